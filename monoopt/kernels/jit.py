@@ -1,0 +1,26 @@
+"""The one way in which kernels are compiled."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use, without the GIL so that threads can share the work."""
+    try:
+        return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    except RuntimeError:  # no folder can hold the cache
+        return cast(Function, numba.njit(nogil=True, error_model="numpy")(function))
+
+
+def step(function: Function) -> Function:
+    """Compile a part of a hot loop: called by kernels only, inlined, and unable to allocate.
+
+    Without the allocator's runtime, numba stops counting references to every array that is passed,
+    which would otherwise cost more than the step itself.
+    """
+    options = {"_nrt": False, "forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(nogil=True, error_model="numpy", **options)(function))
