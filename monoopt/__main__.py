@@ -1,0 +1,4 @@
+from monoopt.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,80 @@
+"""The command line. Each command has its own module, and imports what is heavy only when it runs."""
+
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from monoopt.cli.console import tell
+from monoopt.errors import CertificateError, InfeasibleError, MonooptError
+
+_COMMANDS = {
+    "Start": ["example", "init", "check"],
+    "Repair": ["relabel", "subset", "trade_off", "export"],
+    "Examine the answer": ["crosscheck", "verify", "enumerate", "count", "frequencies"],
+    "Label by asking": ["label", "experiment"],
+}
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"monoopt {version('monoopt')}")
+        raise typer.Exit
+
+
+def _overview(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Make labels monotone in their criteria at the least cost, and prove it.
+
+    Exit status: 0 done; 1 the answer is no; 2 bad input or usage.
+    """
+
+
+def make_app() -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_overview)
+    for panel, names in _COMMANDS.items():
+        for name in names:
+            try:
+                module = import_module(f"monoopt.cli.{name}")
+            except ModuleNotFoundError:  # TEMPORARY
+                continue
+            app.command(name.replace("_", "-"), rich_help_panel=panel)(module.command)
+    return app
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command and return its exit status."""
+    try:
+        make_app()(list(arguments), prog_name="monoopt")
+    except SystemExit as end:
+        return int(end.code or 0)
+    except InfeasibleError as error:
+        tell(f"Infeasible: {error}")
+        return 1
+    except CertificateError as error:
+        tell(f"Not verified: {error}")
+        return 1
+    except MonooptError as error:
+        tell(f"Error: {error}")
+    except MemoryError:
+        tell("Error: the memory ran out. Use fewer rows or columns, or a larger machine.")
+    return 2
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    sys.exit(run(sys.argv[1:]))

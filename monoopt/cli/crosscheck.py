@@ -1,0 +1,40 @@
+from typing import Annotated
+
+import typer
+
+from monoopt.cli.console import amount, say, say_facts, say_json, say_table
+from monoopt.cli.options import Json, with_source
+from monoopt.cli.watch import working
+from monoopt.files.source import Source
+
+
+@with_source()
+def command(
+    source: Source,
+    solvers: Annotated[
+        str | None, typer.Option(metavar="A,B", help="Default: every solver that suits the size.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Solve with several solvers, and fail on any difference."""
+    with working(as_json) as watcher:
+        from monoopt.cli.job import start
+
+        job = start(source)
+        found = job.problem.crosscheck(None if solvers is None else solvers.replace(",", " ").split())
+    if as_json:
+        runs = {name: {"loss": run.loss, "seconds": run.seconds} for name, run in found.solvers.items()}
+        outcome = {"agree": bool(found.agree), "solvers": runs, "left_out": dict(found.skipped)}
+        say_json(outcome | job.counts() | {"differences": found.differences, "warnings": watcher.warnings})
+    else:
+        say_facts(job.facts())
+        rows = [[name, amount(run.loss), f"{run.seconds:.2f}"] for name, run in found.solvers.items()]
+        say_table("Solvers", ["solver", "loss", "seconds"], rows, "<>")
+        say()
+        for name, why in found.skipped.items():
+            say(f"Left out {name}: {why}")
+        for difference in found.differences:
+            say(difference)
+        say(f"The {len(rows)} solvers {'agree' if found.agree else 'disagree'}.")
+    if not found.agree:
+        raise typer.Exit(1)

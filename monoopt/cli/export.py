@@ -1,0 +1,32 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from monoopt.cli.console import say_facts, say_json
+from monoopt.cli.options import Json, with_source
+from monoopt.cli.watch import working
+from monoopt.errors import MonooptError
+from monoopt.files.atomic import atomic_path
+from monoopt.files.source import Source
+
+
+@with_source()
+def command(
+    source: Source,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="model.lp", help="Ends in .lp or .mps.")],
+    as_json: Json = False,
+) -> None:
+    """Write the model for any LP or ILP solver."""
+    with working(as_json) as watcher:
+        from monoopt.cli.job import start, written
+
+        if output.suffix.lower() not in (".lp", ".mps"):
+            raise MonooptError(f"Cannot write {output.name}: end the name in .lp or .mps.")
+        job = start(source, others=[output])
+        with atomic_path(output) as draft:
+            job.problem.export(draft)
+    if as_json:
+        say_json(job.counts() | {"output": str(output), "warnings": watcher.warnings})
+    else:
+        say_facts(job.facts() | written(output))

@@ -1,0 +1,58 @@
+import sys
+from typing import Annotated
+
+import typer
+
+from monoopt.cli.console import say_facts, say_json, say_table
+from monoopt.cli.options import Json, Output, Solver, Within, with_source
+from monoopt.cli.watch import working
+from monoopt.files.source import Source
+
+_SHOWN = 10
+
+
+@with_source()
+def command(
+    source: Source,
+    within: Within = 0,
+    output: Output = None,
+    samples: Annotated[
+        int, typer.Option(metavar="N", min=1, help="Used if they are too many to count.")
+    ] = 1000,
+    seed: Annotated[int, typer.Option(metavar="N", min=0, help="Of the sample.")] = 0,
+    solver: Solver = "auto",
+    as_json: Json = False,
+) -> None:
+    """How often each row gets each label over the optima. OUT gets a column of shares for each level."""
+    with working(as_json) as watcher:
+        import numpy as np
+
+        from monoopt.cli.job import start, written
+
+        job = start(source, output)
+        found = job.problem.frequencies(within=within, samples=samples, seed=seed, solver=solver)
+        shares, levels = np.asarray(found.shares), job.data.label.levels
+        job.write(output, {f"share_{level}": shares[:, rank] for rank, level in enumerate(levels)})
+    sys.set_int_max_str_digits(0)
+    open_rows = np.flatnonzero((shares > 0).sum(axis=1) > 1)
+    if as_json:
+        basis = {"exact": found.exact, "count": int(found.total) if found.exact else None}
+        table = {"levels": list(levels), "shares": shares, "rows_with_a_choice": len(open_rows)}
+        say_json(job.counts() | basis | table | {"warnings": watcher.warnings})
+        return
+    how = (
+        f"exact, over {int(found.total):,} labelings"
+        if found.exact
+        else f"estimated from {samples:,} samples, seed {seed}"
+    )
+    facts = {"Shares": how, "Rows with a choice": f"{len(open_rows):,} of {len(shares):,}"}
+    say_facts(job.facts() | facts | written(output))
+    rows = [
+        [
+            job.data.names[row],
+            ", ".join(f"{levels[r]}: {shares[row, r]:.1%}" for r in np.flatnonzero(shares[row])),
+        ]
+        for row in open_rows[np.argsort(shares[open_rows].max(axis=1), kind="stable")[:_SHOWN]]
+    ]
+    if rows:
+        say_table("The least settled rows", ["row", "shares"], rows, "<")

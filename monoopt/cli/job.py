@@ -1,0 +1,55 @@
+"""The steps that most commands share: read, check the outputs' names, warn, build the problem, summarise."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from monoopt.files.advice import warn_about
+from monoopt.files.atomic import check_targets
+from monoopt.files.dataset import Dataset, load
+from monoopt.files.rules import build_problem
+from monoopt.files.source import Source
+from monoopt.files.writing import check_format, check_new_names, write_table
+from monoopt.problem import Problem
+from monoopt.progress import checkpoint
+
+
+@dataclass(frozen=True)
+class Job:
+    data: Dataset
+    problem: Problem
+
+    def facts(self, *, loss: bool = True) -> dict[str, str]:
+        asked = {key: text for key, text in self.problem.describe().items() if loss or key != "Loss"}
+        return self.data.describe() | asked
+
+    def counts(self) -> dict[str, int]:
+        return {"rows": self.data.n_rows, "skipped": self.data.skipped}
+
+    def time_limit(self, given: float | None) -> float | None:
+        return self.data.spec.time_limit if given is None else given
+
+    def write(self, output: Path | None, added: dict[str, Any]) -> None:
+        """Write the user's table with a column LABEL_key for each key of ``added``."""
+        if output is not None:
+            checkpoint("writing", 0, 0)
+            named = {f"{self.data.label.name}_{key}": values for key, values in added.items()}
+            write_table(self.data.table, output, named, self.data.rows)
+
+
+def start(
+    source: Source, output: Path | None = None, added: Sequence[str] = (), others: Sequence[Path | None] = ()
+) -> Job:
+    """Whatever would stop ``output`` with its ``added`` columns, or ``others``, stops the job before it solves."""
+    data = load(source)
+    check_targets([output, *others], data.inputs)
+    if output is not None:
+        check_format(output, data.table)
+        check_new_names(data.table, [f"{data.label.name}_{key}" for key in added])
+    warn_about(data)
+    return Job(data, build_problem(data))
+
+
+def written(*paths: Path | None) -> dict[str, str]:
+    return {"Written": ", ".join(map(str, filter(None, paths)))} if any(paths) else {}

@@ -1,0 +1,71 @@
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from monoopt.cli.console import amount, say, say_facts, say_json
+from monoopt.cli.options import Json, with_source
+from monoopt.cli.watch import working
+from monoopt.errors import CertificateError
+from monoopt.files.source import Source
+
+
+@with_source()
+def command(
+    source: Source,
+    certificate: Annotated[
+        Path, typer.Argument(metavar="CERT.json", help="Written by relabel --certificate.")
+    ],
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="OUT", help="Also check this relabeled table.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Check a certificate without any solver. It remembers the options of its run; those given here win."""
+    with working(as_json):
+        import monoopt
+        from monoopt.cli.job import Job
+        from monoopt.files.dataset import load
+        from monoopt.files.handover import check_output, check_same_values, recall
+        from monoopt.files.rules import build_problem
+
+        claims = _read(certificate)
+        data = load(recall(source, claims))
+        job = Job(data, build_problem(data))
+        proof = monoopt.verify(job.problem, claims)
+        check_same_values(data, claims)
+        statements = [*proof.statements, *([check_output(data, proof.ranks, output)] if output else [])]
+    recalled = {key: value for key, value in data.source.options.items() if key not in source.options}
+    if as_json:
+        outcome = {
+            "verified": True,
+            "loss": proof.loss,
+            "statements": statements,
+            "recalled_options": recalled,
+        }
+        say_json(outcome | job.counts())
+        return
+    facts = job.facts()
+    origins = ["a model file's settings"] * bool(data.source.model) + [
+        f"--{k.replace('_', '-')}" for k in recalled
+    ]
+    if origins:
+        facts["From the certificate"] = ", ".join(origins)
+    say_facts(facts)
+    say()
+    for statement in statements:
+        say(f"- {statement}")
+    say(f"\nVerified: the labels are optimal, with loss {amount(proof.loss)}.")
+
+
+def _read(path: Path) -> dict[str, Any]:
+    from monoopt.files.text import read_bytes
+
+    try:
+        claims = json.loads(read_bytes(path))
+    except (ValueError, RecursionError) as error:
+        raise CertificateError(f"{path.name} is not valid JSON: {error}.") from error
+    if not isinstance(claims, dict):
+        raise CertificateError(f"{path.name} is not a certificate. `relabel --certificate` writes one.")
+    return claims

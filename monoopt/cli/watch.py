@@ -1,0 +1,158 @@
+"""While a command works: show progress, say when it compiles, collect warnings, and obey Ctrl-C."""
+
+import os
+import signal
+import socket
+import sys
+import threading
+import time
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
+
+from monoopt.cli.console import say_json, tell
+from monoopt.errors import InfeasibleError, MonooptError, MonooptWarning
+from monoopt.files.atomic import discard_drafts
+from monoopt.progress import listen
+
+_TICK = 0.1
+_BAR_AFTER = 1.0
+_LOG_EVERY = 10.0
+_GRACE = 1.0
+_INTERRUPTED = 130
+
+
+class Watcher:
+    """A thread of its own does the showing, so that it goes on while the main thread is inside a library."""
+
+    def __init__(self, as_json: bool) -> None:
+        self.warnings: list[str] = []
+        self._as_json = as_json
+        self._is_silent = as_json and not sys.stderr.isatty()
+        self._state: tuple[str, float, float] = ("starting", 0, 0)
+        self._has_compiled = False
+        self._bar: Any = None
+
+    def note_progress(self, task: str, done: float, total: float) -> None:
+        self._state = (task, done, total)
+
+    def note_warning(self, message: Warning | str, *_: Any) -> None:
+        if str(message) not in self.warnings:
+            self.warnings.append(str(message))
+
+    def note_compiling(self) -> None:
+        if not self._has_compiled and not self._is_silent:
+            self._has_compiled = True
+            tell("Compiling the kernels for this machine. This is needed once; later runs start at once.")
+
+    def follow(self, signals: socket.socket) -> None:
+        """Tick until the other end of ``signals`` is closed."""
+        started = logged = time.monotonic()
+        deadline = float("inf")
+        signals.settimeout(_TICK)
+        while True:
+            with suppress(TimeoutError):
+                if not (received := signals.recv(64)):
+                    break
+                if signal.SIGINT in received:
+                    deadline = min(deadline, time.monotonic() + _GRACE)
+            now = time.monotonic()
+            if now > deadline:
+                # Python sees Ctrl-C only between calls into compiled code, and the compiler can swallow it.
+                self._hide_bar()
+                discard_drafts()
+                tell("Interrupted.")
+                os._exit(_INTERRUPTED)
+            task, done, total = self._state
+            if sys.stderr.isatty():
+                if now - started > _BAR_AFTER:
+                    self._show_bar(task, done, total)
+            elif now - logged > _LOG_EVERY and not self._is_silent:
+                logged = now
+                tell(f"[{now - started:.0f} s] {task}{f', {done / total:.0%}' if total else ''}")
+        self._hide_bar()
+
+    def _show_bar(self, task: str, done: float, total: float) -> None:
+        from rich import progress
+        from rich.console import Console
+
+        if self._bar is None:
+            columns = [progress.TextColumn("{task.description}", markup=False), progress.BarColumn()]
+            self._bar = progress.Progress(
+                *columns,
+                progress.TaskProgressColumn(),
+                progress.TimeElapsedColumn(),
+                console=Console(file=sys.stderr),
+                auto_refresh=False,
+                transient=True,
+                redirect_stdout=False,
+            )
+            self._bar.add_task(task, total=None)
+            self._bar.start()
+        line = self._bar.tasks[0]
+        line.description, line.completed, line.total = task, done, total or None
+        self._bar.refresh()
+
+    def _hide_bar(self) -> None:
+        if self._bar is not None:
+            self._bar.stop()
+
+
+@contextmanager
+def working(as_json: bool = False, *, compiles: bool = True) -> Iterator[Watcher]:
+    """Wrap a command's work; print its results after the block. With ``as_json``, warnings are only collected."""
+    watcher = Watcher(as_json)
+    try:
+        with (
+            _following(watcher),
+            listen(watcher.note_progress),
+            warnings.catch_warnings(),
+            ExitStack() as stack,
+        ):
+            warnings.simplefilter("ignore")
+            warnings.simplefilter("always", MonooptWarning)
+            warnings.showwarning = watcher.note_warning  # type: ignore[assignment]
+            if compiles:
+                stack.enter_context(_hearing_the_compiler(watcher))
+            yield watcher
+    except KeyboardInterrupt:
+        tell("Interrupted.")
+        raise SystemExit(_INTERRUPTED) from None
+    except MonooptError as error:
+        if as_json:
+            clash = (
+                {"status": "infeasible", "rules": error.rules} if isinstance(error, InfeasibleError) else {}
+            )
+            say_json({"error": str(error), **clash})
+        raise
+    if not as_json:
+        for warning in watcher.warnings:
+            tell(f"Warning: {warning}")
+
+
+@contextmanager
+def _following(watcher: Watcher) -> Iterator[None]:
+    reader, writer = socket.socketpair()
+    thread = threading.Thread(target=watcher.follow, args=(reader,), daemon=True)
+    with reader, writer, ExitStack() as stack:
+        writer.setblocking(False)
+        thread.start()
+        stack.callback(thread.join)
+        stack.callback(writer.shutdown, socket.SHUT_WR)
+        if threading.current_thread() is threading.main_thread():
+            stack.callback(signal.set_wakeup_fd, signal.set_wakeup_fd(writer.fileno()))
+        yield
+
+
+def _hearing_the_compiler(watcher: Watcher) -> Any:
+    from numba.core import event
+
+    class Listener(event.Listener):  # type: ignore[misc]
+        def on_start(self, _: Any) -> None:
+            watcher.note_compiling()
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    return event.install_listener("numba:compile", Listener())

@@ -1,0 +1,1 @@
+"""From users' tables and model files to a problem, and back. Nothing here is public: the command line is."""

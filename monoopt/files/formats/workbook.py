@@ -1,0 +1,109 @@
+"""Read a sheet of a spreadsheet, and write a new workbook."""
+
+import datetime
+import io
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from monoopt.errors import LimitError, MonooptError
+from monoopt.files.grid import Grid, check_shape, find_table
+from monoopt.files.spec import Reading
+from monoopt.files.table import Table, as_cells
+from monoopt.files.words import fold, listing, quote
+from monoopt.progress import checkpoint
+
+_SHEET_ROWS = 1_048_576
+_CELL_CHARACTERS = 32_767
+
+
+def read_workbook(path: Path, data: bytes, reading: Reading) -> Table:
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        sheet = book.get_sheet_by_name(_choose_sheet(book, reading.sheet, path))
+        check_shape(path, sheet.height, sheet.width)
+        rows = sheet.to_python(skip_empty_area=False)
+    except CalamineError as error:
+        raise MonooptError(
+            f"{path.name} is not a readable workbook: {error}. Save it again as xlsx, without a password."
+        ) from error
+    width = len(rows[0]) if rows else 0
+    values = [value for row in rows for value in row]
+    stored = np.array([type(value) in (int, float) for value in values], dtype=bool)
+    lines = np.arange(1, len(rows) + 1)
+    cells = as_cells([_as_text(value) for value in values])
+    layout = find_table(Grid(path, cells, np.arange(len(rows) + 1) * width, lines, "row", stored), reading)
+    notes = layout.notes
+    if len(book.sheet_names) > 1:
+        notes = (f"sheet {quote(sheet.name)} of {len(book.sheet_names)}; choose another with --sheet", *notes)
+
+    def extend(target: Path, added: Mapping[str, Any]) -> None:
+        from monoopt.files.formats.sheet_patch import append_columns
+
+        new_rows = zip(*(values.to_pylist() for values in added.values()), strict=True)
+        content = dict(zip(lines[layout.body].tolist(), new_rows, strict=True))
+        if layout.header_line:
+            content[layout.header_line] = tuple(added)
+        append_columns(data, target, sheet.name, width + 1, content)
+
+    suffixes = (path.suffix.lower(),) if path.suffix.lower() in (".xlsx", ".xlsm") else ()
+    return Table(path, layout.columns, layout.header_line, None, notes, extend, suffixes)
+
+
+def _choose_sheet(book: Any, wanted: str | None, path: Path) -> str:
+    names = book.sheet_names
+    if wanted is not None:
+        by_position = [name for position, name in enumerate(names, 1) if str(position) == wanted]
+        if found := [name for name in names if fold(name) == fold(wanted)] or by_position:
+            return found[0]
+        raise MonooptError(
+            f"{path.name} has no sheet {quote(wanted)}. Its sheets are {listing(map(quote, names))}."
+        )
+    for about in book.sheets_metadata:
+        if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible:
+            sheet = book.get_sheet_by_name(about.name)
+            if sheet.height > 1 and sheet.width > 1:
+                return about.name
+    return names[0]
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    if isinstance(value, datetime.datetime):
+        return value.isoformat(" ")
+    return str(value)
+
+
+def write_workbook(target: Path, columns: list[tuple[str, Any]]) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+
+    from monoopt.files.formats.sheet_patch import escape_controls
+
+    n_rows = len(columns[0][1])
+    if n_rows >= _SHEET_ROWS:
+        raise LimitError(f"A sheet holds {_SHEET_ROWS - 1:,} rows, not {n_rows:,}. Write .csv or .parquet.")
+    rows = [[name for name, _ in columns], *zip(*(values.to_pylist() for _, values in columns), strict=True)]
+    if any(isinstance(value, str) and len(value) > _CELL_CHARACTERS for row in rows for value in row):
+        raise LimitError(f"A sheet's cell holds {_CELL_CHARACTERS:,} characters. Write .csv or .parquet.")
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("Sheet1")
+
+    def cell(value: Any) -> Any:
+        if not value or not isinstance(value, str):
+            return None if value == "" else value
+        text = WriteOnlyCell(sheet, escape_controls(value))
+        text.data_type = "s"  # or "=..." would become a formula
+        return text
+
+    for number, row in enumerate(rows):
+        if number % 1000 == 0:
+            checkpoint("writing", number, n_rows)
+        sheet.append([cell(value) for value in row])
+    book.save(target)
