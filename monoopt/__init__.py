@@ -1,1 +1,64 @@
-"""Exact monotone relabeling."""
+"""Exact monotone relabeling, and active learning under monotonicity."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from monoopt.errors import (
+    CertificateError,
+    InfeasibleError,
+    LimitError,
+    MonooptError,
+    MonooptWarning,
+    SolverError,
+    TimeLimitError,
+)
+
+if TYPE_CHECKING:
+    from monoopt import active
+    from monoopt.analysis.verifier import verify
+    from monoopt.model.constraints import ClassCount, Linear, MaxChanges
+    from monoopt.model.result import Result
+    from monoopt.problem import Problem, count_lower_sets, relabel, sample_monotone
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "CertificateError",
+    "ClassCount",
+    "InfeasibleError",
+    "LimitError",
+    "Linear",
+    "MaxChanges",
+    "MonooptError",
+    "MonooptWarning",
+    "Problem",
+    "Result",
+    "SolverError",
+    "TimeLimitError",
+    "active",
+    "count_lower_sets",
+    "relabel",
+    "sample_monotone",
+    "verify",
+]
+
+# Loaded on first use, so that importing the package costs next to nothing.
+_HOMES = {
+    "analysis.verifier": ["verify"],
+    "model.constraints": ["ClassCount", "Linear", "MaxChanges"],
+    "model.result": ["Result"],
+    "problem": ["Problem", "count_lower_sets", "relabel", "sample_monotone"],
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "active":
+        return import_module("monoopt.active")
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"monoopt.{home}"), name)
+    raise AttributeError(f"module 'monoopt' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,79 @@
+"""Vector instructions on the 16 lanes of a tree block. LLVM lowers them to whatever the processor has."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+LANES = 16
+
+_INT32 = ir.IntType(32)
+_VECTOR = ir.VectorType(_INT32, LANES)
+
+
+def _address(context: Any, builder: Any, array_type: Any, value: Any, indices: list[Any]) -> Any:
+    array = context.make_array(array_type)(context, builder, value)
+    return cgutils.get_item_pointer(context, builder, array_type, array, indices)
+
+
+def _load_lanes(context: Any, builder: Any, array_type: Any, value: Any, block: Any, dim: Any) -> Any:
+    address = _address(context, builder, array_type, value, [block, dim, ir.Constant(dim.type, 0)])
+    return builder.load(builder.bitcast(address, _VECTOR.as_pointer()), align=4, typ=_VECTOR)
+
+
+def _broadcast(builder: Any, scalar: Any) -> Any:
+    first = builder.insert_element(ir.Constant(_VECTOR, None), scalar, ir.Constant(_INT32, 0))
+    return builder.shuffle_vector(first, first, ir.Constant(_VECTOR, None))
+
+
+@intrinsic
+def lanes_above(typing_context: Any, boxes: Any, block: Any, points: Any, row: Any) -> Any:
+    """One bit for each lane of ``boxes[block]`` that is at least ``points[row]`` in every dimension."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        boxes_value, block_value, points_value, row_value = arguments
+        shape = context.make_array(boxes)(context, builder, boxes_value).shape
+        # Coordinates are small enough not to overflow, so one sign bit collects all the comparisons.
+        signs = cgutils.alloca_once(builder, _VECTOR)
+        builder.store(ir.Constant(_VECTOR, None), signs)
+        with cgutils.for_range(builder, builder.extract_value(shape, 1)) as loop:
+            lanes = _load_lanes(context, builder, boxes, boxes_value, block_value, loop.index)
+            least = builder.load(_address(context, builder, points, points_value, [row_value, loop.index]))
+            margin = builder.sub(lanes, _broadcast(builder, least))
+            builder.store(builder.or_(builder.load(signs), margin), signs)
+        flags = builder.icmp_signed(">=", builder.load(signs), ir.Constant(_VECTOR, None))
+        return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), ir.IntType(64))
+
+    return types.int64(boxes, types.intp, points, types.intp), generate
+
+
+@intrinsic
+def greatest_lane(typing_context: Any, boxes: Any, block: Any, dim: Any) -> Any:
+    """The maximum of ``boxes[block, dim]``."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        name = f"llvm.vector.reduce.smax.v{LANES}i32"
+        reduce = cgutils.get_or_insert_function(builder.module, ir.FunctionType(_INT32, [_VECTOR]), name)
+        return builder.call(reduce, [_load_lanes(context, builder, boxes, *arguments)])
+
+    return types.int32(boxes, types.intp, types.intp), generate
+
+
+@intrinsic
+def lowest_bit(typing_context: Any, bits: Any) -> Any:
+    """The position of the lowest bit that is set."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], cgutils.true_bit)
+
+    return types.int64(types.int64), generate
+
+
+@intrinsic
+def bit_count(typing_context: Any, bits: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return types.int64(types.int64), generate

@@ -1,0 +1,1 @@
+"""A problem as integers: its order, scale, costs and rules. Nothing here solves anything."""

@@ -1,0 +1,166 @@
+"""The order in which a row is below another when it is so on every criterion."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from monoopt.arrays import Bools, Ints
+from monoopt.kernels import dominance
+from monoopt.kernels.covers import fill_upsets
+from monoopt.kernels.graphs import group_by
+from monoopt.kernels.tree import TOP, Tree, build_tree
+from monoopt.model.columns import Column, number_segments
+from monoopt.model.order import Order, bit_table, covers_of
+from monoopt.model.ranking import merge_points, rank_columns
+from monoopt.progress import in_slices
+
+NO_COLUMN = np.empty(0, dtype=np.int32)
+_SLICE = 1 << 15
+
+
+def index(places: Ints, on: Bools | None = None) -> Tree:
+    return build_tree(places, np.ones(len(places), dtype=bool) if on is None else on)
+
+
+class CriteriaOrder(Order):
+    def __init__(
+        self, columns: list[Column], segment_columns: list[Column], coordinates: Ints, *rows: Ints
+    ) -> None:
+        super().__init__(*rows)
+        self.columns, self.segment_columns, self.coordinates = columns, segment_columns, coordinates
+
+    @classmethod
+    def of(cls, columns: list[Column], segment_columns: list[Column]) -> "CriteriaOrder":
+        ranks = rank_columns(columns, len(columns[0].values))
+        return cls(columns, segment_columns, *merge_points(ranks, number_segments(segment_columns)))
+
+    @property
+    def names(self) -> tuple[object, ...]:
+        return tuple(column.name for column in self.columns)
+
+    @property
+    def decreasing(self) -> tuple[object, ...]:
+        return tuple(column.name for column in self.columns if column.decreasing)
+
+    @property
+    def segments(self) -> tuple[object, ...]:
+        return tuple(column.name for column in self.segment_columns)
+
+    def below(self, point: int) -> Bools:
+        return (self.coordinates <= self.coordinates[point]).all(axis=1)
+
+    def above(self, point: int) -> Bools:
+        return (self.coordinates >= self.coordinates[point]).all(axis=1)
+
+    def compare(self, lower: int, upper: int) -> str:
+        pairs = (f"{each.name}: {each.shown(upper)} against {each.shown(lower)}" for each in self.columns)
+        return f"on every criterion ({'; '.join(pairs)})"
+
+    def is_monotone(self, ranks: Ints) -> bool:
+        falling = ranks.max() - ranks
+        return bool(self._find_greater(falling, falling, downwards=False).max() < 0)
+
+    def lesser_above(self, ranks: Ints, limits: Ints) -> Ints:
+        top = max(ranks.max(), limits.max())
+        return self._find_greater(top - ranks, top - limits, downwards=False)
+
+    def greater_below(self, ranks: Ints, limits: Ints) -> Ints:
+        least = min(ranks.min(), limits.min())
+        found = self._find_greater(ranks - least, limits - least, downwards=True)[::-1]
+        return np.where(found < 0, -1, self.n_points - 1 - found)
+
+    def split(self, points: Ints, pieces: int) -> list[Ints]:
+        if not self.segment_columns or pieces == 1:
+            return [points]
+        segment = self.coordinates[points, -2]
+        starts = np.unique(np.searchsorted(segment, segment[np.arange(pieces) * len(points) // pieces]))
+        return np.split(points, starts[1:])
+
+    def cover_pairs(self, points: Ints | None = None) -> tuple[Ints, Ints]:
+        if points is None or len(points) == self.n_points:
+            return self._all_covers
+        lower, upper = _covers(self.coordinates[points])
+        return points[lower], points[upper]
+
+    def take(self, rows: Ints) -> "CriteriaOrder":
+        points, point_of_row = np.unique(self.point_of_row[rows], return_inverse=True)
+        point_of_row = point_of_row.astype(np.int32)
+        first_row, rows_by_point = group_by(point_of_row, len(points))
+        columns, segments = (
+            [replace(column, values=column.values[rows]) for column in group]
+            for group in (self.columns, self.segment_columns)
+        )
+        return CriteriaOrder(
+            columns, segments, self.coordinates[points], point_of_row, rows_by_point, first_row
+        )
+
+    @cached_property
+    def _all_covers(self) -> tuple[Ints, Ints]:
+        return _covers(self.coordinates)
+
+    def _place(self, values: Ints, downwards: bool) -> Ints:
+        """The points with ``values`` as a last coordinate; to look downwards, mirrored and in reverse."""
+        points = np.arange(self.n_points, dtype=np.int32)
+        if not downwards:
+            return dominance.place(self.coordinates, points, values.astype(np.int32), False)
+        return dominance.place(self.coordinates, points[::-1].copy(), TOP - _turned(values, True), True)
+
+    def _find_greater(self, values: Ints, limits: Ints, downwards: bool) -> Ints:
+        places = self._place(values, downwards)
+        tree, found = index(places), np.empty(self.n_points, dtype=np.int32)
+        if limits is not values:
+            places[:, -1] = _turned(limits, downwards)
+        in_slices(
+            "Checking the order",
+            self.n_points,
+            lambda start, stop: dominance.find_greater_above(tree, places, start, stop, found),
+            _SLICE,
+        )
+        return found
+
+    def _greatest(self, values: Ints, caps: Ints | None, downwards: bool) -> Ints:
+        places = self._place(values, downwards)
+        tree, greatest = index(places), np.empty(self.n_points, dtype=np.int32)
+        limits = np.full(self.n_points, TOP, dtype=np.int32) if caps is None else _turned(caps, downwards)
+        in_slices(
+            "Following the order",
+            self.n_points,
+            lambda start, stop: dominance.find_greatest_above(tree, places, limits, start, stop, greatest),
+            _SLICE,
+        )
+        return _turned(greatest, downwards)
+
+    def _sum(self, values: Ints, downwards: bool) -> Ints:
+        places = self.coordinates ^ TOP if downwards else self.coordinates
+        return sum_dominating(places, values, places)
+
+
+def sum_dominating(places: Ints, weights: Ints, queries: Ints) -> Ints:
+    """For each query, the total weight of the places that are at least as high in every coordinate."""
+    held = np.flatnonzero(weights)
+    tree = index(places[held])
+    floors, totals = dominance.summarise_lanes(tree, weights[held])
+    sums = np.empty(len(queries), dtype=np.int64)
+    in_slices(
+        "Counting pairs",
+        len(queries),
+        lambda start, stop: dominance.sum_above(tree, floors, totals, queries[start:stop], sums[start:stop]),
+        _SLICE // 16,
+    )
+    return sums
+
+
+def _turned(values: Ints, reverse: bool) -> Ints:
+    return np.ascontiguousarray(values[::-1] if reverse else values, dtype=np.int32)
+
+
+def _covers(places: Ints) -> tuple[Ints, Ints]:
+    upsets, tree = bit_table(len(places)), index(places)
+    in_slices(
+        "Writing out the order",
+        len(places),
+        lambda start, stop: fill_upsets(tree, places, start, stop, upsets),
+        4096,
+    )
+    return covers_of(upsets)

@@ -1,0 +1,99 @@
+"""The ordered levels of a label, and their ranks."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from monoopt.arrays import Array, Ints
+from monoopt.errors import MonooptError
+from monoopt.model.limits import check_size
+from monoopt.model.values import as_array, blanks, is_blank, is_number, plain
+
+_BLANK, _UNKNOWN = -1, -2
+
+
+class Scale:
+    """Levels from low to high.
+
+    >>> Scale(["C", "B", "A"]).ranks(["A", None, "C"]).tolist()
+    [2, -1, 0]
+    """
+
+    def __init__(self, levels: Iterable[Any]) -> None:
+        if isinstance(levels, str | set | frozenset) or not np.iterable(levels):
+            raise MonooptError(f"levels must be a list that runs from low to high, not {levels!r}.")
+        check_size(levels=len(levels) if hasattr(levels, "__len__") else 0)
+        self.levels = tuple(map(plain, levels))
+        if not self.levels or any(is_blank(level) or level.__hash__ is None for level in self.levels):
+            raise MonooptError("levels must hold at least one level, each a number or a word, and no blank.")
+        self._rank_of = {level: rank for rank, level in enumerate(self.levels)}
+        for rank, level in enumerate(self.levels):
+            if self._rank_of[level] != rank:
+                raise MonooptError(f"The level {level!r} is listed twice. List each level once, low to high.")
+        if isinstance(levels, np.ndarray) and levels.dtype.kind in "biuf":
+            self.array = levels.copy()
+        elif all(type(level) in (bool, int, float) for level in self.levels):
+            self.array = as_array(self.levels)
+        else:
+            self.array = np.fromiter(self.levels, dtype=object)
+
+    @classmethod
+    def of(cls, labels: Array) -> "Scale":
+        """The distinct numbers among the labels."""
+        known = labels[~blanks(labels)] if labels.dtype.kind not in "biu" else labels
+        if not len(known):
+            raise MonooptError("No row has a label, so the scale is unknown. Give levels=[low, ..., high].")
+        if known.dtype.kind not in "biuf":
+            for label in known:
+                if not is_number(label):
+                    raise MonooptError(
+                        f"The labels hold text such as {plain(label)!r}, which has no order of its own. "
+                        "Give levels=[low, ..., high]."
+                    )
+        return cls(np.unique(known))
+
+    def __len__(self) -> int:
+        return len(self.levels)
+
+    def __str__(self) -> str:
+        names = [str(level) for level in self.levels]
+        return " < ".join(names if len(names) <= 24 else [*names[:10], "...", *names[-10:]])
+
+    def rank(self, level: Any) -> int:
+        rank = self._look_up(level)
+        if rank < 0:
+            raise MonooptError(
+                f"{plain(level)!r} is not on the scale {self}. Correct it, or add it to the levels."
+            )
+        return rank
+
+    def ranks(self, values: Any, place: Callable[[int], str] = "position {}".format) -> Ints:
+        """The rank of each value, or -1 for a blank. ``place`` says where an unknown value stands."""
+        values = as_array(values)
+        if values.dtype == self.array.dtype != object:
+            rising = np.argsort(self.array).astype(np.int32)
+            ranks = rising[np.searchsorted(self.array[rising[:-1]], values)]
+            ranks[self.array[ranks] != values] = _UNKNOWN
+            ranks[blanks(values)] = _BLANK
+        elif values.dtype != object:
+            distinct, inverse = np.unique(values, return_inverse=True)
+            ranks = np.fromiter(map(self._look_up, distinct), dtype=np.int32)[inverse]
+        else:
+            ranks = np.fromiter(map(self._look_up, values), dtype=np.int32, count=len(values))
+        if len(ranks) and ranks.min() == _UNKNOWN:
+            at = int(ranks.argmin())
+            raise MonooptError(
+                f"{plain(values[at])!r} ({place(at)}) is not on the scale {self}. "
+                "Correct it, or add it to the levels."
+            )
+        return ranks
+
+    def values(self, ranks: Any) -> Array:
+        return self.array[ranks]
+
+    def _look_up(self, level: Any) -> int:
+        try:
+            return self._rank_of[level]
+        except (KeyError, TypeError):
+            return _BLANK if is_blank(level) else _UNKNOWN

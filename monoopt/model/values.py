@@ -1,0 +1,87 @@
+"""Users' values: arrays from whatever holds them, blanks, and exact numbers."""
+
+import sys
+from decimal import Decimal
+from fractions import Fraction
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from monoopt.arrays import Array, Bools
+from monoopt.errors import MonooptError
+
+
+def is_a(value: Any, module: str, *names: str) -> bool:
+    """``isinstance``, without importing a library that the caller has not loaded."""
+    library = sys.modules.get(module)
+    return library is not None and isinstance(value, tuple(getattr(library, name) for name in names))
+
+
+def plain(value: Any) -> Any:
+    """A NumPy number or string as Python's own, which prints as users wrote it."""
+    return value.item() if isinstance(value, np.number | np.bool_ | np.str_) else value
+
+
+def as_array(values: Any) -> Array:
+    """An array in which numbers stay numbers beside text, and large integers stay exact."""
+    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
+        return np.where(values.mask, np.array(None), values.data.astype(object))
+    try:
+        array = np.asarray(values)
+    except ValueError:  # ragged
+        return np.fromiter(values, dtype=object)
+    if isinstance(values, list | tuple) and (
+        array.dtype.kind in "US" or (array.dtype.kind == "f" and (np.abs(array) >= 2**53).any())
+    ):
+        return np.array(values, dtype=object)
+    return array
+
+
+def is_blank(value: Any) -> bool:
+    if value is None or value is getattr(sys.modules.get("pandas"), "NA", None):
+        return True
+    return (value != value) is True or (isinstance(value, np.generic) and bool(value != value))
+
+
+def blanks(values: Array) -> Bools:
+    if values.dtype.kind in "fmM":
+        return values != values
+    if values.dtype.kind == "O":
+        return np.frompyfunc(is_blank, 1, 1)(values).astype(bool)
+    return np.zeros(values.shape, dtype=bool)
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, Real | Decimal | np.bool_)
+
+
+def exact(value: Any, name: str) -> Fraction:
+    """A finite number as a fraction. A float means its shortest decimal."""
+    try:
+        if is_number(value):
+            return Fraction(int(value) if isinstance(value, Integral | np.bool_) else str(value))
+    except ValueError:
+        pass
+    raise MonooptError(f"{name} must be a finite number, not {plain(value)!r}.")
+
+
+def whole_number(value: Any, name: str, least: int = 0) -> int:
+    if isinstance(value, bool) or not isinstance(value, Real) or value % 1 != 0 or value < least:
+        raise MonooptError(f"{name} must be a whole number, {least} or more, not {plain(value)!r}.")
+    return int(value)  # type: ignore[call-overload]
+
+
+def as_number(value: Fraction, whole: bool) -> int | float:
+    return int(value) if whole else float(value)
+
+
+def listed(value: Any) -> list[Any]:
+    """One name, or several, as a list."""
+    if value is None:
+        return []
+    return [value] if isinstance(value, str) or not np.iterable(value) else list(value)
+
+
+def counted(count: float, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

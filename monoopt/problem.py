@@ -1,0 +1,241 @@
+"""The front door: state a problem, then ask it questions.
+
+Solvers and analyses are imported where they are used, so that checking a certificate loads none of them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+from monoopt.arrays import Array, Bools, Ints
+from monoopt.model.instance import Instance
+from monoopt.model.orders import make_order
+from monoopt.model.result import Result
+from monoopt.model.rows import Rows
+from monoopt.model.summary import describe
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from monoopt.analysis.enumeration import Functions
+    from monoopt.analysis.frequencies import Frequencies
+    from monoopt.analysis.subset import Subset
+    from monoopt.analysis.violations import Violations
+    from monoopt.solvers.crosscheck import Crosscheck
+    from monoopt.solvers.integer.pulp_model import PulpModel
+
+
+class Problem:
+    """The cheapest labels that never fall as the criteria rise.
+
+    ``X`` is an array or DataFrame of criteria, or a networkx.DiGraph in which a -> b means a <= b. For a graph,
+    per-row inputs are mappings from node, and outputs follow ``list(X)``. docs/modelling.md has every option.
+
+    >>> problem = Problem([1, 2, 3], ["high", "low", "low"], levels=["low", "high"], pins=[True, False, False])
+    >>> problem.solve().labels.tolist()
+    ['high', 'high', 'high']
+    """
+
+    def __init__(
+        self,
+        X: Any,
+        y: Any = None,
+        loss: Any = "l1",
+        weights: Any = None,
+        levels: Iterable[Any] | None = None,
+        decreasing: Any = (),
+        lower: Any = None,
+        upper: Any = None,
+        constraints: Any = (),
+        *,
+        pins: Any = None,
+        max_up: int | None = None,
+        max_down: int | None = None,
+        segments: Any = (),
+        unlabelled: str = "refuse",
+        costs: Any = None,
+        votes: Any = None,
+        then: Any = (),
+        ids: Any = None,
+    ) -> None:
+        self.order = make_order(X, decreasing, segments, ids)
+        self._instance = instance = Instance(
+            self.order,
+            Rows(X, self.order.n_rows, y, ids),
+            y=y,
+            levels=levels,
+            unlabelled=unlabelled,
+            loss=loss,
+            then=then,
+            costs=costs,
+            votes=votes,
+            weights=weights,
+            bounds={"lower": lower, "upper": upper, "pins": pins, "max_up": max_up, "max_down": max_down},
+            constraints=constraints,
+        )
+        self.n_rows, self.scale, self.levels = self.order.n_rows, instance.scale, instance.scale.levels
+        self.observed, self.constraints = instance.observed, instance.constraints
+        self.loss_matrix = instance.losses[0].matrix if costs is None else None
+        self.observed.setflags(write=False)
+
+    @property
+    def weights(self) -> Array:
+        return self._instance.weights.values()
+
+    def row_name(self, row: int) -> str:
+        """What messages call the row at this position."""
+        return self._instance.rows.name(row)
+
+    def describe(self) -> dict[str, str]:
+        """The settings in words, with costs and caps in level names."""
+        return describe(self._instance)
+
+    def check(self) -> Violations:
+        """Count the comparable and the violating pairs, without listing them."""
+        from monoopt.analysis.violations import count_violations
+
+        return count_violations(self._instance)
+
+    def solve(self, solver: str = "auto", pick: str = "closest", time_limit: float | None = None) -> Result:
+        """One optimum: the closest to the observed labels and then the lowest, the lowest, or the highest."""
+        from monoopt.solvers.solve import solve
+
+        return solve(self._instance, solver, pick, time_limit)
+
+    def crosscheck(self, solvers: Iterable[str] | None = None, pick: str = "closest") -> Crosscheck:
+        """Solve with the named solvers, or with all that suit the size, and compare losses and labels."""
+        from monoopt.solvers.crosscheck import crosscheck
+
+        return crosscheck(self._instance, solvers, pick)
+
+    def intervals(self, solver: str = "auto") -> tuple[Any, Any]:
+        """The lowest and the highest optimum.
+
+        >>> [labels.tolist() for labels in Problem([1, 2], [1, 0]).intervals()]
+        [[0, 0], [1, 1]]
+        """
+        from monoopt.analysis.optima import intervals
+
+        return intervals(self._instance, solver)
+
+    def optimal_labels(self, solver: str = "auto") -> Bools:
+        """For each row and level: does some optimum give the row that level?
+
+        >>> Problem([1, 2], [2, 0], "zero-one", levels=[0, 1, 2]).optimal_labels().tolist()
+        [[True, False, True], [True, False, True]]
+        """
+        from monoopt.analysis.optima import optimal_labels
+
+        return optimal_labels(self._instance, solver)
+
+    def explain(self, result: Result | None = None, solver: str = "auto") -> pd.DataFrame:
+        """One line for each changed row, the surest first: forced or tie-break, and what it conflicts with."""
+        from monoopt.analysis.explanations import explain
+
+        return explain(self._instance, result, solver)
+
+    def monotone_subset(self, solver: str = "auto") -> Subset:
+        """A heaviest set of rows that is monotone as labelled, and the rows that all or some such sets keep."""
+        from monoopt.analysis.subset import monotone_subset
+
+        return monotone_subset(self._instance, solver)
+
+    def enumerate(self, within: float = 0, solver: str = "auto") -> Iterator[Result]:
+        """Each monotone labeling with a loss up to optimum + ``within``, lazily, in order of loss."""
+        from monoopt.analysis.enumeration import results
+
+        return results(self._instance, within, solver)
+
+    def functions(
+        self, within: float = 0, limit: int = 1000, seed: int = 0, solver: str = "auto"
+    ) -> Functions:
+        """What `enumerate` gives, as one table of ranks; if that is more than ``limit``, a seeded sample."""
+        from monoopt.analysis.enumeration import functions
+
+        return functions(self._instance, within, limit, seed, solver)
+
+    def count(self, within: float = 0, solver: str = "auto") -> int:
+        """How many labelings `enumerate` would give.
+
+        >>> Problem([1, 2, 3], [2, 1, 0], "zero-one").count()
+        6
+        """
+        from monoopt.analysis.frequencies import count
+
+        return count(self._instance, within, solver)
+
+    def frequencies(
+        self,
+        within: float = 0,
+        weight: Callable[[Any], Any] | None = None,
+        samples: int = 1000,
+        seed: int = 0,
+        solver: str = "auto",
+    ) -> Frequencies:
+        """How often each row gets each level, with each labeling counted ``weight(loss - optimum)`` times."""
+        from monoopt.analysis.frequencies import frequencies
+
+        return frequencies(self._instance, within, weight, samples, seed, solver)
+
+    def certificate(self, result: Result | None = None, solver: str = "auto") -> dict[str, Any]:
+        """A proof that the result is optimal, ready for JSON. `monoopt.verify` checks it."""
+        from monoopt.analysis.certificate import certificate
+
+        return certificate(self._instance, result, solver)
+
+    def trade_off(self, time_limit: float | None = None) -> list[Result]:
+        """The cheapest labeling for each number of changes at which the loss falls, fewest changes first."""
+        from monoopt.analysis.trade_off import trade_off
+
+        return trade_off(self._instance, time_limit)
+
+    def to_pulp(self) -> PulpModel:
+        """The whole model in PuLP, to extend with constraints of your own."""
+        from monoopt.solvers.integer.pulp_model import PulpModel
+
+        return PulpModel(self._instance)
+
+    def export(self, path: str | PathLike[str]) -> None:
+        """Write the model as an .lp or .mps file, whose objective is the loss."""
+        from monoopt.solvers.integer.export import export
+
+        export(self._instance, path)
+
+
+def relabel(
+    X: Any,
+    y: Any = None,
+    loss: Any = "l1",
+    *,
+    solver: str = "auto",
+    pick: str = "closest",
+    time_limit: float | None = None,
+    **options: Any,
+) -> Result:
+    """Return the cheapest labels that never fall as the criteria rise. ``options`` are those of `Problem`.
+
+    >>> result = relabel([[1], [2], [3], [4]], [0, 2, 1, 1])
+    >>> result.labels.tolist(), result.loss, result.status
+    ([0, 1, 1, 1], 1, 'optimal')
+    """
+    return Problem(X, y, loss, **options).solve(solver, pick, time_limit)
+
+
+def count_lower_sets(X: Any, decreasing: Any = ()) -> tuple[int, list[int]]:
+    """How many lower sets the order has, and for each row how many of them hold it.
+
+    >>> count_lower_sets([[0, 0], [0, 1], [1, 0], [1, 1]])
+    (6, [5, 3, 3, 1])
+    """
+    from monoopt.analysis.frequencies import lower_sets
+
+    return lower_sets(make_order(X, decreasing))
+
+
+def sample_monotone(X: Any, n_levels: int, size: int = 1, seed: int = 0, decreasing: Any = ()) -> Ints:
+    """``size`` lines of ranks, each drawn exactly uniformly from all monotone labelings of the rows."""
+    from monoopt.analysis.uniform import sample_uniformly
+
+    return sample_uniformly(make_order(X, decreasing), n_levels, size, seed)

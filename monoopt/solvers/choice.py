@@ -1,0 +1,63 @@
+"""The solvers by name, and which of them can take a problem."""
+
+import pkgutil
+from functools import cache
+
+from monoopt.errors import LimitError, MonooptError
+from monoopt.model.instance import Instance
+from monoopt.solvers.base import Solver
+
+# Imported on first use, so that a solve by flow loads none of the others.
+SOLVERS = {
+    "flow": "monoopt.solvers.flow:FlowSolver",
+    "highs": "monoopt.solvers.highs:HighsSolver",
+    "pulp": "monoopt.solvers.pulp_lp:PulpSolver",
+    "networkx": "monoopt.solvers.independent_set:NetworkxSolver",
+}
+
+
+@cache
+def _load(name: str) -> Solver:
+    return pkgutil.resolve_name(SOLVERS[name])()
+
+
+def named(name: str) -> Solver:
+    if not isinstance(name, str) or name not in SOLVERS:
+        raise MonooptError(f"There is no solver {name!r}. Choose from auto, {', '.join(SOLVERS)}.")
+    return _load(name)
+
+
+def choose(name: str, instance: Instance) -> Solver:
+    """The solver of this name, or an error that says why it cannot take the problem."""
+    if name == "auto":
+        name = "highs" if instance.side_rules else "flow"
+    solver = named(name)
+    if instance.side_rules and not solver.side_constraints:
+        raise MonooptError(
+            f"The solver {name!r} cannot honour {constraint_names(instance)}, as side constraints need an "
+            "integer program. Use 'highs' or 'pulp'."
+        )
+    way_out = "Use fewer rows, or smaller weights." if instance.side_rules else "Use solver='flow'."
+    if (size := solver.size(instance)) > solver.limit:
+        raise LimitError(
+            f"The solver {name!r} takes up to {solver.limit:,} {solver.measure}; here are {size:,}. {way_out}"
+        )
+    if name != "flow" and any(costs.reaches(2**solver.cost_bits) for costs in instance.objectives):
+        raise LimitError(
+            f"The solver {name!r} is exact only while costs add up to less than 2**{solver.cost_bits}. {way_out}"
+        )
+    return solver
+
+
+def constraint_names(instance: Instance) -> str:
+    return " and ".join(dict.fromkeys(type(each).__name__ for each in instance.constraints))
+
+
+def choose_for_query(name: str, instance: Instance, query: str) -> Solver:
+    """As `choose`, for a query that rests on the lattice of optima, which side constraints destroy."""
+    if instance.side_rules:
+        raise MonooptError(
+            f"{query} cannot honour the side constraints ({constraint_names(instance)}). "
+            "Drop them for this query, or ask only for a solution."
+        )
+    return choose(name, instance)

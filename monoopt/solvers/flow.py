@@ -1,0 +1,95 @@
+"""The compiled solver: a maximum flow from the nodes that gain to the nodes above them that lose."""
+
+import numpy as np
+
+from monoopt.arrays import Ints
+from monoopt.kernels import preflow, transport
+from monoopt.kernels.graphs import group_by
+from monoopt.model.criteria_order import index
+from monoopt.progress import checkpoint
+from monoopt.solvers.base import Solver
+from monoopt.solvers.nodes import Dual, Nodes
+
+_ENDLESS = 2**62
+_SLICE = 1 << 17  # senders between two looks at the clock
+
+
+class FlowSolver(Solver):
+    name = "flow"
+
+    def cut(self, nodes: Nodes) -> Dual:
+        return _by_dominance(nodes) if nodes.implicit else _along_arcs(nodes)
+
+
+def residual(arcs: Ints, flows: Ints, excess: Ints) -> preflow.Residual:
+    ends = np.ascontiguousarray(arcs).reshape(-1)
+    return preflow.Residual(ends, *group_by(ends, len(excess)), flows, excess)
+
+
+def _along_arcs(nodes: Nodes) -> Dual:
+    arcs = np.concatenate([nodes.arcs, nodes.ties])
+    flows = np.zeros(len(arcs), dtype=np.int64)
+    flows[len(nodes.arcs) :] = _ENDLESS
+    net = residual(arcs, flows, nodes.gains.copy())
+    supply = net.excess.clip(0).sum()
+    preflow.sweep_up(net)
+    while preflow.push_excess(net):
+        checkpoint("Finding the flow", supply - net.excess.clip(0).sum(), supply)
+    flows[len(nodes.arcs) :] -= _ENDLESS
+    return Dual(arcs[flows != 0], flows[flows != 0])
+
+
+def _by_dominance(nodes: Nodes) -> Dual:
+    sends, takes = nodes.gains > 0, nodes.gains < 0
+    if len(nodes.ties):
+        sends[nodes.ties[:, 0]] = takes[nodes.ties[:, 1]] = True
+    senders, takers = np.flatnonzero(sends), np.flatnonzero(takes)
+    net = _empty_transport(nodes, senders, takers)
+    if len(nodes.ties):
+        tails, heads = nodes.ties.T
+        transport.add_ties(net, np.searchsorted(senders, tails), np.searchsorted(takers, heads), _ENDLESS)
+    for stop in range(len(senders), 0, -_SLICE):
+        checkpoint("Finding the flow", len(senders) - stop, 2 * len(senders))
+        transport.send_greedily(net, max(0, stop - _SLICE), stop)
+    for stop in range(len(senders), 0, -_SLICE):
+        checkpoint("Finding the flow", 2 * len(senders) - stop, 2 * len(senders))
+        net = _search(net, np.arange(stop - 1, max(0, stop - _SLICE) - 1, -1), together=False)
+    roots = np.arange(len(senders) - 1, -1, -1)
+    while len(roots := transport.still_waiting(net, roots)):
+        checkpoint("Finding the flow", len(senders) - len(roots), len(senders))
+        net = _search(net, roots, together=True)
+    return Dual(*transport.read_out(net, senders, takers, len(nodes), _ENDLESS))
+
+
+def _empty_transport(nodes: Nodes, senders: Ints, takers: Ints) -> transport.Transport:
+    taker_places, room = nodes.places(takers), np.maximum(-nodes.gains[takers], 0)
+    with_room = index(taker_places, room > 0)
+    # Sending greedily makes at most one arc for each sender and each taker.
+    n_arcs = len(senders) + len(takers) + len(nodes.ties) + 64
+    return transport.Transport(
+        senders=nodes.places(senders),
+        takers=taker_places,
+        supply=np.maximum(nodes.gains[senders], 0),
+        room=room,
+        with_room=with_room,
+        unseen=index(taker_places) if len(nodes.ties) else (with_room[0].copy(), *with_room[1:]),
+        arcs=np.empty((n_arcs, 3), dtype=np.int32),
+        amounts=np.empty(n_arcs, dtype=np.int64),
+        first_in=np.full(len(takers), -1, dtype=np.int32),
+        dry=np.zeros(len(senders), dtype=bool),
+        forest=np.full((len(senders), 3), transport.UNSEEN, dtype=np.int32),
+        seen_by=np.full(len(takers), -1, dtype=np.int32),
+        queue=np.empty(1 << len(senders).bit_length(), dtype=np.int32),
+        seen_senders=np.empty(len(senders), dtype=np.int32),
+        seen_takers=np.empty(len(takers), dtype=np.int32),
+        counters=np.array([0, -1, 0, 0]),
+    )
+
+
+def _search(net: transport.Transport, roots: Ints, together: bool) -> transport.Transport:
+    transport.search(net, roots, together)
+    while net.counters[transport.CRAMPED]:
+        net.counters[transport.CRAMPED] = 0
+        net = net._replace(arcs=np.vstack([net.arcs] * 2), amounts=np.tile(net.amounts, 2))
+        transport.search(net, roots, together)
+    return net

@@ -1,0 +1,64 @@
+"""Plumbing around highspy, whose errors are statuses and whose runs block Ctrl-C."""
+
+from typing import Any
+
+import highspy
+import numpy as np
+
+from monoopt.arrays import Array, Ints
+from monoopt.errors import SolverError
+from monoopt.progress import checkpoint, seconds_left
+
+Status = highspy.HighsModelStatus
+INFINITY = highspy.kHighsInf
+
+
+def new_model(costs: Array, lower: Array | float = 0, upper: Array | float = 1) -> Any:
+    """A quiet model that minimises ``costs`` over bounded variables."""
+    model = highspy.Highs()
+    model.setOptionValue("output_flag", False)
+    count = len(costs)
+    require(model.addVars(count, np.full(count, lower, np.float64), np.full(count, upper, np.float64)))
+    require(model.changeColsCost(count, np.arange(count, dtype=np.int32), costs.astype(np.float64)))
+    return model
+
+
+def add_arcs(model: Any, arcs: Ints, equal: bool = False) -> None:
+    """One row for each arc: its tail is at most its head."""
+    count = len(arcs)
+    lower, starts = np.full(count, 0.0 if equal else -INFINITY), np.arange(0, 2 * count, 2, dtype=np.int32)
+    require(
+        model.addRows(
+            count, lower, np.zeros(count), 2 * count, starts, arcs.ravel(), np.tile([1.0, -1.0], count)
+        )
+    )
+
+
+def add_row(model: Any, coefficients: Array, most: float) -> None:
+    used = np.flatnonzero(coefficients).astype(np.int32)
+    require(model.addRow(-INFINITY, most, len(used), used, coefficients[used].astype(np.float64)))
+
+
+def run_simplex(model: Any, done: int = 0, total: int = 0) -> None:
+    """Solve an LP a second at a time. The basis carries over."""
+    model.setOptionValue("solver", "simplex")
+    while True:
+        checkpoint("Solving the LP", done, total)
+        model.setOptionValue("time_limit", model.getRunTime() + min(1.0, max(seconds_left(), 0.0)))
+        model.run()
+        if (status := model.getModelStatus()) == Status.kOptimal:
+            return
+        if status != Status.kTimeLimit:
+            raise failure(model)
+
+
+def require(status: Any) -> None:
+    if status == highspy.HighsStatus.kError:
+        raise SolverError("HiGHS refused the model. Scale the weights or the coefficients down.")
+
+
+def failure(model: Any) -> SolverError:
+    status = model.modelStatusToString(model.getModelStatus())
+    return SolverError(
+        f"HiGHS stopped with the status {status!r}. Scale the weights down, or use solver='flow'."
+    )

@@ -1,0 +1,42 @@
+"""The closure LP written out in PuLP, over cover pairs, and solved by HiGHS."""
+
+from typing import Any
+
+import numpy as np
+import pulp
+
+from monoopt.solvers import highs_model
+from monoopt.solvers.base import Solver
+from monoopt.solvers.highs import integer_dual
+from monoopt.solvers.nodes import Dual, Nodes
+
+
+class PulpSolver(Solver):
+    name = "pulp"
+    side_constraints = True
+    lists_arcs = True
+    limit = 200_000
+    comfortable = 25_000
+    cost_bits = 53
+
+    def cut(self, nodes: Nodes) -> Dual:
+        problem = pulp.LpProblem("closure", pulp.LpMinimize)
+        above = [problem.add_variable(f"above_{node}", 0, 1) for node in range(len(nodes))]
+        problem += pulp.LpAffineExpression(zip(above, (-nodes.gains).tolist(), strict=True))
+        for tail, head in nodes.ties.tolist():
+            problem += above[tail] - above[head] == 0
+        for tail, head in nodes.arcs.tolist():
+            problem += above[tail] - above[head] <= 0
+
+        model = as_highs(problem)
+        highs_model.run_simplex(model)
+        prices = -np.array(model.getSolution().row_dual)
+        return integer_dual(np.concatenate([nodes.ties, nodes.arcs]), prices, len(nodes.ties))
+
+
+def as_highs(problem: Any) -> Any:
+    """Let PuLP build the HiGHS model. We run it ourselves, to keep the time limit, the status and Ctrl-C."""
+    solver = pulp.HiGHS(msg=False)
+    solver.createAndConfigureSolver(problem)
+    solver.buildSolverModel(problem)
+    return problem.solverModel
