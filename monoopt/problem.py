@@ -98,6 +98,12 @@ class Problem:
 
         return count_violations(self._instance)
 
+    def conflicts(self, row: int) -> Ints:
+        """The positions of all the rows whose labels conflict with this row's."""
+        from monoopt.analysis.violations import list_conflicts
+
+        return list_conflicts(self._instance, row)
+
     def solve(self, solver: str = "auto", pick: str = "closest", time_limit: float | None = None) -> Result:
         """One optimum: the closest to the observed labels and then the lowest, the lowest, or the highest."""
         from monoopt.solvers.solve import solve

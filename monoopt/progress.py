@@ -99,11 +99,11 @@ def in_threads(work: Callable[[Item], Outcome], items: Sequence[Item], size: int
             raise
 
 
-def in_slices(task: str, total: int, work: Callable[[int, int], object], slice_size: int) -> None:
+def in_slices(task: str, total: int, work: Callable[[int, int], Outcome], slice_size: int) -> list[Outcome]:
     """Call ``work(start, stop)`` on consecutive slices of ``range(total)``, in threads where that pays."""
 
-    def run(start: int) -> None:
+    def run(start: int) -> Outcome:
         checkpoint(task, start, total)
-        work(start, min(start + slice_size, total))
+        return work(start, min(start + slice_size, total))
 
-    in_threads(run, range(0, total, slice_size), total)
+    return in_threads(run, range(0, total, slice_size), total)

@@ -10,6 +10,7 @@ from monoopt.kernels.tree import TOP
 from monoopt.model.criteria_order import CriteriaOrder, sum_dominating
 from monoopt.model.instance import Instance
 from monoopt.model.order import Order
+from monoopt.model.values import whole_number
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +33,13 @@ def count_violations(instance: Instance) -> Violations:
         raise MonooptError("There are no labels to check. Give y.")
     labelled = order.gather(np.add, (observed >= 0).astype(np.int64))
     pairs = int(order.sum_above(labelled) @ labelled - (labelled * (labelled + 1) // 2).sum())
-    every_row = np.arange(order.n_rows)
-    conflicts, partner = count_conflicts(order, observed, every_row), find_partners(order, observed, observed)
+    rows = order.rows_by_point
+    conflicts, partner = np.empty((2, order.n_rows), dtype=np.int64)
+    conflicts[rows] = count_conflicts(order, observed, rows)
+    above, below = (
+        order.find_conflicts(rows, observed[rows], observed, way, 1)[:, 0] for way in (False, True)
+    )
+    partner[rows] = np.where(above >= 0, above, below)
     return Violations(pairs, int(conflicts.sum()) // 2, conflicts, partner)
 
 
@@ -58,26 +64,10 @@ def _sum_beyond(order: Order, weights: Ints, points: Ints, downwards: bool) -> I
     return sum_dominating(places, weights, places[points])
 
 
-def find_partners(order: Order, ranks: Ints, others: Ints) -> Ints:
-    """For each row at its rank, a row that conflicts with it at its rank in ``others``, or -1.
-
-    Negative ranks take no part.
-    """
-    above, below = partners_beyond(order, ranks, others, False), partners_beyond(order, ranks, others, True)
-    return np.where(above >= 0, above, below)
-
-
-def partners_beyond(order: Order, ranks: Ints, others: Ints, downwards: bool) -> Ints:
-    """As `find_partners`, among the rows above only, or below only."""
-    top = int(max(ranks.max(), others.max())) + 1
-    # Heights rise in the direction of a conflict, and are 0 for rows that take no part.
-    own, heights = ((each + 1 if downwards else top - each) * (each >= 0) for each in (ranks, others))
-    tagged = order.gather(np.maximum, heights.astype(np.int64) << 32 | np.arange(order.n_rows)[::-1])
-    tallest, tallest_row = (tagged >> 32).astype(np.int32), order.n_rows - 1 - tagged.astype(np.int32)
-    reached = order.max_below(tallest) if downwards else top - order.min_above(top - tallest)
-    if downwards:
-        source = order.greater_below(tallest, reached - 1)
-    else:
-        source = order.lesser_above(top - tallest, top - reached + 1)
-    conflicting = (ranks >= 0) & (reached[order.point_of_row] > own)
-    return np.where(conflicting, tallest_row[source[order.point_of_row]], -1)
+def list_conflicts(instance: Instance, row: int) -> Ints:
+    order, observed = instance.order, instance.observed
+    if (row := whole_number(row, "row")) >= order.n_rows:
+        raise MonooptError(f"There is no row {row}. Give a position from 0 to {order.n_rows - 1}.")
+    above, below = (side(order.point_of_row[row])[order.point_of_row] for side in (order.above, order.below))
+    conflicting = above & (observed < observed[row]) | below & (observed > observed[row])
+    return np.flatnonzero(conflicting & (observed >= 0) & (observed[row] >= 0))

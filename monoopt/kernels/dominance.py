@@ -37,8 +37,8 @@ def _lower_corner(points: Ints, start: int, stop: int, corner: Ints) -> None:
 
 
 @kernel
-def find_greater_above(tree: Tree, points: Ints, start: int, stop: int, found: Ints) -> None:
-    """For each point, one above it whose last coordinate is strictly greater, or -1."""
+def has_greater_above(tree: Tree, points: Ints, start: int, stop: int) -> bool:
+    """Is one of these points under another whose last coordinate is strictly greater?"""
     probe = np.empty((1, points.shape[1]), np.int32)
     for first in range(start, stop, _BATCH):
         last = min(first + _BATCH, stop)
@@ -46,12 +46,22 @@ def find_greater_above(tree: Tree, points: Ints, start: int, stop: int, found: I
         _lower_corner(points, first, last, probe)
         probe[0, -1] += 1
         nearest = next_above(tree, probe, 0, first)
-        for point in range(first, last):
-            found[point] = -1
-            if nearest >= 0:
-                _lower_corner(points, point, point + 1, probe)
-                probe[0, -1] += 1
-                found[point] = next_above(tree, probe, 0, max(nearest, point))
+        for point in range(first, last if nearest >= 0 else first):
+            _lower_corner(points, point, point + 1, probe)
+            probe[0, -1] += 1
+            if next_above(tree, probe, 0, max(nearest, point)) >= 0:
+                return True
+    return False
+
+
+@kernel
+def list_above(tree: Tree, queries: Ints, found: Ints) -> None:
+    """For each query, the first points above it, as far as there are any."""
+    for row in range(len(queries)):
+        found[row, 0] = first_above(tree, queries, row)
+        for at in range(1, found.shape[1]):
+            if found[row, at - 1] >= 0:
+                found[row, at] = next_above(tree, queries, row, found[row, at - 1] + 1)
 
 
 @kernel

@@ -125,3 +125,29 @@ def duality_gap(gains: Ints, excess: Ints, inside: Bools) -> int:
     for node in range(len(gains)):
         gap += max(excess[node], 0) - gains[node] * inside[node]
     return gap
+
+
+@kernel
+def add_up_bits(bits: Ints, points: Ints, lows: Ints) -> Ints:
+    """For each line of values of the nodes, the points' ranks."""
+    ranks = np.empty((len(bits), len(lows)), np.int32)
+    for line in range(len(bits)):
+        for point in range(len(lows)):
+            ranks[line, point] = lows[point]
+        for node in range(len(points)):
+            ranks[line, points[node]] += bits[line, node]
+    return ranks
+
+
+@kernel
+def are_upper_sets(bits: Ints, arcs: Ints, gains: Ints, claimed: Ints) -> bool:
+    """Is each line closed along the arcs, and does it gain what is claimed?"""
+    sound = True
+    for line in range(len(bits)):
+        gain = 0
+        for node in range(len(gains)):
+            gain += gains[node] * bits[line, node]
+        for arc in range(len(arcs)):
+            sound &= bits[line, arcs[arc, 0]] <= bits[line, arcs[arc, 1]]
+        sound &= gain == claimed[line]
+    return sound

@@ -3,7 +3,7 @@
 import numpy as np
 
 from monoopt.arrays import Bools, Ints
-from monoopt.kernels.jit import kernel
+from monoopt.kernels.jit import kernel, step
 from monoopt.kernels.lanes import lowest_bit
 from monoopt.kernels.tree import Tree, first_above, next_above, switch_off
 
@@ -96,6 +96,27 @@ def sweep_greatest(tails: Ints, heads: Ints, values: Ints) -> None:
     """Carry the greatest value along arcs that come in topological order."""
     for arc in range(len(tails)):
         values[heads[arc]] = max(values[heads[arc]], values[tails[arc]])
+
+
+@step
+def _keep_if_great(greatest: Ints, node: int, value: int) -> None:
+    for at in range(greatest.shape[1]):
+        if value == greatest[node, at]:
+            return
+        if value > greatest[node, at]:
+            value, greatest[node, at] = greatest[node, at], value
+
+
+@kernel
+def sweep_several(tails: Ints, heads: Ints, nodes: Ints, values: Ints, n_nodes: int, count: int) -> Ints:
+    """As `sweep_greatest`, for the ``count`` greatest of distinct positive values that start at ``nodes``."""
+    greatest = np.zeros((n_nodes, count), np.int64)
+    for item in range(len(nodes)):
+        _keep_if_great(greatest, nodes[item], values[item])
+    for arc in range(len(tails)):
+        for at in range(count):
+            _keep_if_great(greatest, heads[arc], greatest[tails[arc], at])
+    return greatest
 
 
 @kernel

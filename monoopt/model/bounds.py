@@ -71,14 +71,12 @@ class Bounds:
         if not self:
             return np.zeros(order.n_points, np.int32), np.full(order.n_points, self._top, np.int32)
         row_lows, row_highs = self.of_rows(only)
-        own_lows, own_highs = order.gather(np.maximum, row_lows), order.gather(np.minimum, row_highs)
-        lows, highs = order.max_below(own_lows), order.min_above(own_highs)
+        lows = order.max_below(order.gather(np.maximum, row_lows))
+        highs = order.min_above(order.gather(np.minimum, row_highs))
         if (lows > highs).any():
-            partners = order.lesser_above(own_highs, own_lows)
-            point = np.flatnonzero(partners >= 0)[0]
-            lower = int(np.argmax(np.where(order.point_of_row == point, row_lows, -1)))
-            upper = int(np.argmin(np.where(order.point_of_row == partners[point], row_highs, self._top + 1)))
-            raise self._clash(order, lower, upper)
+            rows = np.flatnonzero(row_lows > highs[order.point_of_row])[:1]
+            partner = order.find_conflicts(rows, row_lows[rows], row_highs, downwards=False, count=1)
+            raise self._clash(order, int(rows[0]), int(partner[0, 0]))
         return lows, highs
 
     def tightest(self, row: int, side: int) -> Rule:

@@ -58,17 +58,16 @@ class CriteriaOrder(Order):
         return f"on every criterion ({'; '.join(pairs)})"
 
     def is_monotone(self, ranks: Ints) -> bool:
-        falling = ranks.max() - ranks
-        return bool(self._find_greater(falling, falling, downwards=False).max() < 0)
-
-    def lesser_above(self, ranks: Ints, limits: Ints) -> Ints:
-        top = max(ranks.max(), limits.max())
-        return self._find_greater(top - ranks, top - limits, downwards=False)
-
-    def greater_below(self, ranks: Ints, limits: Ints) -> Ints:
-        least = min(ranks.min(), limits.min())
-        found = self._find_greater(ranks - least, limits - least, downwards=True)[::-1]
-        return np.where(found < 0, -1, self.n_points - 1 - found)
+        places = self._place(np.arange(self.n_points, dtype=np.int32), ranks.max() - ranks, mirrored=False)
+        tree = index(places)
+        return not any(
+            in_slices(
+                "Checking the labels",
+                self.n_points,
+                lambda start, stop: dominance.has_greater_above(tree, places, start, stop),
+                _SLICE,
+            )
+        )
 
     def split(self, points: Ints, pieces: int) -> list[Ints]:
         if not self.segment_columns or pieces == 1:
@@ -99,30 +98,33 @@ class CriteriaOrder(Order):
     def _all_covers(self) -> tuple[Ints, Ints]:
         return _covers(self.coordinates)
 
-    def _place(self, values: Ints, downwards: bool) -> Ints:
-        """The points with ``values`` as a last coordinate; to look downwards, mirrored and in reverse."""
-        points = np.arange(self.n_points, dtype=np.int32)
-        if not downwards:
-            return dominance.place(self.coordinates, points, values.astype(np.int32), False)
-        return dominance.place(self.coordinates, points[::-1].copy(), TOP - _turned(values, True), True)
+    def _place(self, points: Ints, heights: Ints, mirrored: bool) -> Ints:
+        """The points with one more coordinate, which mirroring leaves as it is."""
+        heights = (TOP - heights if mirrored else heights).astype(np.int32)
+        return dominance.place(self.coordinates, points, heights, mirrored)
 
-    def _find_greater(self, values: Ints, limits: Ints, downwards: bool) -> Ints:
-        places = self._place(values, downwards)
-        tree, found = index(places), np.empty(self.n_points, dtype=np.int32)
-        if limits is not values:
-            places[:, -1] = _turned(limits, downwards)
+    def _find_tall(self, rows: Ints, needed: Ints, heights: Ints, downwards: bool, count: int) -> Ints:
+        others = _turned(self.rows_by_point[heights[self.rows_by_point] > 0], downwards)
+        found = np.full((len(rows), count), -1, dtype=np.int32)
+        if not len(others) or not len(rows):
+            return found
+        tree = index(self._place(self.point_of_row[others], heights[others], downwards))
+        queries = self._place(self.point_of_row[rows], needed, downwards)
         in_slices(
-            "Checking the order",
-            self.n_points,
-            lambda start, stop: dominance.find_greater_above(tree, places, start, stop, found),
+            "Finding conflicts",
+            len(rows),
+            lambda start, stop: dominance.list_above(tree, queries[start:stop], found[start:stop]),
             _SLICE,
         )
-        return found
+        return np.where(found < 0, -1, others[found])
 
     def _greatest(self, values: Ints, caps: Ints | None, downwards: bool) -> Ints:
-        places = self._place(values, downwards)
+        points = _turned(np.arange(self.n_points, dtype=np.int32), downwards)
+        places = self._place(points, _turned(values, downwards), downwards)
         tree, greatest = index(places), np.empty(self.n_points, dtype=np.int32)
-        limits = np.full(self.n_points, TOP, dtype=np.int32) if caps is None else _turned(caps, downwards)
+        limits = (
+            np.full(self.n_points, values.max(), dtype=np.int32) if caps is None else _turned(caps, downwards)
+        )
         in_slices(
             "Following the order",
             self.n_points,

@@ -64,12 +64,6 @@ class GraphOrder(Order):
         lower, upper = self._upwards
         return bool((ranks[lower] <= ranks[upper]).all())
 
-    def lesser_above(self, ranks: Ints, limits: Ints) -> Ints:
-        return self._find_greater(-ranks, -limits, downwards=False)
-
-    def greater_below(self, ranks: Ints, limits: Ints) -> Ints:
-        return self._find_greater(ranks, limits, downwards=True)
-
     def cover_pairs(self, points: Ints | None = None) -> tuple[Ints, Ints]:
         lower, upper = self._upwards
         if points is None:
@@ -91,9 +85,12 @@ class GraphOrder(Order):
         heads = np.concatenate([first[upper], first[place], own], dtype=np.int32)
         return GraphOrder(len(place), tails, heads)
 
-    def _find_greater(self, values: Ints, limits: Ints, downwards: bool) -> Ints:
-        tagged = self._greatest(values.astype(np.int64) << 32 | np.arange(self.n_points), None, downwards)
-        return np.where(tagged >> 32 > limits, tagged.astype(np.int32), -1)
+    def _find_tall(self, rows: Ints, needed: Ints, heights: Ints, downwards: bool, count: int) -> Ints:
+        tagged = heights.astype(np.int64) << 32 | np.arange(self.n_rows)
+        arcs = self._upwards if downwards else self._downwards
+        tallest = graphs.sweep_several(*arcs, self.point_of_row, tagged, self.n_points, count)
+        tallest = tallest[self.point_of_row[rows]]
+        return np.where(tallest >> 32 >= needed[:, None], tallest.astype(np.int32), -1)
 
     def _greatest(self, values: Ints, caps: Ints | None, downwards: bool) -> Ints:
         greatest = values.astype(np.int64)

@@ -22,9 +22,9 @@ def check_size(rows: int = 0, criteria: int = 0, levels: int = 0) -> None:
             raise LimitError(f"There are {count:,} {what}; the limit is {limit:,}. {way_out}")
 
 
-def check_table(rows: int, levels: int, purpose: str) -> None:
-    if rows * levels > MAX_CELLS:
+def check_table(lines: int, columns: int, purpose: str) -> None:
+    if lines * columns > MAX_CELLS:
         raise LimitError(
-            f"{purpose} needs a table of {rows:,} rows by {levels} levels; the limit is {MAX_CELLS:,} cells. "
-            "Use fewer rows or levels."
+            f"{purpose} needs a table of {lines:,} by {columns:,}; the limit is {MAX_CELLS:,} cells. "
+            "Ask for less."
         )

@@ -8,7 +8,7 @@ import numpy as np
 from monoopt.arrays import Bools, Ints
 from monoopt.errors import LimitError
 from monoopt.kernels.covers import list_covers
-from monoopt.model.limits import MAX_COVER_POINTS
+from monoopt.model.limits import MAX_COVER_POINTS, MAX_LEVELS
 from monoopt.progress import checkpoint
 
 
@@ -51,6 +51,15 @@ class Order(ABC):
     def sum_above(self, values: Ints) -> Ints:
         return self._sum(values.astype(np.int64), downwards=False)
 
+    def find_conflicts(self, rows: Ints, ranks: Ints, others: Ints, downwards: bool, count: int) -> Ints:
+        """For each of the rows at its rank, rows above it with a lower rank in ``others``; -1 fills up.
+
+        Downwards, rows below it with a higher one. Negative ranks take no part.
+        """
+        heights = np.where(others < 0, 0, others + 1 if downwards else MAX_LEVELS - others)
+        needed = np.where(ranks < 0, MAX_LEVELS, ranks + 1 if downwards else MAX_LEVELS - ranks) + 1
+        return self._find_tall(rows, needed.astype(np.int32), heights.astype(np.int32), downwards, count)
+
     def split(self, points: Ints, pieces: int) -> list[Ints]:
         """Rising points in at most so many pieces, none comparable with another."""
         return [points]
@@ -69,14 +78,6 @@ class Order(ABC):
     def is_monotone(self, ranks: Ints) -> bool: ...
 
     @abstractmethod
-    def lesser_above(self, ranks: Ints, limits: Ints) -> Ints:
-        """For each point, one above it whose rank is less than the first one's limit, or -1."""
-
-    @abstractmethod
-    def greater_below(self, ranks: Ints, limits: Ints) -> Ints:
-        """For each point, one below it whose rank is greater than the first one's limit, or -1."""
-
-    @abstractmethod
     def cover_pairs(self, points: Ints | None = None) -> tuple[Ints, Ints]:
         """Pairs (lower, upper) from which the order follows, sorted by the lower point.
 
@@ -86,6 +87,9 @@ class Order(ABC):
     @abstractmethod
     def take(self, rows: Ints) -> "Order":
         """The order among these rows."""
+
+    @abstractmethod
+    def _find_tall(self, rows: Ints, needed: Ints, heights: Ints, downwards: bool, count: int) -> Ints: ...
 
     @abstractmethod
     def _greatest(self, values: Ints, caps: Ints | None, downwards: bool) -> Ints: ...

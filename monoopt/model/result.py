@@ -38,6 +38,16 @@ def broken_rule(instance: Instance, point_ranks: Ints) -> str | None:
     return None
 
 
+def point_ranks_of(instance: Instance, result: Result) -> Ints:
+    """The points' ranks in a result that the caller hands back, which must be one of this problem."""
+    order = instance.order
+    if isinstance(result, Result) and len(result.ranks) == order.n_rows:
+        ranks = result.ranks[order.row_of_point]
+        if np.array_equal(ranks[order.point_of_row], result.ranks) and not broken_rule(instance, ranks):
+            return ranks
+    raise MonooptError("This is not a result of this problem. Pass what its solve() returned.")
+
+
 def check_labels(instance: Instance, point_ranks: Ints, solver: str) -> None:
     if fault := broken_rule(instance, point_ranks):
         raise SolverError(f"The solver {solver!r} returned labels that {fault}, so there is no result.")

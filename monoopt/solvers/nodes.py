@@ -41,6 +41,7 @@ class Nodes:
     gains: Ints
     complete: bool  # False if nodes without a gain were left out
     ties: Ints = field(default_factory=NO_ARCS.copy)
+    written_out: bool = False  # use arcs even where coordinates would do
 
     @classmethod
     def between(
@@ -69,7 +70,7 @@ class Nodes:
     @property
     def implicit(self) -> bool:
         """Do coordinates give the order, so that no arcs are needed?"""
-        return isinstance(self.order, CriteriaOrder)
+        return isinstance(self.order, CriteriaOrder) and not self.written_out
 
     @cached_property
     def arcs(self) -> Ints:

@@ -1,0 +1,93 @@
+"""The order again, from the values as given and in plain NumPy, so that the verifier trusts no index."""
+
+from typing import Any
+
+import numpy as np
+
+from monoopt.arrays import Bools, Ints
+
+
+class _Criteria:
+    def __init__(self, order: Any) -> None:
+        ranks = [_ranks(each.values) * (-1 if each.decreasing else 1) for each in order.columns]
+        # Two opposed copies of a segment make rows comparable only where it is the same.
+        ranks += [_ranks(each.values) * sign for each in order.segment_columns for sign in (1, -1)]
+        self._table = np.column_stack(ranks).astype(np.int32)
+        self._places, self.group = np.unique(self._table, axis=0, return_inverse=True)
+        self.n_groups = len(self._places)
+
+    def are_pairs(self, lower: Ints, upper: Ints) -> Bools:
+        return (self._places[lower] <= self._places[upper]).all(axis=1)
+
+    def greatest_below(self, values: Ints) -> Ints:
+        return _greatest_below(self._table, values)
+
+    def least_above(self, values: Ints) -> Ints:
+        return -_greatest_below(-self._table, -values)
+
+
+class _Graph:
+    """A flow may use only the graph's own edges, so no path has to be searched for."""
+
+    def __init__(self, order: Any) -> None:
+        import networkx as nx
+
+        graph = nx.empty_graph(order.n_rows, nx.DiGraph)
+        graph.add_edges_from(np.column_stack(order.edges).tolist())
+        self._dag = nx.condensation(graph)
+        self._rising = list(nx.topological_sort(self._dag))
+        self.group = np.array([self._dag.graph["mapping"][row] for row in graph])
+        self.n_groups = len(self._dag)
+
+    def are_pairs(self, lower: Ints, upper: Ints) -> Bools:
+        pairs = zip(lower.tolist(), upper.tolist(), strict=True)
+        return np.array([a == b or self._dag.has_edge(a, b) for a, b in pairs], dtype=bool)
+
+    def greatest_below(self, values: Ints) -> Ints:
+        return self._carry(values, self._rising, self._dag.succ)
+
+    def least_above(self, values: Ints) -> Ints:
+        return -self._carry(-values, self._rising[::-1], self._dag.pred)
+
+    def _carry(self, values: Ints, groups: list[int], neighbours: Any) -> Ints:
+        greatest = np.full(self.n_groups, values.min())
+        np.maximum.at(greatest, self.group, values)
+        for group in groups:
+            for other in neighbours[group]:
+                greatest[other] = max(greatest[other], greatest[group])
+        return greatest[self.group]
+
+
+PlainOrder = _Criteria | _Graph
+
+
+def plain_order(order: Any) -> PlainOrder:
+    """``group`` numbers the classes of equal rows. Pairs are of groups; all other values are for rows."""
+    return _Graph(order) if hasattr(order, "edges") else _Criteria(order)
+
+
+def _ranks(values: Any) -> Ints:
+    return np.unique(values, return_inverse=True)[1]
+
+
+def _greatest_below(table: Ints, values: Ints) -> Ints:
+    greatest = values.copy()
+    for value in np.unique(values)[1:]:
+        lesser = np.flatnonzero(values < value)
+        greatest[lesser[_are_above_one(table[lesser].T.copy(), table[values == value].T.copy())]] = value
+    return greatest
+
+
+def _are_above_one(targets: Ints, sources: Ints) -> Bools:
+    """For each target, is some source at most as high in every line? Halving the targets rules most out."""
+    sources = sources.compress((sources <= targets.max(axis=1, keepdims=True)).all(axis=0), axis=1)
+    if targets.shape[1] == 1 or targets.shape[1] * sources.shape[1] <= 50_000:
+        return (sources[:, None, :] <= targets[:, :, None]).all(axis=0).any(axis=1)
+    if (sources <= targets.min(axis=1, keepdims=True)).all(axis=0).any():
+        return np.ones(targets.shape[1], dtype=bool)
+    spread = np.ptp(targets, axis=1) / (np.abs(targets).max(axis=1) + np.abs(sources).max(axis=1) + 1)
+    line = targets[spread.argmax()]
+    above = np.empty(len(line), dtype=bool)
+    for half in np.array_split(np.argpartition(line, len(line) // 2), 2):
+        above[half] = _are_above_one(targets.take(half, axis=1), sources)
+    return above

@@ -1,0 +1,90 @@
+"""The labelings within a budget of the optimum, as a network on only the nodes that can move."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from monoopt.arrays import Ints
+from monoopt.errors import SolverError
+from monoopt.kernels import gathering, probing
+from monoopt.kernels.graphs import group_by
+from monoopt.model.costs import Costs
+from monoopt.model.order import Order
+from monoopt.solvers.base import Solver
+from monoopt.solvers.nodes import Nodes
+
+# Up to this many points, writing out the whole order costs less than first finding those that can move.
+_FEW_POINTS = 200
+
+
+@dataclass(frozen=True)
+class Network:
+    """Nodes with the arcs between them, and an optimal flow."""
+
+    members: Ints  # what the nodes are called outside
+    arcs: Ints
+    flows: Ints
+    excess: Ints
+    prices: Ints  # +p if making the node false costs p, -p if making it true does, 0 if either is free
+
+    @cached_property
+    def links(self) -> probing.Links:
+        ends = self.arcs.reshape(-1)
+        return ends, *group_by(ends, len(self.members))
+
+    def state(self) -> Ints:
+        return np.concatenate([self.flows, self.excess, np.full(len(self.members), probing.OPEN)])
+
+    def narrowed(self, budget: int, pivot: int = -1, value: int = 0) -> tuple[int, Ints, "Network"]:
+        """Force the pivot, if any. Return its cost, each node's value, and the nodes that can still move."""
+        state = self.state()
+        cost, prices = probing.narrow(self.links, state, pivot, value, budget)
+        kept, arcs, flows, excess = probing.open_remainder(self.links, state)
+        values = state[len(state) - len(self.members) :]
+        return cost, values, Network(self.members[kept], arcs, flows, excess, prices[kept])
+
+
+class Neighbourhood:
+    """``lows`` and ``highs`` are each point's extreme ranks within the budget, whichever solver is used.
+
+    The network's members count from 0, and ``points``, ``thresholds`` and ``gains`` describe them.
+    """
+
+    def __init__(
+        self, order: Order, costs: Costs, box: tuple[Ints, Ints], budget: int, solver: Solver
+    ) -> None:
+        self.order, self.budget = order, budget
+        if budget == 0 and order.n_points > _FEW_POINTS:
+            box = solver.extremes(order, [costs], box)
+        nodes = Nodes.all_between(order, costs.by_point(order), *box)
+        nodes.written_out = True
+        _, values, rest = _optimal_network(nodes, solver).narrowed(budget)
+        self.lows, self.highs = box[0].copy(), box[1].copy()
+        gathering.tighten(nodes.points, nodes.thresholds, values == 1, values == 0, self.lows, self.highs)
+        self.points, self.thresholds = nodes.points[rest.members], nodes.thresholds[rest.members]
+        self.gains = nodes.gains[rest.members]
+        self.network = Network(np.arange(len(self.points)), rest.arcs, rest.flows, rest.excess, rest.prices)
+        self.lowest = rest.prices > 0  # the nodes that are true in the lowest optimum
+        self._best_gain = int(self.gains @ self.lowest)
+        if rest.excess.clip(0).sum() != self._best_gain:
+            raise SolverError(f"The dual from {solver.name!r} does not prove its answer optimal.")
+
+    def ranks(self, bits: Ints) -> Ints:
+        """The points' ranks, for each line of values of the nodes."""
+        return gathering.add_up_bits(bits, self.points, self.lows)
+
+    def check(self, bits: Ints, excess: Ints) -> None:
+        if not gathering.are_upper_sets(bits, self.network.arcs, self.gains, self._best_gain - excess):
+            raise SolverError("A listed labeling is not monotone, or its loss is not the one claimed.")
+
+
+def _optimal_network(nodes: Nodes, solver: Solver) -> Network:
+    flows, excess = np.zeros(len(nodes.arcs), dtype=np.int64), nodes.gains
+    if nodes.gains.any():
+        dual = solver.cut(nodes)
+        keys, used = (np.ascontiguousarray(arcs).view(np.int64)[:, 0] for arcs in (nodes.arcs, dual.arcs))
+        rising = np.argsort(keys)
+        flows[rising[np.searchsorted(keys[rising], used)]] = dual.amounts
+        excess = nodes.excess(dual)
+    return Network(np.arange(len(nodes)), nodes.arcs, flows, excess, np.zeros(len(nodes), dtype=np.int64))
