@@ -1,0 +1,68 @@
+"""The priors by name, and the default, which lets the answers choose between the other two."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from monoopt.active.bayes.additive import AdditivePrior
+from monoopt.active.bayes.beliefs import Belief, Mixture
+from monoopt.active.bayes.evidence import Evidence, Expert
+from monoopt.active.bayes.posterior import Prior
+from monoopt.active.bayes.scores import MOST_POINTS, Particles
+from monoopt.active.bayes.staircase import StaircasePrior, Staircases
+from monoopt.active.bayes.uniform import Population, UniformPrior
+from monoopt.active.pool import Pool
+from monoopt.active.state import State
+from monoopt.model.criteria_order import CriteriaOrder
+
+PRIORS = ("auto", "additive", "uniform")
+
+_HOPELESS = -10  # log odds at which the uniform prior is dropped for good
+_NEGLIGIBLE = 0.01  # weight of a part that is not worth working out
+
+Fits = tuple[Particles, Population | Staircases | None]
+
+
+def make_prior(name: str, pool: Pool, expert: Expert, rng: np.random.Generator) -> Prior[Any]:
+    order = pool.order
+    # On a larger pool nearly all monotone functions look alike, so the uniform prior has nothing to add.
+    if name == "additive" or (name == "auto" and order.n_points > MOST_POINTS):
+        return AdditivePrior(pool, expert, rng)
+    uniform: Prior[Any]
+    if isinstance(order, CriteriaOrder) and StaircasePrior.suits(order, expert.n_levels):
+        uniform = StaircasePrior(order, expert)
+    else:
+        uniform = UniformPrior(order, expert)
+    return uniform if name == "uniform" else Average(AdditivePrior(pool, expert, rng), uniform)
+
+
+class Average(Prior[Fits]):
+    """Each prior starts with half the weight, and gains as it foresees the answers better than the other."""
+
+    def __init__(self, additive: AdditivePrior, uniform: Prior[Any]) -> None:
+        self._additive, self._uniform = additive, uniform
+
+    def start(self, rng: np.random.Generator) -> Fits:
+        return self._additive.start(rng), self._uniform.start(rng)
+
+    def update(self, fit: Fits, evidence: Evidence, rng: np.random.Generator) -> Fits:
+        particles = self._additive.update(fit[0], evidence, rng)
+        if _log_odds(fit) < _HOPELESS:
+            return particles, None
+        return particles, self._uniform.update(fit[1], evidence, rng)
+
+    def belief(self, fit: Fits, evidence: Evidence, state: State, rng: np.random.Generator) -> Belief:
+        weight = (1 + math.tanh(_log_odds(fit) / 2)) / 2
+        if weight < _NEGLIGIBLE:
+            return self._additive.belief(fit[0], evidence, state, rng)
+        uniform = self._uniform.belief(fit[1], evidence, state, rng)
+        if weight > 1 - _NEGLIGIBLE:
+            return uniform
+        return Mixture([(1 - weight, self._additive.belief(fit[0], evidence, state, rng)), (weight, uniform)])
+
+
+def _log_odds(fit: Fits) -> float:
+    """Of the uniform prior against the additive one."""
+    additive, uniform = fit
+    return -math.inf if uniform is None else uniform.log_evidence - additive.log_evidence

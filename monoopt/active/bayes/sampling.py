@@ -1,0 +1,84 @@
+"""Populations of monotone functions: moving them by Gibbs sweeps, and thinning them by weight."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from monoopt.arrays import Array, Floats, Ints
+from monoopt.kernels import chain_gibbs
+
+LABEL = np.int16
+MEMBERS = 256  # of each population
+LOG_ODDS_LIMIT = 65  # for thresholds; scores may lie a little further out
+
+
+class Leaning(NamedTuple):
+    """The logistic law towards which each function leans, as ``kernels.logistic`` takes it."""
+
+    odds: Array
+    cuts: Array
+
+    @classmethod
+    def of(cls, scores: Array, thresholds: Array) -> "Leaning":
+        """From ``scores[point, function]`` and ``thresholds[t, function]``, in units of the law's scale."""
+        cuts = np.empty((len(thresholds) + 2, thresholds.shape[1]), np.float32)
+        cuts[0], cuts[1:-1], cuts[-1] = 0, np.exp(thresholds), 1e37
+        return cls(np.exp(scores.clip(-LOG_ODDS_LIMIT - 10, LOG_ODDS_LIMIT + 10), dtype=np.float32), cuts)
+
+    @classmethod
+    def none(cls, n_points: int, n_levels: int, size: int) -> "Leaning":
+        """Every label equally likely."""
+        below = np.arange(1, n_levels)
+        thresholds = np.log(below / (n_levels - below))
+        return cls.of(np.zeros((n_points, size), np.float32), np.tile(thresholds[:, None], size))
+
+    def medians(self) -> Array:
+        """The middle label of each law. These are monotone functions when the scores are."""
+        labels = np.zeros(self.odds.shape, LABEL)
+        for cut in self.cuts[1:-1]:
+            labels += self.odds > cut
+        return labels
+
+
+class Sampler:
+    """Draws monotone functions, held as ``labels[point, function]``, on the order with these pairs."""
+
+    def __init__(self, n_points: int, lower: Ints, upper: Ints) -> None:
+        self._graph = (*_neighbours(n_points, upper, lower), *_neighbours(n_points, lower, upper))
+
+    def sweep(self, labels: Array, table: Floats, leaning: Leaning, rng: np.random.Generator) -> None:
+        """Redraw every label once, in place."""
+        points, starts = chain_gibbs.split_into_chains(self._graph, rng.random(len(labels)))
+        chances = rng.random(labels.shape, np.float32)
+        chain_gibbs.redraw_chains(self._graph, points, starts, table, *leaning, chances, labels)
+
+
+def _neighbours(n_points: int, source: Ints, target: Ints) -> tuple[Ints, Ints]:
+    starts = np.concatenate([[0], np.bincount(source, minlength=n_points).cumsum()])
+    return starts, target[np.argsort(source, kind="stable")].astype(np.int32)
+
+
+def shares_of(labels: Array, n_levels: int) -> Floats:
+    """``[point, rank]``: the share of the functions that give the point this label."""
+    counts = np.zeros((len(labels), n_levels))
+    chain_gibbs.add_counts(labels, counts)
+    return counts / labels.shape[1]
+
+
+class Resampling(NamedTuple):
+    """``kept`` lists each member about as many times as its weight says."""
+
+    kept: Ints
+    log_mean_weight: float
+
+    @classmethod
+    def of(cls, log_weights: Floats, rng: np.random.Generator) -> "Resampling":
+        size, top = len(log_weights), log_weights.max()
+        total = np.exp(log_weights - top).cumsum()
+        kept = np.searchsorted(total / total[-1], (rng.random() + np.arange(size)) / size)
+        return cls(kept, float(top + np.log(total[-1] / size)))
+
+    @property
+    def effort(self) -> int:
+        """How hard to move the copies apart: 1, and 1 more each time the distinct members have halved."""
+        return (len(self.kept) // len(np.unique(self.kept))).bit_length()

@@ -1,0 +1,76 @@
+"""The uniform prior on any order, as a population of monotone functions that Gibbs sweeps keep fresh."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from monoopt.active.bayes.beliefs import Ensemble
+from monoopt.active.bayes.evidence import Evidence, Expert
+from monoopt.active.bayes.posterior import Prior
+from monoopt.active.bayes.sampling import LABEL, MEMBERS, Leaning, Resampling, Sampler, shares_of
+from monoopt.active.state import State
+from monoopt.arrays import Array, Floats, Ints
+from monoopt.model.order import Order
+from monoopt.progress import checkpoint
+
+BURN_IN = 30  # sweeps before the first answer
+SWEEPS = 3  # after an unsurprising answer
+
+
+@dataclass(frozen=True)
+class Population:
+    labels: Array  # [point, function]
+    n_answers: int = 0
+    log_evidence: float = 0.0
+
+
+class UniformPrior(Prior[Population]):
+    def __init__(self, order: Order, expert: Expert) -> None:
+        self._order, self._expert = order, expert
+        self._sampler = Sampler(order.n_points, *order.cover_pairs())
+        self._leaning = Leaning.none(order.n_points, expert.n_levels, MEMBERS)
+
+    def start(self, rng: np.random.Generator) -> Population:
+        # Labels that rise with the height in the order are close to typical, which shortens the burn-in.
+        ones = np.ones(self._order.n_points, np.int64)
+        below, above = self._order.sum_below(ones), self._order.sum_above(ones)
+        ranks = (self._expert.n_levels * below // (below + above)).astype(LABEL)
+        labels = np.repeat(ranks[:, None], MEMBERS, axis=1)
+        self._sweep(labels, np.ones((len(ones), self._expert.n_levels)), BURN_IN, rng)
+        return Population(labels)
+
+    def update(self, fit: Population, evidence: Evidence, rng: np.random.Generator) -> Population:
+        before, table = (
+            part.table(self._expert, len(fit.labels)) for part in (evidence[: fit.n_answers], evidence)
+        )
+        points = np.unique(evidence.points[fit.n_answers :])
+        changes = np.log(table[points] / before[points])
+        draw = Resampling.of(np.take_along_axis(changes, fit.labels[points], axis=1).sum(axis=0), rng)
+        labels = fit.labels.take(draw.kept, axis=1)
+        # Even weights can also mean that no function agrees with the answer.
+        surprise = int(np.clip(-draw.log_mean_weight / 2, 0, 10))
+        self._sweep(labels, table, SWEEPS * max(draw.effort, surprise), rng)
+        return Population(labels, len(evidence), fit.log_evidence + draw.log_mean_weight)
+
+    def belief(self, fit: Population, evidence: Evidence, state: State, rng: np.random.Generator) -> "Sample":
+        return Sample(fit.labels, self._expert, self._order.rows_per_point)
+
+    def _sweep(self, labels: Array, table: Floats, sweeps: int, rng: np.random.Generator) -> None:
+        for done in range(sweeps):
+            checkpoint("Sampling monotone functions", done, sweeps)
+            self._sampler.sweep(labels, table, self._leaning, rng)
+
+
+class Sample(Ensemble):
+    def __init__(self, labels: Array, expert: Expert, rows_per_point: Ints) -> None:
+        super().__init__(expert, rows_per_point)
+        self._labels = labels
+
+    def laws(self, points: Ints) -> Array:
+        ranks = np.arange(self.expert.n_levels, dtype=LABEL)
+        return (self._labels[points, None] == ranks[:, None]).astype(np.float32)
+
+    @cached_property
+    def shares(self) -> Floats:
+        return shares_of(self._labels, self.expert.n_levels)
