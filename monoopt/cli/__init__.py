@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from monoopt import __version__
 from monoopt.cli.console import tell
 from monoopt.errors import CertificateError, InfeasibleError, MonooptError
 
@@ -20,9 +21,7 @@ _COMMANDS = {
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
-        print(f"monoopt {version('monoopt')}")
+        print(f"monoopt {__version__}")
         raise typer.Exit
 
 
@@ -47,10 +46,7 @@ def make_app() -> typer.Typer:
     app.callback()(_overview)
     for panel, names in _COMMANDS.items():
         for name in names:
-            try:
-                module = import_module(f"monoopt.cli.{name}")
-            except ModuleNotFoundError:  # TEMPORARY
-                continue
+            module = import_module(f"monoopt.cli.{name}")
             app.command(name.replace("_", "-"), rich_help_panel=panel)(module.command)
     return app
 

@@ -56,5 +56,6 @@ def command(
     ]
     say_table("Suggested criteria", ["column", "direction", "levels, or why"], rows, "<")
     say(
-        f"\nCheck the suggestions in {target}, then run: monoopt relabel {shlex.quote(str(target))} -o out.csv"
+        f"\nCheck the suggestions in {target}, then run: monoopt relabel {shlex.quote(str(target))} -o "
+        "out.csv"
     )

@@ -41,7 +41,7 @@ class Job:
 def start(
     source: Source, output: Path | None = None, added: Sequence[str] = (), others: Sequence[Path | None] = ()
 ) -> Job:
-    """Whatever would stop ``output`` with its ``added`` columns, or ``others``, stops the job before it solves."""
+    """Fails before any solving if ``output`` with its ``added`` columns, or ``others``, cannot be written."""
     data = load(source)
     check_targets([output, *others], data.inputs)
     if output is not None:

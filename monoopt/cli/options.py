@@ -117,7 +117,7 @@ _READING: _Group = {
 
 
 def with_source(*, rules: bool = True) -> Callable[[Command], Command]:
-    """Replace a command's first parameter by FILE and the shared options; with ``rules``, the loss and rules too."""
+    """Turn a command's first parameter into FILE and the shared options, with or without loss and rules."""
     panels = {"Columns": _COLUMNS, "Loss and rules": _RULES if rules else {}, "Reading the file": _READING}
     file = Annotated[Path, typer.Argument(metavar="FILE", help="A table, or a model file (.toml).")]
     shared = [

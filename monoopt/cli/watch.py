@@ -101,7 +101,7 @@ class Watcher:
 
 @contextmanager
 def working(as_json: bool = False, *, compiles: bool = True) -> Iterator[Watcher]:
-    """Wrap a command's work; print its results after the block. With ``as_json``, warnings are only collected."""
+    """Wrap a command's work, and print its results afterwards. With ``as_json``, warnings are only kept."""
     watcher = Watcher(as_json)
     try:
         with (

@@ -19,8 +19,15 @@ _PAIRS = 200_000
 
 
 def warn_about(data: Dataset) -> None:
-    for advice in (*_about_the_label(data), *_about_directions(data), *_about_comparability(data)):
-        warnings.warn(advice, MonooptWarning, stacklevel=2)
+    for examine in (_about_totals, _about_the_label, _about_directions, _about_comparability):
+        for advice in examine(data):
+            warnings.warn(advice, MonooptWarning, stacklevel=2)
+
+
+def _about_totals(data: Dataset) -> Iterator[str]:
+    if data.table.is_totals(last := int(data.rows[-1])):
+        place = data.table.columns[0].place(last)
+        yield f"{place}: this looks like a row of totals, but it was read as a case. If so, delete it."
 
 
 def _about_the_label(data: Dataset) -> Iterator[str]:
@@ -78,8 +85,9 @@ def _against(criterion: Criterion) -> str:
 
 def _misplaced(name: str, levels: Sequence[Level], order: Sequence[int], basis: str) -> str:
     return (
-        f"The declared order of the levels of {quote(name)} looks wrong: {chain_of(levels)}. {basis}, the data "
-        f"suggests {chain_of([levels[rank] for rank in order])}. Nothing was reordered; check the levels."
+        f"The declared order of the levels of {quote(name)} looks wrong: {chain_of(levels)}. {basis}, the "
+        f"data suggests {chain_of([levels[rank] for rank in order])}. Nothing was reordered; check the "
+        "levels."
     )
 
 
@@ -115,8 +123,9 @@ def _about_comparability(data: Dataset) -> Iterator[str]:
     share = len(first) / drawn
     if share < 0.01 and share * partners < 10:
         yield (
-            f"Hardly any rows are comparable (about {share:.2%} of pairs, on {len(data.criteria)} criteria), so "
-            "almost any labels pass as monotone. Check the directions, and keep only the criteria that matter."
+            f"Hardly any rows are comparable (about {share:.2%} of pairs, on {len(data.criteria)} "
+            "criteria), so almost any labels pass as monotone. Check the directions, and keep only the "
+            "criteria that matter."
         )
 
 

@@ -36,7 +36,7 @@ def check_targets(targets: Iterable[Path | None], inputs: Iterable[Path] = ()) -
 
 @contextmanager
 def together() -> Iterator[None]:
-    """Hold back every `atomic_path` of the block, so that a failure in one leaves all targets as they were."""
+    """Hold back every `atomic_path` of the block, so that a failure in one leaves all targets alone."""
     if _held_back.get() is not None:
         yield
         return

@@ -20,7 +20,7 @@ class Coverage:
 
 
 def coverage(data: Dataset, most_examples: int) -> Coverage:
-    """A criterion without declared levels has the values that occur. A row without a label decides nothing."""
+    """A criterion without declared levels has the values that occur. An unlabelled row covers nothing."""
     if not data.criteria:
         raise MonooptError("--complete needs criteria, and this model orders its rows by a graph. Drop it.")
     axes = [names_in(column) for column in data.segments]

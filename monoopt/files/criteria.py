@@ -75,8 +75,8 @@ def _refuse_id(column: Column, alone: bool) -> None:
     if (sign := why_an_id(column, alone=alone)) and kind_of(column) != "date":
         raise MonooptError(
             f"Column {quote(column.name)} looks like an id or a row number: {sign}. As a criterion it would "
-            f"hide real violations. Say --id {shlex.quote(column.name)}, or list the criteria with --criteria "
-            "(with this column, if it is one)."
+            f"hide real violations. Say --id {shlex.quote(column.name)}, or list the criteria with "
+            "--criteria (with this column, if it is one)."
         )
 
 
@@ -123,7 +123,7 @@ def undeclared_order(column: Column, option: str) -> MonooptError:
     row = int(np.argmin(is_number(column) | is_missing(column)))
     return MonooptError(
         f"Column {quote(column.name)} holds text with no declared order ({quote(column.text(row))} on "
-        f"{column.noun} {column.lines[row]}; its values are {listing(names_in(column)[0], most=8)}). List its "
-        f"levels from low to high with {option}. In a model file that is levels = [...], and `monoopt init` "
-        "drafts one."
+        f"{column.noun} {column.lines[row]}; its values are {listing(names_in(column)[0], most=8)}). List "
+        f"its levels from low to high with {option}. In a model file that is levels = [...], and `monoopt "
+        "init` drafts one."
     )

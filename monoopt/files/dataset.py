@@ -20,7 +20,7 @@ from monoopt.files.model_file import read_spec
 from monoopt.files.numbers import NumberReader
 from monoopt.files.reading import read_table
 from monoopt.files.source import Source
-from monoopt.files.spec import ModelSpec
+from monoopt.files.spec import ModelSpec, Overrides
 from monoopt.files.table import Column, Table, trimmed
 from monoopt.files.words import listing, plural, quote
 from monoopt.model.limits import check_size
@@ -93,8 +93,10 @@ class Dataset:
 
     def describe(self) -> dict[str, str]:
         """What was read and what was left out, by heading."""
-        data = "; ".join([f"{self.table.path.name}, {plural(self.n_rows, 'row')}", *self.table.notes])
-        lines = {"Data": data}
+        notes = [f"{self.table.path.name}, {plural(self.n_rows, 'row')}", *self.table.notes]
+        if self.table.assumed_encoding:
+            notes.append(f"read as {self.table.assumed_encoding}")
+        lines = {"Data": "; ".join(notes)}
         if self.skipped:
             left_out = np.delete(self.table.lines, self.rows)
             where = f"{self.table.columns[0].noun}{'s' * (self.skipped > 1)} {listing(left_out[:6])}"
@@ -113,10 +115,22 @@ def categories(ranks: Ints, levels: Sequence[Level]) -> Any:
 
 
 def load(source: Source, *, labelled: bool = True) -> Dataset:
-    """Read and check a user's data. Unless ``labelled``, no column is the label by default, and it may have blanks."""
+    """Read and check the data. Unless ``labelled``, the label has no default column and may have blanks."""
     checkpoint("reading", 0, 0)
     spec, overrides = read_spec(source)
     table = read_table(source.path.parent / spec.data, spec)
+    try:
+        return _interpret(source, spec, overrides, table, labelled)
+    except MonooptError as error:
+        if table.assumed_encoding and not str(error).isascii():
+            hint = f"The file was read as {table.assumed_encoding}; if that garbles it, say --encoding."
+            error.args = (f"{error} {hint}",)
+        raise
+
+
+def _interpret(
+    source: Source, spec: ModelSpec, overrides: Overrides, table: Table, labelled: bool
+) -> Dataset:
     label = _label_column(table, spec, labelled, may_lack=not labelled and overrides.label is None)
     others = [
         table.column(name, "the label")
@@ -128,7 +142,7 @@ def load(source: Source, *, labelled: bool = True) -> Dataset:
     for name in chosen:
         if roles.get(name) in ("the label", "a segment"):
             raise MonooptError(
-                f"Column {quote(name)} cannot be both {roles[name]} and a criterion. Check --label and --criteria."
+                f"Column {quote(name)} is both {roles[name]} and a criterion. Check --label and --criteria."
             )
     check_size(table.n_rows, len(chosen), len(spec.label.levels or ()))
 
@@ -213,6 +227,11 @@ def _complete_rows(table: Table, gaps: list[tuple[Column, Bools]], skip: bool, l
         row = int(np.argmax(incomplete))
         column = next(column for column, gap in gaps if gap[row])
         count = int(incomplete.sum())
+        if table.is_totals(row):
+            raise MonooptError(
+                f"{column.place(row)}: the value is missing, in what looks like a row of totals. Delete the "
+                "row, or say --missing skip."
+            )
         raise MonooptError(
             f"{column.place(row)}: the value is missing"
             f"{f' ({quote(column.text(row))})' if column.text(row) else ''}"

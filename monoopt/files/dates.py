@@ -28,7 +28,7 @@ def is_date(column: Column) -> Bools:
 
 
 def read_dates(column: Column, style: str | None) -> Array:
-    """``style`` is "day-first", "month-first", or None to stop if the two would order the rows differently."""
+    """``style`` is "day-first", "month-first", or None to stop if the two order the rows differently."""
     for kind in (pa.timestamp("ns"), pa.timestamp("ns", "UTC")):
         try:
             column.cells[:100].cast(kind)
@@ -47,7 +47,8 @@ def read_dates(column: Column, style: str | None) -> Array:
     if len(complete) == 2 and not same_order(*complete):
         row = int(np.argmax(complete[0] != complete[1]))
         raise MonooptError(
-            f"{column.place(row)}: {quote(column.text(row))} can begin with the day or with the month, and no "
+            f"{column.place(row)}: {quote(column.text(row))} can begin with the day or with the month, "
+            "and no "
             'other cell tells which. Say --dates day-first or --dates month-first (dates = "day-first" in '
             "a model file)."
         )

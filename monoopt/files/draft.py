@@ -141,8 +141,8 @@ def _with_levels(column: Column, declared: Sequence[Level] | None) -> Entry:
     names = list(map(str, listed or names_in(column.take(np.flatnonzero(~is_missing(column))))[0]))
     if len(names) > MOST_STEPS and not listed:
         raise MonooptError(
-            f"Column {quote(column.name)} holds {len(names):,} different texts, too many to suggest an order. "
-            "Check --label and --criteria, or list its levels."
+            f"Column {quote(column.name)} holds {len(names):,} different texts, too many to suggest an "
+            "order. Check --label and --criteria, or list its levels."
         )
     if ordered := order_by_wording(names):
         return Entry(column, levels=ordered, basis="by their wording")
@@ -179,7 +179,7 @@ def _suggest(label: Entry, criteria: list[Entry]) -> None:
 
 
 def _twins(criteria: list[Entry]) -> dict[int, tuple[int, float]]:
-    """A column that nearly repeats an earlier one would share its effect, and either could take the wrong sign."""
+    """A column that nearly repeats an earlier one would share its effect, and could flip its sign."""
     ranks = np.column_stack([standard_ranks(each.values) * each.is_ordered for each in criteria])
     correlations = ranks.T @ ranks / len(ranks)
     twins: dict[int, tuple[int, float]] = {}

@@ -53,7 +53,7 @@ MISPLACED = Estimate(size=-0.15, sureness=-4.0)  # many levels are tested at onc
 
 
 class AdditiveFit:
-    """Each column gets a broken line over its ranks. A column that is ``stepped`` gets a step for each value."""
+    """Each column gets a broken line over its ranks or, if ``stepped``, a step for each value."""
 
     def __init__(self, columns: Sequence[Array], stepped: Sequence[bool]) -> None:
         n_rows = len(columns[0])

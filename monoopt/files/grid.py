@@ -22,7 +22,7 @@ _NUMBER = re.compile(r"[-+$€£]?[.,]?\d[\d.,\s]*([eE][-+]?\d+)?%?|\d{4}-\d\d-\
 
 @dataclass(frozen=True)
 class Grid:
-    """Records of any length. Record r holds ``cells[starts[r] : starts[r + 1]]`` and begins on ``lines[r]``."""
+    """Record r holds ``cells[starts[r] : starts[r + 1]]`` and begins on ``lines[r]``."""
 
     path: Path
     cells: Cells
@@ -50,7 +50,8 @@ def check_shape(path: Path, rows: int, columns: int = 0) -> None:
         raise LimitError(f"{path.name} has {rows:,} rows; the limit is {MAX_ROWS:,}. Split it by segment.")
     if columns > MAX_COLUMNS:
         raise LimitError(
-            f"{path.name} has {columns:,} columns; the limit is {MAX_COLUMNS:,}. Drop those that are not used."
+            f"{path.name} has {columns:,} columns; the limit is {MAX_COLUMNS:,}. Drop those that are not "
+            "used."
         )
 
 
@@ -74,7 +75,8 @@ def find_table(grid: Grid, reading: Reading) -> Layout:
     notes = []
     if above := int((records < first).sum()):
         notes.append(
-            f"the table begins on {grid.noun} {grid.lines[first]}; {plural(above, grid.noun)} above left aside"
+            f"the table begins on {grid.noun} {grid.lines[first]}; {plural(above, grid.noun)} above left "
+            "aside"
         )
     header_line = None if header is None else int(grid.lines[header])
     return Layout(header, body, _columns(grid, first, header, body, filled), header_line, tuple(notes))
@@ -126,8 +128,8 @@ def _refuse_data_as_header(grid: Grid, header: int, sample: Ints) -> None:
         recurring += bool(name) and name in cells
     if numeric or 2 * recurring > len(names):
         raise MonooptError(
-            f"{grid.noun.capitalize()} {grid.lines[header]} of {grid.path.name} looks like data, not a header "
-            f"of column names: {listing(map(quote, names), most=6)}. If the table has no header, say "
+            f"{grid.noun.capitalize()} {grid.lines[header]} of {grid.path.name} looks like data, not a "
+            f"header of column names: {listing(map(quote, names), most=6)}. If the table has no header, say "
             "--no-header (header = false in a model file), and its columns are named 1, 2, ... If these are "
             "the names, say --header (header = true)."
         )

@@ -54,8 +54,9 @@ def check_same_values(data: Dataset, certificate: dict[str, Any]) -> None:
         return
     if stored.get("skipped") != data.skipped or stored.get("values") != _digest(data):
         raise CertificateError(
-            f"The certificate was made for other data: the values or the skipped rows of {data.table.path.name} "
-            "differ from those it records. Use the original file, or relabel this one."
+            "The certificate was made for other data: the values or the skipped rows of "
+            f"{data.table.path.name} differ from those it records. Use the original file, or relabel this "
+            "one."
         )
 
 
@@ -73,7 +74,7 @@ def _digest(data: Dataset) -> str:
 
 
 def check_output(data: Dataset, ranks: Ints, path: Path) -> str:
-    """Raise unless ``path`` is the input table, cell for cell, plus the proved labels. Returns what was checked."""
+    """Raise unless ``path`` is the input table plus the proved labels. Returns what was checked."""
     old, name = data.table, f"{data.label.name}_monotone"
     is_copy = path.suffix.lower() in old.suffixes
     new = read_table(path, data.spec if is_copy else Reading(header=True, header_line=1))
@@ -108,20 +109,22 @@ def check_output(data: Dataset, ranks: Ints, path: Path) -> str:
         )
     rest = [quote(each.name) for each in new.columns[len(old.columns) :] if each is not column]
     unchecked = f" Not covered by the certificate: {', '.join(rest)}." if rest else ""
-    return f"{path.name} holds the input's cells unchanged, and the proved labels in {quote(column.name)}.{unchecked}"
+    return f"{path.name} is the input plus the proved labels in {quote(column.name)}.{unchecked}"
 
 
 def _check_untouched(before: Column, after: Column, old: Table, new: Table) -> None:
     if before.name.split() != after.name.split():
         raise CertificateError(
-            f"{new.path.name} has the column {quote(after.name)} where {old.path.name} has {quote(before.name)}."
+            f"{new.path.name} has the column {quote(after.name)} where {old.path.name} has "
+            f"{quote(before.name)}."
         )
     is_typed = before.stored_as_number is not None or after.stored_as_number is not None
     for row in np.flatnonzero(mask(pc.not_equal(before.cells, after.cells))):
         one, other = before.text(row), after.text(row)
         if one != other and not (is_typed and _same_number(one, other)):
             raise CertificateError(
-                f"{after.place(row)} of {new.path.name} holds {quote(other)}, but {old.path.name} has {quote(one)}."
+                f"{after.place(row)} of {new.path.name} holds {quote(other)}, but {old.path.name} has "
+                f"{quote(one)}."
             )
 
 

@@ -12,7 +12,8 @@ from monoopt.files.words import fold, listing, quote, suggestion
 
 Level = str | int | float
 
-_NO_VALUE = ("", "?", "na", "n/a", "#n/a", "nan", "null")
+_SPREADSHEET_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?")
+_NO_VALUE = ("", "?", "na", "n/a", "nan", "null", *_SPREADSHEET_ERRORS)
 _YES = ("yes", "y", "true", "t", "1", "1.0", "x")
 _NO = ("no", "n", "false", "f", "0", "0.0", "")
 
@@ -57,7 +58,8 @@ def read_ranks(column: Column, levels: Sequence[Level], way_out: str) -> Ints:
         text = column.text(unknown[0])
         raise MonooptError(
             f"{column.place(unknown[0])}: {quote(text)} is not one of the levels "
-            f"{listing(map(quote, levels))}.{suggestion(text, list(map(str, levels)))} Correct it, or {way_out}."
+            f"{listing(map(quote, levels))}.{suggestion(text, list(map(str, levels)))} Correct it, or "
+            f"{way_out}."
         )
     return ranks
 

@@ -41,7 +41,8 @@ def _parse(path: Path) -> dict[str, Any]:
         settings = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise MonooptError(
-            f"{path.name} is not valid TOML: {error}. Text needs straight quotes, paths need forward slashes, "
+            f"{path.name} is not valid TOML: {error}. Text needs straight quotes, paths need forward "
+            "slashes, "
             'and a name with blanks or dots needs quotes too, as in [criteria."lot size"].'
         ) from error
     version = settings.get("format")

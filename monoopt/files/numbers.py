@@ -62,7 +62,7 @@ class NumberReader:
     decimal: str | None = None
 
     def read(self, column: Column, *, order_only: bool = False) -> Array:
-        """Integers if all are whole. With ``order_only``, a doubt that leaves the order alone is no reason to stop."""
+        """Integers if all are whole. With ``order_only``, a doubt that leaves the order alone passes."""
         values = column.plain_numbers
         if values is None or not self._is_plain(column, values):
             values = self._parse(column, order_only)

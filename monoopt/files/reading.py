@@ -1,6 +1,7 @@
 """Read a table of any supported kind. The content decides the kind, since files get renamed."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from monoopt.errors import MonooptError
@@ -41,7 +42,10 @@ def read_table(path: Path, reading: Reading | None = None) -> Table:
     if re.search(r"(?i)(^|[\r\n])\s*@relation\s", top):
         from monoopt.files.formats.arff import read_arff
 
-        return read_arff(path, decoded.text)
-    from monoopt.files.formats.delimited import read_delimited
+        table = read_arff(path, decoded.text)
+    else:
+        from monoopt.files.formats.delimited import read_delimited
 
-    return read_delimited(path, decoded, reading)
+        table = read_delimited(path, decoded, reading)
+    is_sure = reading.encoding or "utf" in decoded.encoding.lower()
+    return table if is_sure else replace(table, assumed_encoding=decoded.encoding)

@@ -17,6 +17,8 @@ from monoopt.files.words import INVISIBLE, fold, listing, quote, suggestion
 Cells = Any  # a pyarrow array of TEXT without nulls; pyarrow ships no types
 TEXT = pa.large_string()
 
+_TOTALS = ("total", "totals", "grand total", "subtotal", "sum", "average", "mean")
+
 
 @dataclass(frozen=True)
 class Column:
@@ -69,6 +71,7 @@ class Table:
     # Writes a copy of the file with more columns (one pyarrow array each), to a path with one of `suffixes`.
     extend: Callable[[Path, Mapping[str, Any]], None] | None = None
     suffixes: tuple[str, ...] = ()
+    assumed_encoding: str | None = None  # for text that is not Unicode
 
     @property
     def names(self) -> list[str]:
@@ -81,6 +84,9 @@ class Table:
     @property
     def n_rows(self) -> int:
         return len(self.lines)
+
+    def is_totals(self, row: int) -> bool:
+        return fold(self.columns[0].text(row)).rstrip(":") in _TOTALS
 
     def matching(self, name: str) -> list[Column]:
         exact = [column for column in self.columns if column.name == name]

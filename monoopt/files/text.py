@@ -3,17 +3,14 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from charset_normalizer import from_bytes
+import chardet
 
 from monoopt.errors import LimitError, MonooptError
 
 MAX_FILE_BYTES = 4 * 1024**3
 
-# What spreadsheets and editors save. Among rarer code pages, a few accents are too little to choose by.
-_USUAL_ENCODINGS = [
-    *("utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"),
-    *("cp1252", "cp1250", "cp1251", "cp932", "gb18030", "cp949"),
-]
+# A few accents are too little to tell code pages apart, so any but the Western one needs --encoding.
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "iso8859-1"]
 
 
 class Decoded(NamedTuple):
@@ -39,13 +36,12 @@ def read_bytes(path: Path) -> bytes:
 
 def decode(data: bytes, path: Path, encoding: str | None = None) -> Decoded:
     if encoding is None:
-        match = from_bytes(data, cp_isolation=_USUAL_ENCODINGS, preemptive_behaviour=False).best()
-        if match is None:
+        encoding = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
+        if encoding is None:
             raise MonooptError(
                 f"{path.name} is not text in a usual encoding. Tables can be CSV, TSV, xlsx, ARFF or "
                 "Parquet; if it is text, name its encoding with --encoding."
             )
-        encoding = match.encoding
     try:
         text = data.decode(encoding)
     except (LookupError, UnicodeError) as error:

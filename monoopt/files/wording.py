@@ -9,7 +9,8 @@ _SCALES = [
     "no n false|yes y true",
     "none|vlow very_low|low lo|med medium mid moderate|high hi|vhigh very_high|critical extreme",
     "xs tiny|s small|m med medium|l large big|xl huge",
-    "very_bad very_poor|bad poor unacc unacceptable|fair acc acceptable average|good|vgood very_good|excellent",
+    "very_bad very_poor|bad poor unacc unacceptable|fair acc acceptable average|good|vgood "
+    "very_good|excellent",
     "never|rarely seldom|sometimes|often|always",
     "strongly_disagree|disagree|neutral|agree|strongly_agree",
     "none|partial|full",

@@ -60,7 +60,7 @@ def read_delimited(path: Path, decoded: Decoded, reading: Reading) -> Table:
         layout.columns,
         layout.header_line,
         decimal="." if dialect.delimiter == "," else None,
-        notes=layout.notes + (() if "utf" in decoded.encoding.lower() else (f"read as {decoded.encoding}",)),
+        notes=layout.notes,
         extend=original.extend,
         suffixes=(".csv", ".txt", ".data", ".dat", *([".tsv", ".tab"] if dialect.delimiter == "\t" else [])),
     )

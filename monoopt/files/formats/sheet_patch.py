@@ -25,7 +25,7 @@ def escape_controls(text: str) -> str:
 def append_columns(
     data: bytes, target: Path, sheet: str, first_column: int, content: Mapping[int, Sequence[Any]]
 ) -> None:
-    """``content`` maps a row's number to its new values. They go at ``first_column``, or past any formulas."""
+    """``content`` maps row numbers to new values. They go at ``first_column``, or past any formulas."""
     with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as new:
         part = _sheet_part(old, sheet)
         root = _parse(old, part)
