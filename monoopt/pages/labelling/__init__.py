@@ -1,0 +1,1 @@
+"""The page on which an expert labels a table by answering few questions."""

@@ -1,0 +1,85 @@
+"""The rows of the user's table, as cases to put before an expert."""
+
+import hashlib
+import json
+from functools import cached_property
+
+import numpy as np
+
+from monoopt.active.bayes import BayesLearner
+from monoopt.arrays import Array, Floats, Ints
+from monoopt.files.criteria import Criterion
+from monoopt.files.dataset import Dataset
+from monoopt.files.levels import names_in
+from monoopt.files.table import Column
+from monoopt.model.orders import make_order
+from monoopt.pages.labelling.journal import Header
+
+Range = tuple[int, int]  # the lowest and the highest rank
+
+
+class Cases:
+    def __init__(self, data: Dataset) -> None:
+        self.data = data
+        self.order = make_order(
+            data.X, data.decreasing, [column.name for column in data.segments], data.names
+        )
+        self.levels = [str(level) for level in data.label.levels]
+        ranks = data.label.ranks
+        self.known = {row: int(ranks[row]) for row in np.flatnonzero(ranks >= 0).tolist()}
+        self.shown = [*(criterion.column for criterion in data.criteria), *data.segments]
+
+    @cached_property
+    def other_columns(self) -> list[Column]:
+        taken = {self.data.label.name, self.data.names.heading, *(column.name for column in self.shown)}
+        return [column.take(self.data.rows) for column in self.data.table.columns if column.name not in taken]
+
+    @cached_property
+    def places(self) -> Floats:
+        """For each row and criterion, the share of the rows that it beats. A tie counts half."""
+        shares = np.empty((self.data.n_rows, len(self.data.criteria)))
+        for position, criterion in enumerate(self.data.criteria):
+            _, value_of_row, counts = np.unique(criterion.rising(), return_inverse=True, return_counts=True)
+            shares[:, position] = ((counts.cumsum() - counts / 2) / self.data.n_rows)[value_of_row]
+        return shares
+
+    @cached_property
+    def heights(self) -> Floats | Ints:
+        """Rises along the order, so that its difference between comparable rows is their distance."""
+        if self.data.criteria:
+            return self.places.sum(axis=1)
+        return self.order.sum_below(self.order.rows_per_point)[self.order.point_of_row]
+
+    def learner(self, error_rate: float | None = None, seed: int = 0) -> BayesLearner:
+        """A new learner, whose labels are ranks."""
+        ranks = range(len(self.levels))
+        return BayesLearner(self.order, ranks, known=self.known, error_rate=error_rate, seed=seed)
+
+    def wording(self, answer: Range) -> str:
+        low, high = answer
+        return self.levels[low] if low == high else f"{self.levels[low]} to {self.levels[high]}"
+
+    def header(self) -> Header:
+        """What the expert's answers are about. Correcting a direction or saving the file anew keeps it."""
+        data = self.data
+        contents = {criterion.name: _contents(criterion) for criterion in data.criteria}
+        for column in data.segments or ([data.names.column] if data.spec.graph else []):
+            names, codes = names_in(column)
+            contents[column.name] = np.array(names, dtype=object)[codes]
+        ordered = [contents[name].tolist() for name in sorted(contents)]
+        return Header(
+            table=data.table.path.name,
+            rows=data.n_rows,
+            levels=self.levels,
+            criteria=list(contents),
+            fingerprint=hashlib.sha256(json.dumps(ordered).encode()).hexdigest(),
+        )
+
+
+def _contents(criterion: Criterion) -> Array:
+    values = criterion.values
+    if criterion.levels is not None:
+        return np.array([str(level) for level in criterion.levels], dtype=object)[values]
+    if values.dtype.kind == "M":
+        return values.astype("datetime64[us]").view(np.int64)
+    return values.astype(np.float64)

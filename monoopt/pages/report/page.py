@@ -1,0 +1,55 @@
+"""Gather the parts of the report."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from monoopt import __version__
+from monoopt.errors import MonooptError
+from monoopt.model.result import Result
+from monoopt.pages.rendering import render_page
+from monoopt.pages.report.changes import list_changes
+from monoopt.pages.report.conflicts import describe_conflicts
+from monoopt.pages.report.heat_map import draw_heat_map
+from monoopt.pages.report.proof import gather_evidence, obstacle
+from monoopt.problem import Problem
+
+
+def render_report(
+    problem: Problem,
+    result: Result,
+    *,
+    title: str = "Monotone relabeling",
+    settings: Mapping[str, str] | None = None,
+    cells: pd.DataFrame | None = None,
+) -> str:
+    """The report as HTML.
+
+    ``settings`` add to, or replace, the headings of ``problem.describe()``. ``cells`` holds the criteria as
+    the user typed them, one line for each row of the problem; with it, each change can be opened to show them.
+    """
+    if cells is not None and len(cells) != problem.n_rows:
+        raise MonooptError(f"cells has {len(cells):,} lines, but the problem has {problem.n_rows:,} rows.")
+    old, new = np.asarray(problem.observed), np.asarray(result.ranks)
+    labelled = old >= 0
+    check = problem.check() if labelled.any() else None
+    asked = dict(settings or {})
+    asked |= {heading: text for heading, text in problem.describe().items() if heading not in asked}
+    return render_page(
+        "report",
+        title=title,
+        version=__version__,
+        rows=problem.n_rows,
+        unlabelled=int((~labelled).sum()),
+        raised=int((new > old)[labelled].sum()),
+        lowered=int((new < old).sum()),
+        result=result,
+        optimal=result.status == "optimal",
+        obstacle=obstacle(problem, result),
+        asked=asked,
+        conflicts=check and describe_conflicts(problem, check),
+        heat_map=draw_heat_map(problem.levels, old, new),
+        changes=check and list_changes(problem, result, check, cells, not obstacle(problem, result)),
+        evidence=gather_evidence(problem, result),
+    )
