@@ -1,0 +1,100 @@
+"""Learners that expect wrong answers and relabel them: random questions, SMAL and SMAL+."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from monoopt.active import parts
+from monoopt.active.learner import Learner
+from monoopt.active.state import Relabeler, State
+from monoopt.arrays import Bools
+from monoopt.errors import MonooptError
+from monoopt.model.values import whole_number
+
+
+class RandomLearner(Learner):
+    """Asks at random, and labels as SMAL does. The baseline."""
+
+    def _choose(self, askable: Bools, pending: Sequence[int]) -> int | None:
+        return parts.random_row(self.state.choosing(askable, pending))
+
+
+class Smal(Learner):
+    """Asks the row whose worst answer excludes the most labels, under the best relabelings of the answers."""
+
+    def __init__(
+        self,
+        X: Any,
+        levels: Iterable[Any],
+        *,
+        loss: Any = "l1",
+        solver: str = "auto",
+        score: str | parts.Part = "minmax",
+        within: int | None = None,
+        max_functions: int = 1000,
+        **options: Any,
+    ) -> None:
+        super().__init__(X, levels, **options)
+        max_functions = whole_number(max_functions, "max_functions", least=1)
+        self._relabeler = Relabeler(self.pool, len(self.scale), loss, solver, max_functions)
+        self._relabeler.check()
+        self._score = parts.find_function(score, "score", parts.SCORES)
+        if within is not None:
+            if self._score is not parts.wrel:
+                raise MonooptError("`within` belongs to score='wrel'. Choose that score, or leave it out.")
+            self._score = partial(parts.wrel, within=whole_number(within, "within", least=0))
+
+    def _choose(self, askable: Bools, pending: Sequence[int]) -> int | None:
+        return self._question(self.state.choosing(askable, pending))
+
+    def _question(self, state: State) -> int | None:
+        scores = np.asarray(self._score(state))
+        if scores.shape != (self.n_rows,) or scores.dtype.kind not in "biuf":
+            raise MonooptError(
+                f"The score must return one number for each of the {self.n_rows} rows; "
+                f"it returned {scores.dtype} of shape {scores.shape}."
+            )
+        if (undefined := np.isnan(scores) & state.askable).any():
+            raise MonooptError(
+                f"The score of row {undefined.argmax()} is NaN. Return a number for every row."
+            )
+        return parts.best_row(scores, state.askable)
+
+
+class SmalPlus(Smal):
+    """SMAL that, whenever its condition holds, asks a repair question meant to expose a wrong answer."""
+
+    def __init__(
+        self,
+        X: Any,
+        levels: Iterable[Any],
+        *,
+        repair: str | parts.Part = "midway",
+        condition: str | parts.Part = "unique-optimum",
+        decided_share: float | None = None,
+        **options: Any,
+    ) -> None:
+        super().__init__(X, levels, **options)
+        self._repair = parts.find_function(repair, "repair", parts.REPAIRS)
+        self._condition = parts.find_function(condition, "condition", parts.CONDITIONS)
+        if decided_share is not None:
+            if self._condition is not parts.decided_many:
+                raise MonooptError(
+                    "`decided_share` belongs to condition='decided-many'. Choose that, or leave it out."
+                )
+            if not isinstance(decided_share, Real) or not 0 < decided_share <= 1:
+                raise MonooptError(f"decided_share must be above 0 and at most 1, not {decided_share!r}.")
+            self._condition = partial(parts.decided_many, share=decided_share)
+
+    def _question(self, state: State) -> int | None:
+        row = self._repair(state) if self._condition(state) else None
+        if row is None:
+            return super()._question(state)
+        if not isinstance(row, int | np.integer) or not 0 <= row < self.n_rows or not state.askable[row]:
+            raise MonooptError(
+                f"The repair strategy chose {row!r}. It must return a row of `state.askable`, or None."
+            )
+        return int(row)

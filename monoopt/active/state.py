@@ -1,0 +1,214 @@
+"""The answers so far, and what the solver layer makes of them."""
+
+import copy
+import warnings
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from monoopt.active.events import Answer
+from monoopt.active.gains import Gains
+from monoopt.active.pool import Pool
+from monoopt.arrays import Array, Bools, Floats, Ints
+from monoopt.errors import MonooptError, MonooptWarning
+from monoopt.problem import Problem
+
+Finding = TypeVar("Finding")
+
+
+class Relabeler:
+    """A learner's way to the solver layer: its loss, its solver, and how many functions it will list."""
+
+    def __init__(
+        self, pool: Pool, n_levels: int, loss: Any = "l1", solver: str = "auto", max_functions: int = 1000
+    ) -> None:
+        self.pool, self.n_levels, self.solver, self.max_functions = pool, n_levels, solver, max_functions
+        self.loss = loss
+        self.sampled = False
+
+    @cached_property
+    def loss_matrix(self) -> Ints:
+        return Problem([[0]], [0], self.loss, levels=range(self.n_levels)).loss_matrix
+
+    @cached_property
+    def settings(self) -> tuple[bytes, str, int]:
+        """Learners with equal settings get equal results from equal answers."""
+        return self.loss_matrix.tobytes(), self.solver, self.max_functions
+
+    def check(self) -> None:
+        """Refuse a bad loss or solver now, and not after the first answer."""
+        problem = Problem([[0]], costs=self.loss_matrix[:1])
+        if self.solver != "auto":
+            problem.intervals(solver=self.solver)
+
+    def note_sample(self, what: str) -> None:
+        if not self.sampled:
+            message = f"There are too many {what} to list, so the learner uses a seeded sample of them."
+            warnings.warn(message, MonooptWarning, stacklevel=2)
+        self.sampled = True
+
+
+class State:
+    """What a score, a repair condition or a repair strategy may read. Labels here are ranks, from 0.
+
+    Equal rows share one *answered point*, whose answers add up as votes. A *function* gives a rank to each
+    answered point, in the order of ``problem``'s rows.
+    """
+
+    askable: Bools  # the rows that may be asked now
+    pending: Sequence[int] = ()  # the rows already chosen for this batch
+
+    def __init__(self, relabeler: Relabeler, answers: tuple[Answer, ...], seed: int) -> None:
+        self._relabeler, self._pool, self._seed = relabeler, relabeler.pool, seed
+        self.order = self._pool.order
+        self.n_rows, self.n_levels = self.order.n_rows, relabeler.n_levels
+        self.answers = answers
+        table = np.array([(answer.row, *answer.ranks) for answer in answers], dtype=np.int64).reshape(-1, 3)
+        self.rows, self.lows, self.highs = _read_only(table).T
+        self._findings = self._pool.findings(table)
+
+    @property
+    def points(self) -> Ints:
+        """The answered points of ``order``, rising."""
+        return self._once("points", lambda: np.unique(self.order.point_of_row[self.rows]).astype(np.int64))
+
+    @property
+    def point_rows(self) -> Ints:
+        """One row for each answered point."""
+        return self._pool.row_of_bit[self._pool.first_bit[self.points]]
+
+    def _once(self, key: Any, find: Callable[[], Finding]) -> Finding:
+        if key not in self._findings:
+            self._findings[key] = find()
+        return self._findings[key]
+
+    def _solved(self, key: Any, solve: Callable[[], Finding]) -> Finding:
+        return self._once((key, self.n_levels, self._relabeler.settings), solve)
+
+    def choosing(self, askable: Bools, pending: Sequence[int]) -> "State":
+        """This state as it is while one question is being chosen."""
+        state = copy.copy(self)
+        state.askable, state.pending = askable, pending
+        return state
+
+    @cached_property
+    def rng(self) -> np.random.Generator:
+        """Random numbers for this question. They follow from the learner's seed."""
+        return np.random.default_rng([self._seed, len(self.answers), int(self.askable.sum())])
+
+    @cached_property
+    def before(self) -> "State":
+        """The state without the latest answer."""
+        return State(self._relabeler, self.answers[:-1], self._seed)
+
+    @property
+    def problem(self) -> Problem:
+        """The relabeling of the answered points. A range costs as much as the cheapest label in it."""
+        return self._solved("problem", lambda: Problem(self.order.take(self.point_rows), costs=self._costs()))
+
+    def _costs(self) -> Ints:
+        loss = self._relabeler.loss_matrix
+        per_answer = loss[self.lows]
+        for index in (self.lows < self.highs).nonzero()[0]:
+            per_answer[index] = loss[self.lows[index] : self.highs[index] + 1].min(axis=0)
+        costs = np.zeros((len(self.points), self.n_levels), dtype=np.int64)
+        np.add.at(costs, self.points.searchsorted(self.order.point_of_row[self.rows]), per_answer)
+        return costs
+
+    @property
+    def extremes(self) -> Ints:
+        """Two functions: the lowest and the highest optimum."""
+        if not self.answers:
+            return np.zeros((2, 0), dtype=np.int64)
+        solver = self._relabeler.solver
+        return self._solved("extremes", lambda: _read_only(np.array(self.problem.intervals(solver=solver))))
+
+    def functions(self, within: int = 0) -> tuple[Ints, Floats]:
+        """The functions with a loss up to optimum + ``within``, and by how much each exceeds the optimum.
+
+        Where there are more than the learner's ``max_functions``, they are a seeded uniform sample.
+        """
+        if not self.answers:
+            return np.zeros((1, 0), dtype=np.int64), np.zeros(1)
+        limit, solver, seed = self._relabeler.max_functions, self._relabeler.solver, self._seed
+        found = self._solved(
+            ("functions", within, seed),
+            lambda: self.problem.functions(within=within, limit=limit, seed=seed, solver=solver),
+        )
+        if not found.complete:
+            self._relabeler.note_sample("near-optimal functions" if within else "optima")
+        return _read_only(found.ranks), _read_only(found.excess)
+
+    @property
+    def intervals(self) -> tuple[Ints, Ints]:
+        """For each row, the bounds that the lowest and the highest optimum put on it."""
+        return self._solved("intervals", lambda: self._spread(self.points, *self.extremes))
+
+    @property
+    def trusted_intervals(self) -> tuple[Ints, Ints]:
+        """For each row, the bounds that the answers put on it as they were given. These may cross."""
+        points = self.order.point_of_row[self.rows]
+        return self._once(("trusted", self.n_levels), lambda: self._spread(points, self.lows, self.highs))
+
+    def _spread(self, points: Ints, lows: Ints, highs: Ints) -> tuple[Ints, Ints]:
+        """For each row, the greatest of the ``lows`` below it and the least of the ``highs`` above it."""
+        floors = np.zeros(self.order.n_points, dtype=np.int64)
+        ceilings = np.full(self.order.n_points, self.n_levels - 1, dtype=np.int64)
+        np.maximum.at(floors, points, lows)
+        np.minimum.at(ceilings, points, highs)
+        point_of_row = self.order.point_of_row
+        lowest, highest = self.order.max_below(floors), self.order.min_above(ceilings)
+        lowest, highest = _read_only(np.array([lowest[point_of_row], highest[point_of_row]], dtype=np.int64))
+        return lowest, highest
+
+    def gains(self, functions: Any, weights: Any = None, *, leaders_only: bool = False) -> Floats:
+        """For each askable row, the fewest labels that an answer excludes, summed over the functions.
+
+        With ``leaders_only``, rows that cannot come first may get 0, which saves time on large pools.
+        """
+        functions = np.asarray(functions)
+        weights = np.ones(len(functions)) if weights is None else np.array(weights, dtype=np.float64)
+        if functions.shape != (len(weights), len(self.points)) or not (weights >= 0).all():
+            raise MonooptError(
+                f"gains() takes functions with one rank for each of the {len(self.points)} answered points, "
+                "and one weight, 0 or more, for each function. Use `extremes` or `functions()`."
+            )
+        return self.gains_between(functions, functions, weights, leaders_only)
+
+    def gains_between(self, lows: Ints, highs: Ints, weights: Floats, leaders_only: bool = False) -> Floats:
+        """`gains`, for functions that leave each answered point a range."""
+        gains = Gains(self._pool, self.points, lows, highs, weights, self.n_levels)
+        candidates = self._pool.points_of(self.askable)
+        pending = self.order.point_of_row[list(self.pending)]
+        per_point = np.zeros(self.order.n_points)
+        per_point[candidates] = (gains.of_leaders if leaders_only else gains.of)(candidates, pending)
+        return per_point[self.order.point_of_row] * self.askable
+
+    def count(self, among: Bools, at: Bools) -> tuple[Ints, Ints]:
+        """For each row of the mask ``at``, the numbers of rows of ``among`` below it and above it.
+
+        As in `gains`, rows do not count where the same answer about a ``pending`` row would decide them.
+        """
+        return self._pool.count(among, at, self.order.point_of_row[list(self.pending)])
+
+    @property
+    def boundary(self) -> tuple[Bools, Bools]:
+        """The askable rows below a minimal answered point, and those above a maximal one."""
+        below, above = self._once("boundary", lambda: self._pool.beyond_extremes(self.points))
+        return below & self.askable, above & self.askable
+
+    def contradicted_by(self, answer: Answer) -> tuple[Answer, ...]:
+        """The answers that no monotone function can meet together with this one."""
+        point, answered = self.order.point_of_row[answer.row], self.order.point_of_row[self.rows]
+        below, above = self.order.below(point)[answered], self.order.above(point)[answered]
+        low, high = answer.ranks
+        clashes = below & (self.lows > high) | above & (self.highs < low)
+        return tuple(self.answers[index] for index in clashes.nonzero()[0])
+
+
+def _read_only(array: Array) -> Array:
+    """Findings are shared between learners, and a part of a user's own must not alter them."""
+    array.setflags(write=False)
+    return array
