@@ -1,0 +1,101 @@
+"""What one question costs, in seconds and in plain relabelings of the same pool, and the memory it takes.
+
+    python scripts/benchmark_learners.py [--rows 10000 100000] [--questions 50]
+
+The pool has 4 uniform criteria and 5 equally large classes by their sum; a fifth of the labels are redrawn at
+random. Those labels are the answers, and the input of the plain relabeling (L1). A question is ask() plus
+tell(), in CPU seconds after compilation. Each line is measured in a process of its own.
+"""
+
+import argparse
+import resource
+import statistics
+import sys
+import time
+import warnings
+from concurrent.futures import ProcessPoolExecutor
+
+import numpy as np
+
+import monoopt
+from monoopt.active import create
+
+LEVELS = 5
+RELABELINGS_TARGET = 20  # on 10,000 rows
+MEMORY_TARGET = 2000  # MB
+LEARNERS = {
+    "mal": ("mal", {}),
+    "smal": ("smal", {}),
+    "smal optrel": ("smal", {"score": "optrel"}),
+    "smal wrel": ("smal", {"score": "wrel"}),
+    "smal+ midway": ("smal+", {"repair": "midway"}),
+    "smal+ conservative": ("smal+", {"repair": "conservative"}),
+}
+
+
+def make_pool(rows):
+    rng = np.random.default_rng(0)
+    X = rng.random((rows, 4))
+    score = X.sum(axis=1)
+    y = np.searchsorted(np.quantile(score, np.arange(1, LEVELS) / LEVELS), score)
+    hit = rng.random(rows) < 0.2
+    y[hit] = rng.integers(0, LEVELS, hit.sum())
+    return X, y
+
+
+def cpu_seconds(work):
+    start = time.process_time()
+    work()
+    return time.process_time() - start
+
+
+def time_questions(name, X, y, questions):
+    kind, options = LEARNERS[name]
+    learner = create(kind, X, range(LEVELS), **options)
+
+    def question():
+        row = learner.ask()
+        if kind == "mal" and learner.contradictions(row, y[row]):
+            learner.skip(row)
+        else:
+            learner.tell(row, y[row])
+
+    return [cpu_seconds(question) for _ in range(questions)], learner.sampled
+
+
+def measure(name, rows, questions):
+    warnings.simplefilter("ignore", monoopt.errors.MonooptWarning)
+    time_questions(name, *make_pool(2000), questions)  # compiles
+    X, y = make_pool(rows)
+    relabeling = min(cpu_seconds(lambda: monoopt.relabel(X, y, loss="l1")) for _ in range(3))
+    seconds, sampled = time_questions(name, X, y, questions)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    return relabeling, statistics.median(seconds), max(seconds), peak, sampled
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--rows", type=int, nargs="+", default=[10_000, 100_000])
+    parser.add_argument("--questions", type=int, default=50)
+    parser.add_argument("--learners", nargs="+", choices=LEARNERS, default=list(LEARNERS))
+    options = parser.parse_args()
+    print("| rows | learner | relabeling, s | median, s | slowest, s | slowest, in relabelings | peak MB |")
+    print("|---" * 7 + "|")
+    missed = False
+    for rows in options.rows:
+        for name in options.learners:
+            with ProcessPoolExecutor(1) as process:
+                measured = process.submit(measure, name, rows, options.questions).result()
+            relabeling, median, slowest, peak, sampled = measured
+            miss = peak > MEMORY_TARGET or (rows == 10_000 and slowest > RELABELINGS_TARGET * relabeling)
+            missed |= miss
+            print(
+                f"| {rows:,} | {name}{' (sampled)' * sampled} | {relabeling:.3f} | {median:.3f} "
+                f"| {slowest:.3f} | {slowest / relabeling:.1f} | {peak:.0f} |{' target missed' * miss}",
+                flush=True,
+            )
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
