@@ -59,7 +59,9 @@ def _cut_off(odds: Array, cuts: Array, lowest: Array, highest: Array, ends: Arra
         for j in range(size):
             # In this form no two nearly equal probabilities are subtracted, however far out the score is.
             cut = min(max(cuts[label + 1, j], floor[j]), ceiling[j])
-            upto = (cut - floor[j]) / (ceiling[j] - floor[j]) * ((ceiling[j] + odds[j]) / (cut + odds[j]))
+            # The products need double precision for their range.
+            part = np.float64(cut - floor[j]) * np.float64(ceiling[j] + odds[j])
+            upto = np.float32(part / (np.float64(ceiling[j] - floor[j]) * np.float64(cut + odds[j])))
             upto = one if label >= highest[j] else upto if label >= lowest[j] and upto > zero else zero
             upto = min(max(upto, before[j]), one)
             laws[label, j] = upto - before[j]
