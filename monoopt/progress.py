@@ -53,6 +53,10 @@ def limit_time(seconds: float | None) -> AbstractContextManager[None]:
     return _setting(_deadline, time.monotonic() + seconds)
 
 
+def no_time_limit() -> AbstractContextManager[None]:
+    return _setting(_deadline, float("inf"))
+
+
 def seconds_left() -> float:
     return _deadline.get() - time.monotonic()
 

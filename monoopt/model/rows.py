@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,20 @@ class Rows:
     def id(self, row: int) -> Any:
         """The row's id, index label or node; without any, its position."""
         return int(row) if self._ids is None else plain(self._ids[row])
+
+    def position(self, row: Any) -> int:
+        """The position of a row that the caller gives by position or, in a graph, as a node."""
+        if self._keys is not None:
+            if row not in self._position_of_node:
+                raise MonooptError(f"{row!r} is not a node of the graph.")
+            return self._position_of_node[row]
+        if not isinstance(row, int | np.integer) or not 0 <= row < self.count:
+            raise MonooptError(f"A row is a position from 0 to {self.count - 1}, not {plain(row)!r}.")
+        return int(row)
+
+    @cached_property
+    def _position_of_node(self) -> dict[Any, int]:
+        return {node: row for row, node in enumerate(self._keys or ())}
 
     def name(self, row: int) -> str:
         if self._ids is None:

@@ -1,5 +1,8 @@
 """Plumbing around highspy, whose errors are statuses and whose runs block Ctrl-C."""
 
+import math
+import threading
+from fractions import Fraction
 from typing import Any
 
 import highspy
@@ -7,10 +10,12 @@ import numpy as np
 
 from monoopt.arrays import Array, Ints
 from monoopt.errors import SolverError
-from monoopt.progress import checkpoint, seconds_left
+from monoopt.progress import checkpoint, no_time_limit, seconds_left
 
 Status = highspy.HighsModelStatus
 INFINITY = highspy.kHighsInf
+# The default tolerance, times a large coefficient, is more than one unit of a side rule.
+_BRANCHING_OPTIONS = {"mip_rel_gap": 0.0, "mip_abs_gap": 0.0, "mip_feasibility_tolerance": 1e-9}
 
 
 def new_model(costs: Array, lower: Array | float = 0, upper: Array | float = 1) -> Any:
@@ -52,6 +57,40 @@ def run_simplex(model: Any, done: int = 0, total: int = 0) -> None:
             raise failure(model)
 
 
+def make_integer(model: Any) -> None:
+    count = model.getNumCol()
+    require(model.changeColsIntegrality(count, np.arange(count, dtype=np.int32), np.ones(count, np.uint8)))
+
+
+def run_branching(model: Any) -> Any:
+    """Solve an integer program to a gap of 0, in a thread, so that this one still hears Ctrl-C."""
+    checkpoint("Solving the integer program", 0, 0)
+    for option, value in _BRANCHING_OPTIONS.items():
+        model.setOptionValue(option, value)
+    model.setOptionValue("time_limit", max(seconds_left(), 0.0))
+    stop = threading.Event()
+    model.cbMipInterrupt.subscribe(lambda event: event.interrupt(stop.is_set()))
+    thread = threading.Thread(target=model.run, daemon=True)
+    thread.start()
+    try:
+        with no_time_limit():  # HiGHS keeps it, and hands back what it has found
+            while thread.is_alive():
+                checkpoint("Solving the integer program", 0, 0)
+                thread.join(0.1)
+    finally:
+        stop.set()
+        thread.join(1)
+    if (status := model.getModelStatus()) not in (Status.kOptimal, Status.kInfeasible, Status.kTimeLimit):
+        raise failure(model)
+    return status
+
+
+def whole_bound(model: Any, unit: Fraction = Fraction(1)) -> float:
+    """The bound that branching has reached, in whole units."""
+    bound = model.getInfo().mip_dual_bound
+    return math.ceil(Fraction(bound) / unit - Fraction(1, 4)) if math.isfinite(bound) else -math.inf
+
+
 def require(status: Any) -> None:
     if status == highspy.HighsStatus.kError:
         raise SolverError("HiGHS refused the model. Scale the weights or the coefficients down.")
@@ -59,6 +98,4 @@ def require(status: Any) -> None:
 
 def failure(model: Any) -> SolverError:
     status = model.modelStatusToString(model.getModelStatus())
-    return SolverError(
-        f"HiGHS stopped with the status {status!r}. Scale the weights down, or use solver='flow'."
-    )
+    return SolverError(f"HiGHS stopped with the status {status!r}. Scale the weights down, or round them.")

@@ -8,6 +8,7 @@ from monoopt.model.instance import Instance
 from monoopt.model.result import Result, checked_result
 from monoopt.progress import limit_time
 from monoopt.solvers.choice import choose
+from monoopt.solvers.faces import Keep
 
 PICKS = ("closest", "lowest", "highest")
 
@@ -20,14 +21,11 @@ def solve(instance: Instance, solver_name: str, pick: str, time_limit: float | N
         if instance.side_rules:
             from monoopt.solvers.integer.stages import solve_with_side_rules
 
-            ranks, bound, proved = solve_with_side_rules(instance, solver.name, pick)
-        else:
-            objectives = with_distance(instance) if pick == "closest" else instance.objectives
-            ranks = solver.optimum(
-                instance.order, objectives, instance.box, "highest" if pick == "highest" else "lowest"
-            )
-            bound, proved = None, True
-    return checked_result(instance, ranks, solver.name, bound, proved)
+            return solve_with_side_rules(instance, solver.name, pick)
+        objectives = with_distance(instance) if pick == "closest" else instance.objectives
+        keep: Keep = "highest" if pick == "highest" else "lowest"
+        ranks = solver.optimum(instance.order, objectives, instance.box, keep)
+    return checked_result(instance, ranks, solver.name)
 
 
 def with_distance(instance: Instance) -> list[Costs]:

@@ -1,0 +1,1 @@
+"""Side constraints, which make the problem an integer program."""

@@ -1,0 +1,74 @@
+"""The whole order inside a box as 0-1 variables, one for each open node."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from monoopt.arrays import Array, Ints
+from monoopt.errors import LimitError, MonooptError
+from monoopt.model.costs import Costs
+from monoopt.model.instance import Instance
+from monoopt.model.order import Order
+from monoopt.model.side_rules import SideRule
+from monoopt.solvers import highs_model
+from monoopt.solvers.integer.search import Box
+from monoopt.solvers.nodes import Nodes
+
+MAX_ARCS = 20_000_000
+
+
+class Program:
+    def __init__(self, order: Order, costs: Costs, box: Box) -> None:
+        self._order, self._box = order, box
+        self.nodes = Nodes.all_between(order, costs.by_point(order), *box)
+        if len(self.nodes.arcs) > MAX_ARCS:
+            raise LimitError(
+                f"The order written out has {len(self.nodes.arcs):,} constraints; the limit is {MAX_ARCS:,}. "
+                "Use fewer rows or levels."
+            )
+
+    @classmethod
+    def of(cls, instance: Instance, purpose: str) -> "Program":
+        """The program for others to solve, who take one objective."""
+        if len(instance.objectives) > 1:
+            raise MonooptError(
+                f"{purpose} holds one objective, so it cannot honour the ranked ones in 'then'. Drop them."
+            )
+        return cls(instance.order, instance.objectives[0], instance.box)
+
+    def names(self) -> list[str]:
+        """above_R_T is 1 when the row at position R, and any row equal to it, has a rank above T."""
+        rows = self._order.row_of_point[self.nodes.points]
+        return list(map("above_{}_{}".format, rows.tolist(), self.nodes.thresholds.tolist()))
+
+    def linear(self, costs: Costs) -> tuple[int, Ints]:
+        """The total of the costs, as a constant and a coefficient for each variable."""
+        gains = Nodes.all_between(self._order, costs.by_point(self._order), *self._box).gains
+        return costs.total(self._box[0][self._order.point_of_row]), -gains
+
+    def inequalities(self, rules: Iterable[SideRule]) -> list[tuple[Ints, int]]:
+        """Each rule as coefficients without a common factor, and the most that their sum may be."""
+        rows = []
+        for rule in rules:
+            constant, coefficients = self.linear(rule.costs)
+            factor = common_factor(coefficients)
+            reach = int(np.abs(coefficients).sum()) + 1  # solvers read a huge limit as none
+            rows.append((coefficients // factor, max(-reach, min((rule.most - constant) // factor, reach))))
+        return rows
+
+    def in_highs(self, objective: Array, rules: Iterable[SideRule]) -> Any:
+        model = highs_model.new_model(objective)
+        highs_model.add_arcs(model, self.nodes.arcs)
+        for coefficients, most in self.inequalities(rules):
+            highs_model.add_row(model, coefficients, most)
+        return model
+
+    def ranks(self, values: Array) -> Ints:
+        """The points' ranks, from a value for each variable."""
+        lows = self._box[0]
+        return (lows + np.bincount(self.nodes.points[values > 0.5], minlength=len(lows))).astype(np.int32)
+
+
+def common_factor(coefficients: Ints) -> int:
+    return int(np.gcd.reduce(coefficients)) or 1

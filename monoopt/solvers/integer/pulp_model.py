@@ -1,0 +1,119 @@
+"""The whole model in PuLP, for users to extend."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+import pulp
+
+from monoopt.arrays import Array, Ints
+from monoopt.errors import InfeasibleError, MonooptError
+from monoopt.model.instance import Instance
+from monoopt.model.result import Result, checked_result
+from monoopt.model.side_rules import SideRule
+from monoopt.solvers import highs_model
+from monoopt.solvers.choice import named
+from monoopt.solvers.integer.program import Program
+from monoopt.solvers.pulp_lp import as_highs
+
+_TOLERANCE = 1e-4
+
+
+class PulpModel(pulp.LpProblem):  # type: ignore[misc]
+    """Minimises the loss over the monotone labelings. A ``row`` is a position, or for a graph a node."""
+
+    def __init__(self, instance: Instance) -> None:
+        super().__init__("monoopt", pulp.LpMinimize)
+        self._instance, self._program = instance, Program.of(instance, "A PuLP model")
+        nodes = self._program.nodes
+        above = _write(self, self._program, instance.side_rules)
+        self._above = dict(
+            zip(zip(nodes.points.tolist(), nodes.thresholds.tolist(), strict=True), above, strict=True)
+        )
+        constant, objective = self._program.linear(instance.objectives[0])
+        # PuLP's files and some of its solvers drop an objective's constant, so a fixed variable carries it.
+        terms = zip([*above, self.add_variable("one", 1, 1)], [*objective.tolist(), constant], strict=True)
+        self += pulp.LpAffineExpression([(each, instance.in_loss_units(units)) for each, units in terms])
+        self._loss = _terms(self.objective)
+
+    def rank(self, row: Any) -> Any:
+        """The place of the row's new label on the scale, from 0."""
+        return pulp.lpSum(self._reaches(row, rank) for rank in range(1, self._instance.n_levels))
+
+    def at_least(self, row: Any, level: Any) -> Any:
+        """1 if the row gets this level or a higher one, else 0."""
+        return self._reaches(row, self._instance.scale.rank(level))
+
+    def has_level(self, row: Any, level: Any) -> Any:
+        """1 if the row gets this level, else 0."""
+        rank = self._instance.scale.rank(level)
+        return self._reaches(row, rank) - self._reaches(row, rank + 1)
+
+    def changed(self, row: Any) -> Any:
+        """1 if the row had a label and gets another, else 0."""
+        rank = int(self._instance.observed[self._instance.rows.position(row)])
+        return pulp.lpSum([]) if rank < 0 else 1 - self.has_level(row, self._instance.scale.levels[rank])
+
+    def result(self) -> Result:
+        """The solution, checked against the order and every constraint, with its loss recomputed.
+
+        PuLP says "Optimal" within a gap, and even after a timeout. So the status is "optimal" only if the loss
+        meets the least without added constraints, or the bound that HiGHS reached.
+        """
+        self._check_solution()
+        values = np.array([each.varValue or 0 for each in self._above.values()], dtype=np.float64)
+        instance, ranks = self._instance, self._program.ranks(values)
+        costs, rows = instance.objectives[0], instance.order.point_of_row
+        plain = named("flow").optimum(instance.order, [costs], instance.box, "lowest")
+        bound = max(costs.total(plain[rows]), min(self._solvers_bound(), costs.total(ranks[rows])))
+        return checked_result(instance, ranks, "pulp", int(bound))
+
+    def _reaches(self, row: Any, rank: int) -> Any:
+        point = int(self._instance.order.point_of_row[self._instance.rows.position(row)])
+        return pulp.lpSum([self._above.get((point, rank - 1), int(rank <= self._instance.box[0][point]))])
+
+    def _check_solution(self) -> None:
+        if self.status == pulp.LpStatusInfeasible:
+            raise InfeasibleError("The solver found that no labeling meets the constraints. Relax one.")
+        if all(each.varValue is None for each in self.variables()):
+            raise MonooptError("The model has no solution yet. Call solve() first, with enough time.")
+        fractional = any(
+            _TOLERANCE < (each.varValue or 0) % 1 < 1 - _TOLERANCE for each in self._above.values()
+        )
+        if fractional or not all(each.valid(_TOLERANCE) for each in self.constraints()):
+            raise MonooptError(
+                "The model's values are not a solution of it. Solve it again, as an integer program and with "
+                "enough time."
+            )
+
+    def _solvers_bound(self) -> float:
+        model = getattr(self, "solverModel", None)
+        is_loss = self.sense == pulp.LpMinimize and _terms(self.objective) == self._loss
+        if not is_loss or not hasattr(model, "getInfo") or not self._above:
+            return -np.inf
+        return highs_model.whole_bound(model, Fraction(self._instance.weights.unit))
+
+
+def built_by_pulp(program: Program, objective: Array, rules: Iterable[SideRule]) -> tuple[Any, Ints]:
+    """The program as a HiGHS model, and the column of each of its variables."""
+    problem = pulp.LpProblem("monoopt", pulp.LpMinimize)
+    above = _write(problem, program, rules)
+    problem += pulp.LpAffineExpression(list(zip(above, objective.tolist(), strict=True)))
+    model = as_highs(problem)
+    column_of = {each.name: column for column, each in enumerate(problem.variables())}
+    return model, np.array([column_of[each.name] for each in above])
+
+
+def _write(problem: Any, program: Program, rules: Iterable[SideRule]) -> list[Any]:
+    above = [problem.add_variable(name, 0, 1, pulp.LpInteger) for name in program.names()]
+    for tail, head in program.nodes.arcs.tolist():
+        problem += above[tail] - above[head] <= 0
+    for coefficients, most in program.inequalities(rules):
+        terms = [(above[at], int(coefficients[at])) for at in np.flatnonzero(coefficients)]
+        problem += pulp.LpAffineExpression(terms) <= most
+    return above
+
+
+def _terms(expression: Any) -> dict[str, float]:
+    return {variable.name: coefficient for variable, coefficient in expression.items() if coefficient}
