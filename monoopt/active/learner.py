@@ -64,7 +64,8 @@ class Learner(ABC):
     def state(self) -> State:
         """The answers so far and what follows from them. Any change to the history makes a new one."""
         if self._state is None:
-            self._state = State(self._relabeler, standing_answers(self._known, self._history), self.seed)
+            state = State(self._relabeler, standing_answers(self._known, self._history), self.seed)
+            self._state = state.choosing(self._askable(state), ())
         return self._state
 
     @property
@@ -81,7 +82,7 @@ class Learner(ABC):
         """Up to ``size`` rows to ask about at once, best first. No two of them are equal rows."""
         size = whole_number(size, "The size of a batch", least=1)
         point_of_row = self.order.point_of_row
-        askable = self._askable()
+        askable = self.state.askable
         batch: list[int] = []
         while len(batch) < size and askable.any():
             row = self._choose(askable, tuple(batch))
@@ -150,18 +151,12 @@ class Learner(ABC):
     def _admit(self, answer: Answer, contradicted: tuple[Answer, ...]) -> None:  # noqa: B027
         """Raise to refuse an answer before it is recorded."""
 
-    def _rng(self, *stream: int) -> np.random.Generator:
-        """Random numbers that depend on the seed, the length of the history and ``stream`` alone."""
-        return np.random.default_rng([self.seed, len(self._history), *stream])
-
     def _record(self, event: Event) -> None:
         self._history.append(event)
         self._state = None
 
-    def _askable(self) -> Bools:
-        askable = np.ones(self.n_rows, dtype=bool)
-        if not self.repeats:
-            askable[self.state.rows] = False
+    def _askable(self, state: State) -> Bools:
+        askable = state.askable | self.repeats
         if skipped := [event.row for event in self._history if isinstance(event, Skip)]:
             askable &= ~np.isin(self.order.point_of_row, self.order.point_of_row[skipped])
         return askable

@@ -67,6 +67,8 @@ class ExpectedInference(Mal):
             )
 
     def _score(self, state: State) -> Floats:
+        if state.pending:  # what a row adds to the others would need the joint chances of their answers
+            return super()._score(state)
         lowest, highest = self._bounds()
         costs = np.zeros((self.n_rows, state.n_levels), dtype=np.int64)
         frequencies = Problem(self.order, costs=costs, lower=lowest, upper=highest).frequencies(

@@ -57,9 +57,6 @@ class State:
     answered point, in the order of ``problem``'s rows.
     """
 
-    askable: Bools  # the rows that may be asked now
-    pending: Sequence[int] = ()  # the rows already chosen for this batch
-
     def __init__(self, relabeler: Relabeler, answers: tuple[Answer, ...], seed: int) -> None:
         self._relabeler, self._pool, self._seed = relabeler, relabeler.pool, seed
         self.order = self._pool.order
@@ -68,6 +65,8 @@ class State:
         table = np.array([(answer.row, *answer.ranks) for answer in answers], dtype=np.int64).reshape(-1, 3)
         self.rows, self.lows, self.highs = _read_only(table).T
         self._findings = self._pool.findings(table)
+        self.askable: Bools = np.bincount(self.rows, minlength=self.n_rows) == 0
+        self.pending: Sequence[int] = ()  # the rows already chosen for this batch
 
     @property
     def points(self) -> Ints:
@@ -90,7 +89,8 @@ class State:
     def choosing(self, askable: Bools, pending: Sequence[int]) -> "State":
         """This state as it is while one question is being chosen."""
         state = copy.copy(self)
-        state.askable, state.pending = askable, pending
+        state.askable, state.pending = _read_only(askable), pending
+        vars(state).pop("rng", None)
         return state
 
     @cached_property
@@ -128,7 +128,7 @@ class State:
     def functions(self, within: int = 0) -> tuple[Ints, Floats]:
         """The functions with a loss up to optimum + ``within``, and by how much each exceeds the optimum.
 
-        Where there are more than the learner's ``max_functions``, they are a seeded uniform sample.
+        Where there are more than the learner's ``max_functions``, they are a seeded sample.
         """
         if not self.answers:
             return np.zeros((1, 0), dtype=np.int64), np.zeros(1)
@@ -209,6 +209,6 @@ class State:
 
 
 def _read_only(array: Array) -> Array:
-    """Findings are shared between learners, and a part of a user's own must not alter them."""
+    """A part of a user's own must not alter what later questions, and other learners, rely on."""
     array.setflags(write=False)
     return array

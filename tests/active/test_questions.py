@@ -218,6 +218,16 @@ def test_each_part_can_be_a_function_of_ones_own():
     assert play(learner, [0] * 20, 4) == [3, 19, 4, 18]
 
 
+def test_a_part_can_be_tried_on_the_state_without_changing_the_question():
+    learner = create("smal+", CHAIN, [0, 1], repair="random", known={2: 0, 5: 1})
+    learner.skip(19)
+    question = learner.ask()
+    assert (last_row(learner.state), parts.random_row(learner.state)) == (18, question)
+    with pytest.raises(ValueError, match="read-only"):
+        learner.state.askable[question] = False
+    assert learner.ask() == learner.ask() == question
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

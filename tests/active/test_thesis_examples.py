@@ -19,8 +19,7 @@ def figure_4_2():
 
 
 def scores_of(learner):
-    state = learner.state.choosing(np.ones(learner.n_rows, dtype=bool), ())
-    return state.gains(state.extremes[:1]).tolist()
+    return learner.state.gains(learner.state.extremes[:1]).tolist()
 
 
 def test_the_diamond_of_figure_2_1_has_six_lower_sets():
@@ -92,6 +91,5 @@ def test_the_conservative_repair_finds_the_mistake_of_example_5_1():
 
 
 def test_the_boundary_of_example_5_2():
-    state = create("smal+", figure_4_2(), [1, 2], known={3: 1, 5: 2}).state
-    below, above = state.choosing(np.ones(8, dtype=bool), ()).boundary
+    below, above = create("smal+", figure_4_2(), [1, 2], known={3: 1, 5: 2}).state.boundary
     assert (np.flatnonzero(below).tolist(), np.flatnonzero(above).tolist()) == ([0], [5, 6, 7])
