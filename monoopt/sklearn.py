@@ -98,8 +98,9 @@ class _Relabeling(BaseEstimator):  # type: ignore[misc]
             if name in self._scales:
                 ranks = self._scales[name].get_indexer(column)
                 if (ranks < 0).any():
+                    row = ranks.argmin()
                     raise MonooptError(
-                        f"Column {name!r} holds {column.iloc[ranks.argmin()]!r} at position {ranks.argmin()}, "
+                        f"Column {name!r} holds {column.iloc[row]!r} at position {row}, "
                         f"which is not among its categories {self._scales[name].tolist()}. Correct the cell."
                     )
                 X.isetitem(position, ranks)

@@ -105,6 +105,7 @@ def test_only_cases_of_one_segment_contradict_each_other(tmp_path):
         interview.act(answer(0, "high"))
         interview.act(answer(1, "low"))
         assert interview.contradiction() is None
+        interview.ask()
         interview.act(answer(2, "low"))
         assert describe_state(interview)["focus"]["below"][0]["cells"] == ["1", "east"]
 
@@ -112,9 +113,12 @@ def test_only_cases_of_one_segment_contradict_each_other(tmp_path):
 def test_a_graph_orders_the_cases(tmp_path):
     write_table(tmp_path, [("name", "note"), ("top", "x"), ("left", "y"), ("right", "z")])
     model = tmp_path / "model.toml"
-    model.write_text('format = 1\ndata = "cases.csv"\n[graph]\nedges = [["left", "top"], ["right", "top"]]\n')
+    model.write_text(
+        'format = 1\ndata = "cases.csv"\nid = "name"\n[graph]\nedges = [["left", "top"], ["right", "top"]]'
+    )
     with interviewing(model) as interview:
         interview.act(answer(1, "high"))
+        interview.ask()
         interview.act(answer(0, "low"))
         shown = describe_state(interview)["focus"]
     assert ([card["name"] for card in shown["below"]], shown["details"]) == (["left"], [("note", "x")])

@@ -1,6 +1,8 @@
 import errno
 import json
 import os
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -155,3 +157,12 @@ def test_an_impossible_event_is_refused_by_its_line(tmp_path, event):
         interview.journal.append(event)
     with pytest.raises(MonooptError, match=r"Line 2 .* damaged"), interviewing(table):
         pass
+
+
+def test_a_journal_of_version_1_still_opens(tmp_path):
+    """The sample is frozen: it holds each kind of event, for each kind of criterion."""
+    folder = shutil.copytree(Path(__file__).with_name("version_1"), tmp_path / "copy")
+    options = {"order": {"finish": ["rough", "fine"]}, "segments": ["region"]}
+    with interviewing(folder / "cases.csv", **options) as interview:
+        assert interview.answers == {1: (1, 2), 2: (0, 0)}
+        assert [step.action.event for step in interview.steps] == ["answer", "skip", "answer", "keep"]

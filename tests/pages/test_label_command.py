@@ -1,7 +1,9 @@
 import signal
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import httpx
+import pandas as pd
 import pytest
 
 from monoopt.cli import run
@@ -108,13 +110,12 @@ def test_a_malformed_request_changes_nothing(http, body):
 
 @pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".parquet"])
 def test_export_needs_no_page(table, suffix):
-    import pandas as pd
-
     with interviewing(table) as interview:
         interview.act(answer(4, "high"))
     output = table.with_name(f"out{suffix}")
     assert run(["label", str(table), *OPTIONS, "--export", "-o", str(output)]) == 0
-    found = {".csv": pd.read_csv, ".xlsx": pd.read_excel, ".parquet": pd.read_parquet}[suffix](output)
+    readers = {".csv": pd.read_csv, ".xlsx": partial(pd.read_excel, engine="openpyxl")}
+    found = readers.get(suffix, pd.read_parquet)(output)
     assert found["label_monotone"].tolist()[4:] == ["high"] * 5
     assert found["label_source"].tolist().count("answered") == 1
 

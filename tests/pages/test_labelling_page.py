@@ -24,7 +24,7 @@ def press(page, *keys):
 
 
 def click(page, name):
-    settled(page).get_by_role("button", name=name, exact=True).first.click()
+    settled(page).locator("#levels").get_by_role("button", name=name, exact=True).click()
     return settled(page)
 
 
@@ -89,6 +89,7 @@ def test_a_double_click_a_held_key_and_a_second_tab_record_nothing_twice(tabs, t
         for _ in range(3):
             page.keyboard.down("2")
             settled(page)
+        page.keyboard.up("2")
         assert len(said(table)) == 2
 
         assert "Nothing was recorded" in press(other, "3").inner_text("#notice")

@@ -157,7 +157,8 @@ def _read(path: Path, content: bytes, header: Header) -> tuple[dict[int, Event],
 
 def damaged(path: Path, line: int, cause: str) -> MonooptError:
     return MonooptError(
-        f"Line {line} of the journal {path} is damaged. {cause} Repair or delete that line, or restore a copy."
+        f"Line {line} of the journal {path} is damaged. {cause} "
+        "Repair or delete that line, or restore a copy."
     )
 
 
@@ -177,8 +178,8 @@ def _check_header(path: Path, record: Any, header: Header) -> None:
         raise MonooptError(f"{path} is not a monoopt journal. Name another file with --journal.")
     if record.get("version") != VERSION:
         raise MonooptError(
-            f"The journal {path} has version {record.get('version')!r}; this monoopt reads version {VERSION}. "
-            "Upgrade monoopt, or name a new journal with --journal."
+            f"The journal {path} has version {record.get('version')!r}; this monoopt reads version "
+            f"{VERSION}. Upgrade monoopt, or name a new journal with --journal."
         )
     try:
         found = Header.model_validate(record)

@@ -147,6 +147,8 @@ function drawComparison({ case: own, below, equal, above, details }) {
   const widths = slots.flatMap(({ card, span }) => Array(span).fill(card === own ? "width: 19%" : ""));
   const columns = ["width: 21%", ...widths].map((style) => make("col", { style }));
   const titles = groups.map(([title, cards]) => cell("th", { card: cards[0], span: spanOf(cards) }, title));
+  // A contradiction lists only the cases that it concerns, so an empty side says nothing.
+  if (stage() === "contradiction") titles.forEach((title, index) => groups[index][1].length || title.replaceChildren());
   const names = slots.map((slot) => cell("th", slot, slot.card?.name ?? ""));
   const criteria = table.criteria.map((criterion, index) => {
     const values = slots.map((slot) => {
@@ -268,8 +270,9 @@ function drawProgress() {
 function once(handle) {
   return (event) => {
     event.preventDefault();
-    if (event.detail > 0) event.currentTarget.blur();
-    if (event.detail < 2 && state && !busy) handle();
+    const clicks = event.detail ?? 0;
+    if (clicks > 0) event.currentTarget.blur();
+    if (clicks < 2 && state && !busy) handle();
   };
 }
 

@@ -1,5 +1,6 @@
 """The list of changes, packed small enough for a page that opens at once."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from monoopt.analysis.violations import Violations
-from monoopt.arrays import Ints
 from monoopt.model.result import Result
+from monoopt.pages.report.proof import obstacle
 from monoopt.problem import Problem
 
 MAX_LISTED = 50_000
@@ -23,9 +24,9 @@ class Changes:
 
 
 def list_changes(
-    problem: Problem, result: Result, check: Violations, cells: pd.DataFrame | None, has_optima: bool
+    problem: Problem, result: Result, check: Violations, cells: pd.DataFrame, row_name: Callable[[int], str]
 ) -> Changes:
-    cells = pd.DataFrame(index=range(problem.n_rows)) if cells is None else cells
+    has_optima = not obstacle(problem, result)
     if has_optima:
         explained = problem.explain(result)
         rows = explained["row"].to_numpy(dtype=np.int64)
@@ -43,18 +44,14 @@ def list_changes(
     mentioned = np.unique(table[:, [0, 3]])
     mentioned = mentioned[mentioned >= 0]
     table[:, [0, 3]] = np.where(table[:, [0, 3]] < 0, -1, np.searchsorted(mentioned, table[:, [0, 3]]))
+    values = cells.iloc[mentioned].to_numpy(dtype=object).tolist()
     data = {
         "levels": [str(level) for level in problem.levels],
         "criteria": [str(name) for name in cells.columns],
-        "rows": _describe_rows(problem, mentioned, cells),
+        "rows": [
+            [row_name(row), int(problem.observed[row]), *map(str, texts)]
+            for row, texts in zip(mentioned.tolist(), values, strict=True)
+        ],
         "changes": table.tolist(),
     }
     return Changes(len(table), int(forced.sum()) if has_optima else None, data)
-
-
-def _describe_rows(problem: Problem, rows: Ints, cells: pd.DataFrame) -> list[list[Any]]:
-    values = cells.iloc[rows].to_numpy(dtype=object).tolist()
-    return [
-        [problem.row_name(row), int(problem.observed[row]), *map(str, texts)]
-        for row, texts in zip(rows.tolist(), values, strict=True)
-    ]

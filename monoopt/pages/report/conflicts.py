@@ -1,5 +1,6 @@
 """How inconsistent the old labels were, and on which criteria."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,7 +29,7 @@ class Contribution:
         return self.against / max(self.differing, 1)
 
 
-def describe_conflicts(problem: Problem, check: Violations) -> dict[str, Any]:
+def describe_conflicts(problem: Problem, check: Violations, row_name: Callable[[int], str]) -> dict[str, Any]:
     labelled = int((problem.observed >= 0).sum())
     worst = np.argsort(-check.conflicts, kind="stable")[:_WORST_ROWS]
     points, _, sizes = _groups(problem)
@@ -42,10 +43,10 @@ def describe_conflicts(problem: Problem, check: Violations) -> dict[str, Any]:
         "criteria": contributions(problem) if check.violating_pairs else [],
         "worst": [
             {
-                "name": problem.row_name(row),
+                "name": row_name(row),
                 "label": problem.levels[problem.observed[row]],
                 "conflicts": int(check.conflicts[row]),
-                "partner": problem.row_name(check.partner[row]),
+                "partner": row_name(check.partner[row]),
                 "partner_label": problem.levels[problem.observed[check.partner[row]]],
             }
             for row in worst[check.conflicts[worst] > 0].tolist()
