@@ -1,0 +1,128 @@
+import itertools
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from imblearn.pipeline import make_pipeline
+from sklearn.model_selection import GridSearchCV, KFold, cross_validate
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, check_estimator
+
+import monoopt
+from monoopt.sklearn import MonotoneClassifier, MonotoneRelabeler
+
+RULED_OUT = {"check_classifiers_classes": "text labels have no order, and are never sorted by alphabet"}
+NOT_APPLICABLE = {"check_array_api_input"}
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
+@pytest.mark.parametrize(
+    "estimator", [MonotoneClassifier(), MonotoneClassifier(rule="middle"), MonotoneRelabeler()], ids=repr
+)
+def test_the_estimator_checks_pass(estimator):
+    outcomes = check_estimator(estimator, expected_failed_checks=RULED_OUT)
+    assert len(outcomes) > 40
+    for outcome in outcomes:
+        if outcome["check_name"] in RULED_OUT:
+            assert "no order of its own" in str(outcome["exception"])
+        elif outcome["check_name"] not in NOT_APPLICABLE:
+            assert outcome["status"] == "passed", outcome
+    check_dataframe_column_names_consistency(type(estimator).__name__, estimator)
+
+
+def noisy(seed, rows=40, levels=4):
+    rng = np.random.default_rng(seed)
+    X = rng.integers(5, size=(rows, 3))
+    return X, np.clip(np.rint(X @ [1, -1, 1] / 3 + rng.normal(1, 1, rows)), 0, levels - 1).astype(int)
+
+
+@pytest.mark.parametrize("rule", ["boosting", "middle"])
+@pytest.mark.parametrize("loss", ["l1", "zero-one", "squared", lambda old, new: abs(old - new) + (new > old)])
+def test_predictions_are_monotone_and_lie_in_the_tightest_intervals(rule, loss):
+    X, y = noisy(0)
+    options = {"levels": range(4), "decreasing": [1]}
+    model = MonotoneClassifier(loss, rule=rule, **options).fit(X, y)
+    cleaned = monoopt.relabel(X, y, loss, **options).labels
+    assert model.predict(X).tolist() == cleaned.tolist()
+
+    grid = np.array(list(itertools.product([-1, 0, 0.5, 1, 2, 3, 3.5, 4, 9], repeat=3)))
+    predicted, (lowest, highest) = model.predict(grid), model.predict_interval(grid)
+    for axis, sign in enumerate([1, -1, 1]):
+        assert (sign * np.diff(predicted.reshape(9, 9, 9), axis=axis) >= 0).all()
+    gaps = (grid[:, None] - X) * [1, -1, 1]
+    assert lowest.tolist() == np.where((gaps >= 0).all(axis=2), cleaned, 0).max(axis=1).tolist()
+    assert highest.tolist() == np.where((gaps <= 0).all(axis=2), cleaned, 3).min(axis=1).tolist()
+    assert ((lowest <= predicted) & (predicted <= highest)).all()
+    assert [model.predict([row])[0] for row in grid[::97]] == predicted[::97].tolist()
+    if rule == "middle":
+        assert predicted.tolist() == ((lowest + highest) // 2).tolist()
+
+
+def test_a_row_without_weight_bounds_nothing():
+    model = MonotoneClassifier().fit([[1], [2], [3]], [0, 1, 1], sample_weight=[1, 0, 1])
+    assert [labels.tolist() for labels in model.predict_interval([[2]])] == [[0], [1]]
+
+
+@pytest.fixture
+def frame():
+    X = pd.DataFrame(
+        {
+            "debt": [9, 7, 5, 3],
+            "cover": pd.Categorical(["none", "none", "some", "full"], ["none", "some", "full"], ordered=True),
+            "since": pd.date_range("2020-01-01", periods=4),
+        },
+        index=list("wxyz"),
+    )
+    y = pd.Series(pd.Categorical(list("CABB"), list("CBA"), ordered=True), index=X.index, name="rating")
+    return X, y
+
+
+def test_pandas_goes_in_and_comes_out(frame):
+    X, y = frame
+    same, cleaned = MonotoneRelabeler(decreasing=["debt"]).fit_resample(X, y)
+    assert same is X
+    pd.testing.assert_series_equal(cleaned, y.where(y != "A", "B"))
+
+    model = pickle.loads(pickle.dumps(MonotoneClassifier(decreasing=["debt"]).fit(X, y)))
+    assert model.classes_.tolist() == list("CBA")
+    assert model.predict(X.astype({"cover": str})).tolist() == list("CBBB")
+    with pytest.raises(monoopt.MonooptError, match=r"'cover' holds 'half'"):
+        model.predict(X.assign(cover="half"))
+
+
+@pytest.mark.parametrize(
+    ("options", "columns", "message"),
+    [
+        ({"rule": "best"}, {}, "no rule 'best'"),
+        ({"decreasing": ["dept"]}, {}, "dept"),
+        ({}, {"cover": list("abcd")}, "'cover' has no order"),
+        ({}, {"debt": [1, np.nan, 2, 3]}, "NaN"),
+    ],
+)
+def test_bad_input_is_an_error_of_both_libraries(frame, options, columns, message):
+    X, y = frame
+    with pytest.raises(ValueError, match=message) as caught:
+        MonotoneClassifier(**options).fit(X.assign(**columns), y)
+    assert isinstance(caught.value, monoopt.MonooptError)
+
+
+def test_a_pipeline_cleans_the_training_folds_alone():
+    X, y = noisy(1, rows=60)
+    pipeline = make_pipeline(MonotoneRelabeler(decreasing=[1], levels=range(4)), KNeighborsClassifier(1))
+    found = cross_validate(pipeline, X, y, cv=KFold(3), return_estimator=True, error_score="raise")
+    for (train, test), fitted, score in zip(
+        KFold(3).split(X), found["estimator"], found["test_score"], strict=True
+    ):
+        cleaned = monoopt.relabel(X[train], y[train], decreasing=[1], levels=range(4))
+        assert cleaned.changed.any()
+        assert fitted.predict(X[train]).tolist() == cleaned.labels.tolist()
+        assert score == (fitted.predict(X[test]) == y[test]).mean()
+
+
+def test_a_grid_search_finds_the_direction_on_a_scale_of_words():
+    X, ranks = noisy(2, rows=150, levels=3)
+    levels = ["low", "mid", "high"]
+    model = MonotoneClassifier(levels=levels, rule="middle")
+    search = GridSearchCV(model, {"decreasing": [[0], [1], [2]]}, cv=3, error_score="raise")
+    assert search.fit(X, np.array(levels)[ranks]).best_params_ == {"decreasing": [1]}
