@@ -9,6 +9,7 @@ import numpy as np
 from monoopt.arrays import Floats, Ints
 from monoopt.errors import MonooptError
 from monoopt.model.criteria_order import CriteriaOrder
+from monoopt.model.graph_order import GraphOrder
 from monoopt.model.limits import check_size
 from monoopt.model.order import Order
 from monoopt.model.orders import make_order
@@ -95,14 +96,14 @@ class TablePool:
 
     @property
     def definition(self) -> Any:
-        """Follows the content, so that the file may move, and may not change."""
+        """Follows the values as read, so that the file may move, and may not change."""
         order = self.instance.order
-        shape = (
-            (order.coordinates, _rising_values(order))
-            if isinstance(order, CriteriaOrder)
-            else order.cover_pairs()
-        )
-        parts = (*shape, order.point_of_row, self.instance.truth)
+        if isinstance(order, CriteriaOrder):
+            shape = [_rising_values(order), *(each.values for each in order.segment_columns)]
+        else:
+            assert isinstance(order, GraphOrder)
+            shape = list(order.edges)
+        parts = (*shape, self.instance.truth)
         content = b"".join(np.asarray(part, dtype="<f8").tobytes() for part in parts)
         return [hashlib.sha256(content).hexdigest(), self.instance.n_levels]
 

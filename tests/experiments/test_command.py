@@ -2,7 +2,9 @@
 
 import json
 import os
+import shutil
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -13,6 +15,7 @@ import pytest
 from filelock import FileLock
 
 from monoopt.cli import run
+from monoopt.experiments import workers
 from tests.shared_data import ROOT
 
 pytestmark = pytest.mark.usefixtures("no_plots")
@@ -125,6 +128,15 @@ def test_a_dask_cluster_gives_the_same_results(experiment, tmp_path):
     assert tables(tmp_path / "dask") == tables(tmp_path / "out")
 
 
+def test_a_scheduler_that_does_not_answer_is_named(experiment, capsys, monkeypatch):
+    monkeypatch.setattr(workers, "_CONNECT_SECONDS", 0.2)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
+        assert experiment(SPEC, "--scheduler", address) == 2
+    assert f"Cannot reach a Dask scheduler at {address}" in capsys.readouterr().err
+
+
 def test_two_workers_killed_and_resumed_give_the_same_results_as_one(experiment, tmp_path, capsys):
     spec = (
         SPEC.replace("runs = 6", "runs = 25") + '[learners.own]\nlearner = "smal"\nscore = "own_code:rising"'
@@ -156,6 +168,17 @@ def test_two_workers_killed_and_resumed_give_the_same_results_as_one(experiment,
     trials = [(entry["error_rate"], entry["run"]) for entry in journal(path.parent)]
     assert len(trials) == len(set(trials))
     assert tables(path.parent) == tables(tmp_path / "out")
+
+
+def test_a_spec_and_a_journal_of_version_1_resume(tmp_path, capsys):
+    folder = shutil.copytree(ROOT / "tests/experiments/version-1", tmp_path / "frozen")
+    command = ["experiment", str(folder / "spec.toml"), "-o", str(folder), "--workers", "1"]
+    assert run(command) == 0
+    assert "4 were already done" in capsys.readouterr().out
+    summary = pd.read_csv(folder / "summary.csv")
+    assert summary["wrong_mean"][:6].tolist() == [0.6, 0.55, 0.55, 0.5, 0.65, 0.35]
+    assert run([*command, "--runs", "3"]) == 0
+    assert len(journal(folder)) == 6
 
 
 def test_runs_and_learners_can_be_added_later(experiment, tmp_path):
