@@ -1,11 +1,9 @@
 """The cheapest labeling under side rules: bounds from the flow first, then HiGHS on what they leave open."""
 
-import math
-
 from monoopt.solvers.choice import named
 from monoopt.solvers.integer.branching import branch
 from monoopt.solvers.integer.relaxation import Priced, relax, span
-from monoopt.solvers.integer.search import Search
+from monoopt.solvers.integer.search import Box, Search
 from monoopt.solvers.neighbourhood import Neighbourhood
 
 
@@ -14,23 +12,32 @@ def settle(search: Search, solver_name: str) -> None:
         branch(search, search.box, through_pulp=True)
         return
     priced = relax(search)
-    # The optimum nearly always meets the bound, and agrees with the leads wherever they agree.
-    if not search.settled and search.leads:
-        branch(search, span(search.leads), outside=search.bound)
     if not search.settled:
-        ties = named("flow").extremes(search.order, [priced.costs], search.box)
-        branch(search, ties, outside=priced.least // priced.scale + 1)
+        _search_ties(search, priced)
     if not search.settled and search.cost - search.bound > 1:
         _search_up_to(search, priced, search.bound)
     if not search.settled:
         _search_up_to(search, priced, search.cost - 1)
 
 
+def _search_ties(search: Search, priced: Priced) -> None:
+    """The optimum is often among the labelings that tie at the best prices, and even between the leads."""
+    ties = named("flow").extremes(search.order, [priced.costs], search.box)
+    if search.leads and 2 * _size(between := span(search.leads)) < _size(ties):
+        branch(search, between, outside=search.bound)
+    if not search.settled:
+        branch(search, ties, outside=priced.least // priced.scale + 1)
+
+
+def _size(box: Box) -> int:
+    return int((box[1] - box[0]).sum())
+
+
 def _search_up_to(search: Search, priced: Priced, cost: float) -> None:
     """Fix every variable on which all labelings up to this cost agree, and search the rest."""
     slack = cost * priced.scale - priced.least
     if slack > priced.costs.magnitude:
-        branch(search, search.box, outside=math.inf)
+        branch(search, search.box)
     else:
         near = Neighbourhood(search.order, priced.costs, search.box, int(slack), named("flow"))
         branch(search, (near.lows, near.highs), outside=cost + 1)
