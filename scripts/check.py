@@ -1,5 +1,6 @@
 """Set up, then run every check: python3 scripts/check.py. Further arguments go to pytest."""
 
+import os
 import sys
 
 from environment import run, set_up
@@ -9,11 +10,14 @@ CHECKS = {
     "format": ("ruff", "format", "--check"),
     "types": ("mypy",),
     "import directions": ("lint-imports",),
-    "tests": ("pytest", "-q", "-ra", "-n", "auto", "--maxprocesses=4", "--dist=loadfile", *sys.argv[1:]),
+    "tests": ("pytest", "-q", "-ra", "-n", "logical", "--maxprocesses=4", "--dist=loadfile", *sys.argv[1:]),
 }
 
 if __name__ == "__main__":
     set_up("[dev]")
+    # The tests already fill the cores, and start many processes that would each recompile every import.
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     failed = [name for name, command in CHECKS.items() if run(*command)]
     if failed:
         sys.exit(f"Failed: {', '.join(failed)}.")
