@@ -1,10 +1,11 @@
 """What one question costs, in seconds and in plain relabelings of the same pool, and the memory it takes.
 
-    python scripts/benchmark_learners.py [--rows 10000 100000] [--questions 50]
+    python scripts/benchmark_learners.py [--rows 10000 100000] [--questions N]
 
 The pool has 4 uniform criteria and 5 equally large classes by their sum; a fifth of the labels are redrawn at
 random. Those labels are the answers, and the input of the plain relabeling (L1). A question is ask() plus
-tell(), in CPU seconds after compilation. Each line is measured in a process of its own.
+tell(), in CPU seconds after compilation: 50 of them, or 8 on more than 10,000 rows. Each line is measured
+in a process of its own.
 """
 
 import argparse
@@ -30,6 +31,8 @@ LEARNERS = {
     "smal wrel": ("smal", {"score": "wrel"}),
     "smal+ midway": ("smal+", {"repair": "midway"}),
     "smal+ conservative": ("smal+", {"repair": "conservative"}),
+    "smal, 1,000 labels known": ("smal", {"known": 1000}),
+    "smal wrel, 1,000 labels known": ("smal", {"score": "wrel", "known": 1000}),
 }
 
 
@@ -51,10 +54,13 @@ def cpu_seconds(work):
 
 def time_questions(name, X, y, questions):
     kind, options = LEARNERS[name]
-    learner = create(kind, X, range(LEVELS), **options)
+    known = dict(enumerate(y[: options.get("known", 0)]))
+    learner = create(kind, X, range(LEVELS), **options | {"known": known})
 
     def question():
         row = learner.ask()
+        if row is None:
+            return
         if kind == "mal" and learner.contradictions(row, y[row]):
             learner.skip(row)
         else:
@@ -64,8 +70,8 @@ def time_questions(name, X, y, questions):
 
 
 def measure(name, rows, questions):
-    warnings.simplefilter("ignore", monoopt.errors.MonooptWarning)
-    time_questions(name, *make_pool(2000), questions)  # compiles
+    warnings.simplefilter("ignore", monoopt.MonooptWarning)
+    time_questions(name, *make_pool(3000), 10)  # compiles
     X, y = make_pool(rows)
     relabeling = min(cpu_seconds(lambda: monoopt.relabel(X, y, loss="l1")) for _ in range(3))
     seconds, sampled = time_questions(name, X, y, questions)
@@ -76,16 +82,17 @@ def measure(name, rows, questions):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--rows", type=int, nargs="+", default=[10_000, 100_000])
-    parser.add_argument("--questions", type=int, default=50)
+    parser.add_argument("--questions", type=int)
     parser.add_argument("--learners", nargs="+", choices=LEARNERS, default=list(LEARNERS))
     options = parser.parse_args()
     print("| rows | learner | relabeling, s | median, s | slowest, s | slowest, in relabelings | peak MB |")
     print("|---" * 7 + "|")
     missed = False
     for rows in options.rows:
+        questions = options.questions or (50 if rows <= 10_000 else 8)
         for name in options.learners:
             with ProcessPoolExecutor(1) as process:
-                measured = process.submit(measure, name, rows, options.questions).result()
+                measured = process.submit(measure, name, rows, questions).result()
             relabeling, median, slowest, peak, sampled = measured
             miss = peak > MEMORY_TARGET or (rows == 10_000 and slowest > RELABELINGS_TARGET * relabeling)
             missed |= miss
