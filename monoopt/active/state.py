@@ -30,7 +30,9 @@ class Relabeler:
 
     @cached_property
     def loss_matrix(self) -> Ints:
-        return Problem([[0]], [0], self.loss, levels=range(self.n_levels)).loss_matrix
+        matrix = Problem([[0]], [0], self.loss, levels=range(self.n_levels)).loss_matrix
+        assert matrix is not None
+        return matrix
 
     @cached_property
     def settings(self) -> tuple[bytes, str, int]:

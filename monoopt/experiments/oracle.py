@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from monoopt.arrays import Floats
+from monoopt.arrays import Floats, Ints
 from monoopt.errors import MonooptError
 from monoopt.model.values import whole_number
 
@@ -30,9 +30,10 @@ class Oracle:
         truth = np.asarray(truth)
         if truth.ndim != 1 or not np.isin(truth, range(n_levels)).all():
             raise MonooptError(f"The truth must hold one rank from 0 to {n_levels - 1} for each row.")
-        self._truth, self._seed = truth.astype(np.int64), whole_number(seed, "seed", least=0)
+        self._truth: Ints = truth.astype(np.int64)
+        self._seed: int = whole_number(seed, "seed", least=0)
         self.chances = _chances(n_levels, error_rate)  # [true rank, answer]
-        self._cut_points = self.chances.cumsum(axis=1)[:, :-1]
+        self._cut_points: Floats = self.chances.cumsum(axis=1)[:, :-1]
         self._draws: dict[int, Floats] = {}
 
     def answer(self, row: int, time: int = 0) -> int:

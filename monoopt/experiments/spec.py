@@ -168,10 +168,9 @@ def parse_spec(text: str, origin: str, **overrides: Any) -> Spec:
     try:
         settings = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise MonooptError(
-            f"{origin} is not valid TOML: {error}. "
-            'A name with a plus or a blank needs quotes: [learners."smal+"].'
-        ) from error
+        quotes = 'A name with a plus or a blank needs quotes: [learners."smal+"].'
+        advice = quotes if re.match(r"Expected '[]=]'", str(error)) else "Correct that line."
+        raise MonooptError(f"{origin} is not valid TOML: {error}. {advice}") from error
     if settings.get("format") != FORMAT:
         raise MonooptError(
             f"{origin} must begin with `format = {FORMAT}`, the only one that this version reads."

@@ -77,7 +77,7 @@ def _measures(outcomes: list[Outcome]) -> dict[str, Floats]:
 
 
 def _statistics(measures: Mapping[str, Floats]) -> dict[str, Any]:
-    columns = {}
+    columns: dict[str, Any] = {}
     for name, values in measures.items():
         sd = values.std(axis=0, ddof=1) if len(values) > 1 else np.nan
         found = {"mean": values.mean(axis=0), "sd": sd, "min": values.min(axis=0), "max": values.max(axis=0)}

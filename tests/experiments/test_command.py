@@ -302,6 +302,7 @@ def test_own_learners_predicting_with_another_and_comparing(experiment, tmp_path
         (SPEC + "[pools.mine]\ntable = 'absent.csv'", "The pool 'mine': Cannot read"),
         (SETTINGS, "learners is missing"),
         (SPEC + "[learners.smal+]", 'needs quotes: [learners."smal+"]'),
+        (SPEC + "score = wrel", "(at line 15, column 9). Correct that line"),
         (SPEC + "[learners.smol]", "The learner 'smol' on the pool 'small': There is no learner"),
         (SPEC + "scor = 'wrel'", "no option 'scor'"),
         (SPEC + "seed = 3", "seed comes from the pool and the run"),
