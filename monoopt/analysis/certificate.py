@@ -12,9 +12,9 @@ from monoopt.model.costs import Costs
 from monoopt.model.criteria_order import CriteriaOrder
 from monoopt.model.instance import Instance
 from monoopt.model.result import Result, point_ranks_of
+from monoopt.solvers.arc_flow import residual
 from monoopt.solvers.base import Solver
 from monoopt.solvers.choice import choose_for_query
-from monoopt.solvers.flow import residual
 from monoopt.solvers.nodes import Nodes
 from monoopt.solvers.solve import solve
 

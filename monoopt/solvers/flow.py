@@ -3,40 +3,24 @@
 import numpy as np
 
 from monoopt.arrays import Ints
-from monoopt.kernels import preflow, transport
-from monoopt.kernels.graphs import group_by
+from monoopt.kernels import transport
 from monoopt.model.criteria_order import index
 from monoopt.progress import checkpoint
+from monoopt.solvers.arc_flow import ENDLESS, along_arcs, along_arcs_on_demand
 from monoopt.solvers.base import Solver
 from monoopt.solvers.nodes import Dual, Nodes
 
-_ENDLESS = 2**62
 _SLICE = 1 << 17  # senders between two looks at the clock
+# Uneven weights on very noisy labels need hundreds of passes of augmenting paths, each moving a little.
+# Past this many, push-relabel, which moves amounts in bulk, takes over.
+_MOST_PASSES = 24
 
 
 class FlowSolver(Solver):
     name = "flow"
 
     def cut(self, nodes: Nodes) -> Dual:
-        return _by_dominance(nodes) if nodes.implicit else _along_arcs(nodes)
-
-
-def residual(arcs: Ints, flows: Ints, excess: Ints) -> preflow.Residual:
-    ends = np.ascontiguousarray(arcs).reshape(-1)
-    return preflow.Residual(ends, *group_by(ends, len(excess)), flows, excess)
-
-
-def _along_arcs(nodes: Nodes) -> Dual:
-    arcs = np.concatenate([nodes.arcs, nodes.ties])
-    flows = np.zeros(len(arcs), dtype=np.int64)
-    flows[len(nodes.arcs) :] = _ENDLESS
-    net = residual(arcs, flows, nodes.gains.copy())
-    supply = net.excess.clip(0).sum()
-    preflow.sweep_up(net)
-    while preflow.push_excess(net):
-        checkpoint("Finding the flow", supply - net.excess.clip(0).sum(), supply)
-    flows[len(nodes.arcs) :] -= _ENDLESS
-    return Dual(arcs[flows != 0], flows[flows != 0])
+        return _by_dominance(nodes) if nodes.implicit else along_arcs(nodes)
 
 
 def _by_dominance(nodes: Nodes) -> Dual:
@@ -47,7 +31,7 @@ def _by_dominance(nodes: Nodes) -> Dual:
     net = _empty_transport(nodes, senders, takers)
     if len(nodes.ties):
         tails, heads = nodes.ties.T
-        transport.add_ties(net, np.searchsorted(senders, tails), np.searchsorted(takers, heads), _ENDLESS)
+        transport.add_ties(net, np.searchsorted(senders, tails), np.searchsorted(takers, heads), ENDLESS)
     for stop in range(len(senders), 0, -_SLICE):
         checkpoint("Finding the flow", len(senders) - stop, 2 * len(senders))
         transport.send_greedily(net, max(0, stop - _SLICE), stop)
@@ -55,10 +39,12 @@ def _by_dominance(nodes: Nodes) -> Dual:
         checkpoint("Finding the flow", 2 * len(senders) - stop, 2 * len(senders))
         net = _search(net, np.arange(stop - 1, max(0, stop - _SLICE) - 1, -1), together=False)
     roots = np.arange(len(senders) - 1, -1, -1)
-    while len(roots := transport.still_waiting(net, roots)):
+    net.counters[transport.CREDIT] = _MOST_PASSES * len(takers)
+    while len(roots := transport.still_waiting(net, roots)) and net.counters[transport.CREDIT] > 0:
         checkpoint("Finding the flow", len(senders) - len(roots), len(senders))
         net = _search(net, roots, together=True)
-    return Dual(*transport.read_out(net, senders, takers, len(nodes), _ENDLESS))
+    dual = Dual(*transport.read_out(net, senders, takers, len(nodes), ENDLESS))
+    return along_arcs_on_demand(nodes, dual) if len(roots) else dual
 
 
 def _empty_transport(nodes: Nodes, senders: Ints, takers: Ints) -> transport.Transport:

@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from monoopt.arrays import Bools, Ints
+from monoopt.arrays import Ints
 from monoopt.errors import SolverError
-from monoopt.kernels.dominance import find_spread_above
-from monoopt.model.criteria_order import index
 from monoopt.solvers import highs_model
 from monoopt.solvers.base import Solver
+from monoopt.solvers.broken_pairs import broken_pairs
 from monoopt.solvers.nodes import Dual, Nodes
 
 
@@ -23,7 +22,7 @@ class HighsSolver(Solver):
         highs_model.add_arcs(model, nodes.ties, equal=True)
         rows, rng = [nodes.ties], np.random.default_rng(0)
         # Without rows, the nodes that gain are true. So the first rows are violating pairs.
-        broken = _broken_pairs(nodes, nodes.gains > 0, rng) if nodes.implicit else nodes.arcs
+        broken = broken_pairs(nodes, nodes.gains > 0, rng) if nodes.implicit else nodes.arcs
         while True:
             highs_model.add_arcs(model, broken)
             rows.append(broken)
@@ -31,7 +30,7 @@ class HighsSolver(Solver):
             solution = model.getSolution()
             if not nodes.implicit:
                 break
-            if not len(broken := _broken_pairs(nodes, np.array(solution.col_value) > 0.5, rng)):
+            if not len(broken := broken_pairs(nodes, np.array(solution.col_value) > 0.5, rng)):
                 break
         return integer_dual(np.concatenate(rows), -np.array(solution.row_dual), len(nodes.ties))
 
@@ -44,18 +43,3 @@ def integer_dual(arcs: Ints, prices: np.ndarray, n_ties: int) -> Dual:
             "HiGHS returned a dual that is not feasible. Scale the weights down, or use 'flow'."
         )
     return Dual(arcs[amounts != 0], amounts[amounts != 0])
-
-
-def _broken_pairs(nodes: Nodes, true: Bools, rng: np.random.Generator) -> Ints:
-    """For each node in a broken pair, one such pair, spread over many partners."""
-    tails, heads = np.flatnonzero(true), np.flatnonzero(~true)
-    if not len(tails) or not len(heads):
-        return np.empty((0, 2), dtype=np.int32)
-    pairs = []
-    for own, others, mirrored in (tails, heads, False), (heads, tails[::-1], True):
-        starts = rng.integers(len(others), size=len(own))
-        tree = index(nodes.places(others, mirrored))
-        found = find_spread_above(tree, nodes.places(own, mirrored), starts)
-        pair = np.column_stack([own[found >= 0], others[found[found >= 0]]])
-        pairs.append(pair[:, ::-1] if mirrored else pair)
-    return np.concatenate(pairs, dtype=np.int32)

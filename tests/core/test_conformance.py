@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import monoopt
-from monoopt.solvers import faces
+from monoopt.solvers import faces, flow
 from tests.core.brute_force import SOLVERS, random_case, random_loss
 from tests.core.reference import clean_set, reference_loss, reference_rows
 
@@ -60,8 +60,11 @@ def test_cases_that_tools_get_wrong(solver, X, y, options, labels, loss):
     assert (result.labels.tolist(), result.loss, type(result.loss)) == (labels, loss, type(loss))
 
 
-@pytest.mark.parametrize("seed", range(24))
-def test_flow_and_highs_agree_past_brute_force(seed):
+@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("passes", [0, 16])
+def test_flow_and_highs_agree_past_brute_force(seed, passes, monkeypatch):
+    monkeypatch.setattr(flow, "_MOST_PASSES", passes)
+    seed += passes
     rng = np.random.default_rng(seed)
     n, k = 700, int(rng.integers(2, 9))
     X = rng.integers(rng.choice([6, 1000]), size=(n, rng.integers(1, 5)))
@@ -76,6 +79,8 @@ def test_flow_and_highs_agree_past_brute_force(seed):
     problem = monoopt.Problem(X, y, random_loss(rng, k), weights, then=[random_loss(rng, k)] * (seed % 2))
     assert problem.crosscheck(["flow", "highs"]).differences == ()
     assert np.array_equal(problem.intervals("flow"), problem.intervals("highs"))
+    if len(problem.solve().losses) == 1:
+        assert monoopt.verify(problem, problem.certificate()).loss == problem.solve().loss
 
 
 @pytest.mark.parametrize("loss", ["l1", "zero-one", "squared"])
