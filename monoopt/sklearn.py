@@ -224,7 +224,7 @@ class MonotoneClassifier(ClassifierMixin, _Relabeling):  # type: ignore[misc]
         return order.max_below(floors)[asked], order.min_above(ceilings)[asked]
 
 
-def _fit_guide(points: Floats, ranks: Ints, weights: Floats) -> Any:
+def _fit_guide(points: Floats, ranks: Ints, weights: Array) -> Any:
     """The relabeled ranks hold no conflicts and already reflect the loss, so small leaves are safe."""
     trees = HistGradientBoostingRegressor(
         monotonic_cst=[1] * points.shape[1], min_samples_leaf=2, early_stopping=False, random_state=0

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from monoopt.analysis.violations import Violations
+from monoopt.arrays import Ints
 from monoopt.model.result import Result
 from monoopt.pages.report.proof import obstacle
 from monoopt.problem import Problem
@@ -26,6 +27,8 @@ class Changes:
 def list_changes(
     problem: Problem, result: Result, check: Violations, cells: pd.DataFrame, row_name: Callable[[int], str]
 ) -> Changes:
+    rows: Ints
+    partners: Ints
     has_optima = not obstacle(problem, result)
     if has_optima:
         explained = problem.explain(result)
