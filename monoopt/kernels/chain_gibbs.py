@@ -6,7 +6,8 @@ functions, so that each inner loop becomes vector instructions.
 
 A graph is ``(below_start, below, above_start, above)``: each point's neighbours, in compressed rows, with the
 points numbered along a linear extension. Function j gives a point the weight ``table[point, label]`` times
-the chance of that label under its logistic law, given by ``odds`` and ``cuts`` as in `logistic`.
+the chance of that label under its logistic law, given by ``odds`` and ``cuts`` as in `logistic`. That
+chance is raised by ``floor``, which must exceed its rounding error.
 """
 
 import numpy as np
@@ -17,7 +18,6 @@ from monoopt.kernels.jit import kernel, step
 Graph = tuple[Ints, Ints, Ints, Ints]
 
 # No allowed label may reach weight 0 by rounding, or a chain could be left without any labeling.
-_LEAST_CHANCE = 1e-6
 _LEAST_WEIGHT = 1e-200
 
 
@@ -87,14 +87,20 @@ def _bound_chain(graph: Graph, chain: Ints, labels: Array, top: int, lowest: Arr
 
 @step
 def _extend(
-    before: Floats, table: Floats, odds: Array, cuts: Array, lowest: Array, highest: Array, after: Floats
+    before: Floats,
+    table: Floats,
+    law: tuple[Array, Array, float],
+    lowest: Array,
+    highest: Array,
+    after: Floats,
 ) -> None:
     """From the weight of "the previous point is at most l", for each l, to the same for this point."""
+    odds, cuts, floor = law
     top, size = len(table) - 1, len(odds)
     for label in range(top + 1):
         for j in range(size):
             upto = cuts[label + 1, j] / (cuts[label + 1, j] + odds[j])
-            chance = upto - cuts[label, j] / (cuts[label, j] + odds[j]) + _LEAST_CHANCE
+            chance = upto - cuts[label, j] / (cuts[label, j] + odds[j]) + floor
             weight = before[label, j] * table[label] * chance + _LEAST_WEIGHT
             allowed = (lowest[j] <= label) & (label <= highest[j]) & (before[label, j] > 0)
             after[label, j] = weight if allowed else 0.0
@@ -126,6 +132,7 @@ def redraw_chains(
     table: Floats,
     odds: Array,
     cuts: Array,
+    floor: float,
     chances: Array,
     labels: Array,
 ) -> None:
@@ -139,10 +146,20 @@ def redraw_chains(
         chain = points[starts[c] : starts[c + 1]]
         _bound_chain(graph, chain, labels, n_levels - 1, lowest, highest)
         for i, point in enumerate(chain):
-            _extend(at_most[i], table[point], odds[point], cuts, lowest[i], highest[i], at_most[i + 1])
+            law = (odds[point], cuts, floor)
+            _extend(at_most[i], table[point], law, lowest[i], highest[i], at_most[i + 1])
         for i in range(len(chain) - 1, -1, -1):
             ceiling = labels[chain[i + 1]] if i + 1 < len(chain) else top
             _draw(at_most[i + 1], ceiling, chances[chain[i]], target, labels[chain[i]])
+
+
+@kernel
+def neighbour_bounds(graph: Graph, points: Ints, labels: Array, lowest: Array, highest: Array) -> None:
+    """Tighten the bounds of these points by the labels of their neighbours."""
+    below_start, below, above_start, above = graph
+    for i, point in enumerate(points):
+        _raise_to(lowest[i], labels, below[below_start[point] : below_start[point + 1]])
+        _lower_to(highest[i], labels, above[above_start[point] : above_start[point + 1]])
 
 
 @kernel

@@ -65,16 +65,34 @@ def test_sweeps_draw_whole_functions_with_the_right_frequencies(seed):
     )
     leaning = Leaning.of(np.tile(scores, size), np.tile(thresholds, size))
     labels, sampler = np.zeros((6, size), LABEL), Sampler(6, *order.cover_pairs())
+    floor = 0.2 if seed > 1 else 1e-6
     for _ in range(20):
-        sampler.sweep(labels, table, leaning, rng)
+        sampler.sweep(labels, table, leaning, rng, floor)
 
     functions = brute.monotone_functions(brute.dominance(order.coordinates), k)
-    weights = (table * logistic_chances(scores, thresholds)[:, :, 0])[np.arange(6), functions].prod(axis=1)
+    chances = logistic_chances(scores, thresholds)[:, :, 0] + floor
+    weights = (table * chances)[np.arange(6), functions].prod(axis=1)
     expected = size * weights / weights.sum()
     digits = k ** np.arange(6)
     seen = np.bincount(digits @ labels, minlength=k**6)[functions @ digits]
     assert seen.sum() == size
     assert ((seen - expected) ** 2 / expected).sum() < len(functions) + 5 * np.sqrt(2 * len(functions))
+
+
+@pytest.mark.parametrize("floor", [1e-6, 0.05])
+def test_a_law_given_the_others_is_that_of_the_functions_that_agree_elsewhere(floor):
+    rng, k = np.random.default_rng(0), 3
+    order = make_order(rng.normal(size=(6, 2)))
+    functions = brute.monotone_functions(brute.dominance(order.coordinates), k)
+    scores, thresholds, size = rng.normal(size=(6, 1)), np.array([[-0.5], [1.0]]), len(functions)
+    leaning = Leaning.of(np.tile(scores, size), np.tile(thresholds, size))
+    sampler = Sampler(6, *order.cover_pairs())
+    laws = sampler.laws_given_others(np.arange(6), functions.T.astype(LABEL, order="C"), leaning, floor)
+    weights = (logistic_chances(scores, thresholds)[:, :, 0] + floor)[np.arange(6), functions].prod(axis=1)
+    for point, member in np.ndindex(6, size):
+        agree = np.delete(functions == functions[member], point, axis=1).all(axis=1)
+        exact = brute.marginals(functions, weights * agree, k)[point]
+        assert laws[point, :, member] == pytest.approx(exact, abs=1e-5)
 
 
 def test_one_sweep_is_enough_on_a_long_chain():

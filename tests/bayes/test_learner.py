@@ -2,6 +2,7 @@ import networkx as nx
 import numpy as np
 import pytest
 
+import monoopt
 from monoopt.active import create
 from monoopt.errors import LimitError, MonooptError
 from monoopt.model.orders import make_order
@@ -192,6 +193,28 @@ def test_the_default_approaches_a_truth_that_no_score_expresses(n):
     assert every <= 0.005
 
 
+@pytest.mark.parametrize("shape", ["corners", "veto"])
+def test_a_region_of_answers_that_agree_overrules_the_score(shape):
+    X = pool(700, 2 if shape == "corners" else 3)
+    if shape == "corners":
+        truth = ((X.max(axis=1) > 0.9) | (X.min(axis=1) > 0.3)).astype(int)
+    else:
+        truth = classes(X.sum(axis=1), 4) * (X[:, 0] > 0.05)
+    assert wrong(create("bayes", X, range(truth.max() + 1), known=truth), truth) <= 0.003
+
+
+def test_repeated_noisy_answers_approach_an_arbitrary_truth():
+    rng, X = np.random.default_rng(0), pool(520, 6)
+    truth = monoopt.relabel(X, rng.integers(3, size=520), loss="l1").labels
+    learner, chances, errors = create("bayes", X, range(3)), brute.oracle(3, 0.1), []
+    for _ in range(5):
+        for row, label in enumerate(truth):
+            learner.tell(row, rng.choice(3, p=chances[label]))
+        errors.append(wrong(learner, truth))
+    assert errors[0] > errors[2] > errors[4]
+    assert errors[4] <= 0.005
+
+
 def test_the_error_rate_is_learned_unless_it_is_given():
     X = pool(150, 3)
     truth = classes(X.sum(axis=1), 2)
@@ -238,5 +261,7 @@ def test_sizes_past_the_limits_are_refused():
     X = np.arange(50_000)[:, None]
     with pytest.raises(LimitError, match="With 1000 levels"):
         create("bayes", X, range(1000))
+    with pytest.raises(LimitError, match="uniform prior takes 25,000"):
+        create("bayes", X, range(20), prior="uniform")
     with pytest.raises(LimitError, match="40,000 answered rows"):
         create("bayes", X, [0, 1], known=[0] * 45_000 + [None] * 5_000).ask()

@@ -2,11 +2,11 @@
 
 Each particle of the score model labels the answered points by a monotone function, drawn from its laws times
 the likelihood. Every other point keeps the particle's law, cut off at the bounds that this function puts on
-it. So the answers can carve out any monotone truth, and no step needs the cover pairs of the whole pool.
+it. So no step needs the cover pairs of the whole pool. How far the laws are trusted is left to `readings`.
 """
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -14,16 +14,15 @@ from monoopt.active.bayes.beliefs import Ensemble
 from monoopt.active.bayes.evidence import Evidence, Expert
 from monoopt.active.bayes.features import Ramps
 from monoopt.active.bayes.posterior import Prior
-from monoopt.active.bayes.sampling import LABEL, MEMBERS, Leaning, Sampler, shares_of
+from monoopt.active.bayes.readings import DOUBTS, Reader
+from monoopt.active.bayes.sampling import LABEL, MEMBERS, Leaning, Resampling
 from monoopt.active.bayes.scores import Particles, ScoreModel
 from monoopt.active.pool import Pool
 from monoopt.active.state import State
 from monoopt.arrays import Array, Floats, Ints
 from monoopt.kernels.logistic import bounded_laws, pass_bounds
-from monoopt.model.order import bit_table, covers_of
 from monoopt.progress import checkpoint
 
-SWEEPS = 4  # over the answered points
 _CHUNK = 1024  # (point, label) pairs whose laws are in memory at once
 
 
@@ -41,32 +40,23 @@ class AdditivePrior(Prior[Particles]):
     def belief(
         self, fit: Particles, evidence: Evidence, state: State, rng: np.random.Generator
     ) -> "BoundedScores":
-        answered, expert = state.points, self._expert
-        sets = self._pool.reach(answered)
-        leaning = self._model.leaning(fit, answered)
-        # Starting from a best relabeling of the answers, a few sweeps are enough.
-        lowest, highest = state.extremes[:, :, None].astype(LABEL)
-        labels = leaning.medians().clip(lowest, highest)
-        if len(answered):
-            sampler = Sampler(len(answered), *covers_of(_among(sets[1], self._pool.first_bit[answered])))
-            for _ in range(SWEEPS):
-                sampler.sweep(labels, evidence.by_point(expert)[1], leaning, rng)
-                shares = shares_of(labels, expert.n_levels)[answered.searchsorted(evidence.points)]
-                expert = self._expert.after(
-                    wrong=(shares * (1 - evidence.allowed)).sum(), answers=len(evidence)
-                )
+        sets = self._pool.reach(state.points)
+        if not len(evidence):
+            labels = np.zeros((0, MEMBERS), LABEL)
+            return BoundedScores(self._pool, self._expert, partial(self._model.leaning, fit), sets, labels)
+        reader = Reader(evidence, self._expert, state, sets[1], self._pool.first_bit[state.points])
+        readings = [
+            reader.read(self._model.leaning(fit, state.points, doubt.slack), doubt, rng) for doubt in DOUBTS
+        ]
+        # Each member follows one reading.
+        log_weights = np.array([reading.log_weight for reading in readings])
+        followed = Resampling.of(log_weights, rng).kept
+        slacks = np.array([doubt.slack for doubt in DOUBTS], np.float32)[followed]
+        labels = np.choose(followed, [reading.labels for reading in readings])
+        expert = readings[log_weights.argmax()].expert
         return BoundedScores(
-            self._pool, expert, lambda points: self._model.leaning(fit, points), sets, labels
+            self._pool, expert, partial(self._model.leaning, fit, slack=slacks), sets, labels
         )
-
-
-def _among(sets: Ints, bits: Ints) -> Ints:
-    """The sets, narrowed to these bits and packed again."""
-    narrowed = bit_table(len(bits))
-    for row, each in zip(narrowed.view(np.uint8), sets.view(np.uint8), strict=True):
-        packed = np.packbits(np.unpackbits(each, bitorder="little")[bits], bitorder="little")
-        row[: len(packed)] = packed
-    return narrowed
 
 
 class BoundedScores(Ensemble):
@@ -84,10 +74,10 @@ class BoundedScores(Ensemble):
         self._first_bit, self._leaning, self._sets, self._labels = pool.first_bit, leaning, sets, labels
 
     def laws(self, points: Ints) -> Array:
-        lowest = np.zeros((len(points), MEMBERS), LABEL)
-        highest = np.full_like(lowest, self.expert.n_levels - 1)
+        leaning = self._leaning(points)
+        lowest, highest = leaning.widest_bounds(len(points))
         pass_bounds(*self._sets, self._labels, self._first_bit[points], lowest, highest)
-        return bounded_laws(*self._leaning(points), lowest, highest)
+        return bounded_laws(*leaning, lowest, highest)
 
     @cached_property
     def shares(self) -> Floats:

@@ -61,15 +61,16 @@ class Evidence:
         differs = (a.points != b.points) | (a.allowed != b.allowed).any(axis=1)
         return int(differs.argmax()) if differs.any() else size
 
-    def likelihoods(self, expert: Expert) -> Floats:
-        """``[answer, truth]``: the chance that the expert's label is an allowed one."""
-        return self.allowed @ expert.chances.T
-
-    def by_point(self, expert: Expert) -> tuple[Ints, Floats]:
-        """The answered points, rising, and ``[point, truth]``: their likelihoods, with a maximum of 1."""
+    def log_likelihoods(self, expert: Expert) -> tuple[Ints, Floats]:
+        """The answered points, rising, and ``[point, truth]``: the log chance of the answers about each."""
         answered, position = np.unique(self.points, return_inverse=True)
         logs = np.zeros((len(answered), expert.n_levels))
-        np.add.at(logs, position, np.log(self.likelihoods(expert)))
+        np.add.at(logs, position, np.log(self.allowed @ expert.chances.T))
+        return answered, logs
+
+    def by_point(self, expert: Expert) -> tuple[Ints, Floats]:
+        """The same as likelihoods, with a maximum of 1 for each point."""
+        answered, logs = self.log_likelihoods(expert)
         # Past e^-40 more answers change nothing, and products along the order stay in range.
         return answered, np.exp(np.maximum(logs - logs.max(axis=1, keepdims=True), -40))
 

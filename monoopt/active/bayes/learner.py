@@ -20,14 +20,15 @@ from monoopt.model.criteria_order import CriteriaOrder
 USUAL_ERROR_RATE = 0.1
 MAX_CELLS = 20_000_000  # rows times levels, and rows times criteria
 MAX_PAIRS = 2_000_000_000  # rows times answered rows: two bits each
+MAX_SAMPLED = 500_000  # sampled points times levels: 2 kB each on a chain
 
 
 class BayesLearner(Learner):
     """Keeps a posterior over monotone functions, and asks what is expected to remove the most doubt.
 
-    ``error_rate`` is the share of wrong answers; by default it starts at 0.1 and follows the answers.
-    ``repeats`` lets it ask about a row again. ``prior`` is "additive" (labels follow a weighted score, more
-    or less), "uniform" (all monotone functions are equally likely) or "auto" (the answers decide).
+    ``error_rate`` is the share of wrong answers; by default 0.1, which the additive prior adjusts to the
+    answers. ``repeats`` lets it ask about a row again. ``prior`` is "additive" (labels follow a weighted
+    score, more or less), "uniform" (all monotone functions are equally likely) or "auto" (both).
 
     >>> learner = BayesLearner([[1], [2], [3]], ["low", "high"], prior="uniform", error_rate=0.1)
     >>> learner.ask()
@@ -60,7 +61,7 @@ class BayesLearner(Learner):
         if not isinstance(prior, str) or prior not in PRIORS:
             raise MonooptError(f"There is no prior {prior!r}. Choose from: {', '.join(PRIORS)}.")
         super().__init__(X, levels, **options)
-        self._check_size()
+        self._check_size(prior)
         self.repeats = bool(repeats)
         rate = USUAL_ERROR_RATE if error_rate is None else float(error_rate)
         expert = Expert(len(self.scale), rate, rate_is_guess=error_rate is None)
@@ -116,19 +117,23 @@ class BayesLearner(Learner):
     def _belief(self) -> Belief:
         state = self.state
         if self._latest is None or self._latest[0] is not state:
-            if len(state.points) * self.n_rows > MAX_PAIRS:
+            most = min(MAX_PAIRS // self.n_rows, MAX_SAMPLED // len(self.scale))
+            if len(state.points) > most:
                 raise LimitError(
-                    f"The bayes learner takes {MAX_PAIRS // self.n_rows:,} answered rows in a pool of this "
-                    f"size; there are {len(state.points):,}. Use Problem(unlabelled='infer'), or 'smal'."
+                    f"The bayes learner takes {most:,} answered rows with this pool and scale; "
+                    f"there are {len(state.points):,}. Use Problem(unlabelled='infer'), or 'smal'."
                 )
             points = self.order.point_of_row[state.rows]
             evidence = Evidence.of(points, state.lows, state.highs, len(self.scale))
             self._latest = state, self._posterior.given(evidence, state)
         return self._latest[1]
 
-    def _check_size(self) -> None:
-        if len(self.scale) < 2:
-            raise MonooptError(f"The scale {self.scale} leaves nothing to learn. Give two levels or more.")
+    def _check_size(self, prior: str) -> None:
+        if prior == "uniform" and self.order.n_points > (most := MAX_SAMPLED // len(self.scale)):
+            raise LimitError(
+                f"With {len(self.scale)} levels the uniform prior takes {most:,} distinct rows; "
+                f"there are {self.order.n_points:,}. Use the prior 'auto'."
+            )
         criteria = self.order.coordinates.shape[1] if isinstance(self.order, CriteriaOrder) else STAND_INS
         for count, what in ((len(self.scale), "levels"), (criteria, "criteria")):
             if self.n_rows * count > MAX_CELLS:

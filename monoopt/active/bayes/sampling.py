@@ -9,6 +9,7 @@ from monoopt.kernels import chain_gibbs
 
 LABEL = np.int16
 MEMBERS = 256  # of each population
+LEAST_FLOOR = 1e-6  # above the rounding error of a chance
 LOG_ODDS_LIMIT = 65  # for thresholds; scores may lie a little further out
 
 
@@ -39,6 +40,10 @@ class Leaning(NamedTuple):
             labels += self.odds > cut
         return labels
 
+    def widest_bounds(self, n_points: int) -> tuple[Array, Array]:
+        lowest = np.zeros((n_points, self.cuts.shape[1]), LABEL)
+        return lowest, np.full_like(lowest, len(self.cuts) - 2)
+
 
 class Sampler:
     """Draws monotone functions, held as ``labels[point, function]``, on the order with these pairs."""
@@ -46,11 +51,27 @@ class Sampler:
     def __init__(self, n_points: int, lower: Ints, upper: Ints) -> None:
         self._graph = (*_neighbours(n_points, upper, lower), *_neighbours(n_points, lower, upper))
 
-    def sweep(self, labels: Array, table: Floats, leaning: Leaning, rng: np.random.Generator) -> None:
-        """Redraw every label once, in place."""
+    def sweep(
+        self,
+        labels: Array,
+        table: Floats,
+        leaning: Leaning,
+        rng: np.random.Generator,
+        floor: float = LEAST_FLOOR,
+    ) -> None:
+        """Redraw every label once, in place. ``floor`` is added to the chance that the law gives a label."""
         points, starts = chain_gibbs.split_into_chains(self._graph, rng.random(len(labels)))
         chances = rng.random(labels.shape, np.float32)
-        chain_gibbs.redraw_chains(self._graph, points, starts, table, *leaning, chances, labels)
+        chain_gibbs.redraw_chains(self._graph, points, starts, table, *leaning, floor, chances, labels)
+
+    def laws_given_others(self, points: Ints, labels: Array, leaning: Leaning, floor: float) -> Array:
+        """``[point, rank, function]``: each point's law, cut off at the labels of its neighbours."""
+        lowest, highest = leaning.widest_bounds(len(points))
+        chain_gibbs.neighbour_bounds(self._graph, points, labels, lowest, highest)
+        ranks = np.arange(len(leaning.cuts) - 1, dtype=LABEL)[:, None]
+        laws = np.diff(leaning.cuts / (leaning.cuts + leaning.odds[points, None]), axis=1) + floor
+        laws *= (lowest[:, None] <= ranks) & (ranks <= highest[:, None])
+        return laws / laws.sum(axis=1, keepdims=True)
 
 
 def _neighbours(n_points: int, source: Ints, target: Ints) -> tuple[Ints, Ints]:
@@ -73,10 +94,10 @@ class Resampling(NamedTuple):
 
     @classmethod
     def of(cls, log_weights: Floats, rng: np.random.Generator) -> "Resampling":
-        size, top = len(log_weights), log_weights.max()
+        top = log_weights.max()
         total = np.exp(log_weights - top).cumsum()
-        kept = np.searchsorted(total / total[-1], (rng.random() + np.arange(size)) / size)
-        return cls(kept, float(top + np.log(total[-1] / size)))
+        kept = np.searchsorted(total / total[-1], (rng.random() + np.arange(MEMBERS)) / MEMBERS)
+        return cls(kept, float(top + np.log(total[-1] / len(total))))
 
     @property
     def effort(self) -> int:

@@ -52,10 +52,11 @@ class ScoreModel:
         cuts = rng.standard_normal((3 + len(self._gaps), MEMBERS), np.float32)
         return Particles(slopes, cuts, np.zeros(MEMBERS))
 
-    def leaning(self, particles: Particles, points: Ints) -> Leaning:
-        return _leaning(
-            self._ramps.values[points] @ self._slopes(particles.slopes), *self._cuts(particles.cuts)
-        )
+    def leaning(self, particles: Particles, points: Ints, slack: float | Array = 0.0) -> Leaning:
+        """``slack`` widens the misfit: of all particles, or of each."""
+        thresholds, misfit = self._cuts(particles.cuts)
+        scores = self._ramps.values[points] @ self._slopes(particles.slopes)
+        return _leaning(scores, thresholds, misfit + slack)
 
     def update(self, old: Particles, answered: Ints, table: Floats, rng: np.random.Generator) -> Particles:
         """Weigh the particles by what is new in the evidence, resample them, and move them apart."""
