@@ -24,8 +24,8 @@ def make_loan(number, uniform):
     rank = sum(score + 0.9 * (uniform() - uniform()) > cut for cut in (-0.2, 0.75, 1.7))
     if uniform() < 0.07:
         rank = int(4 * uniform())
-    # The committee confirms only what the rule gives, so its ratings never contradict each other.
-    confirmed = uniform() < 0.15 and rank == deserved
+    # The committee reviews B and C, and confirms only what the rule gives, so it never contradicts itself.
+    confirmed = uniform() < 0.15 and rank == deserved and RATINGS[rank] in ("B", "C")
     return [
         f"L{number:03}",
         REGIONS[int(2 * uniform())],
