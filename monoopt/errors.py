@@ -8,7 +8,7 @@ class MonooptError(Exception):
 
 
 class InfeasibleError(MonooptError):
-    """No monotone labeling meets the rules. ``rules`` clash, and none of them can be left out of the clash."""
+    """No monotone labeling meets the rules. ``rules`` clash, and the clash needs every one of them."""
 
     def __init__(self, message: str, rules: Iterable[str] = ()) -> None:
         super().__init__(message)

@@ -30,10 +30,10 @@ if TYPE_CHECKING:
 class Problem:
     """The cheapest labels that never fall as the criteria rise.
 
-    ``X`` is an array or DataFrame of criteria, or a networkx.DiGraph in which a -> b means a <= b. For a graph,
-    per-row inputs are mappings from node, and outputs follow ``list(X)``. docs/modelling.md has every option.
+    ``X`` is an array or DataFrame of criteria, or a networkx.DiGraph in which a -> b means a <= b. For a
+    graph, per-row inputs are mappings from node, and outputs follow ``list(X)``. See docs/modelling.md.
 
-    >>> problem = Problem([1, 2, 3], ["high", "low", "low"], levels=["low", "high"], pins=[True, False, False])
+    >>> problem = Problem([1, 2, 3], ["high", "low", "low"], levels=["low", "high"], pins=[1, 0, 0])
     >>> problem.solve().labels.tolist()
     ['high', 'high', 'high']
     """
@@ -137,13 +137,13 @@ class Problem:
         return optimal_labels(self._instance, solver)
 
     def explain(self, result: Result | None = None, solver: str = "auto") -> pd.DataFrame:
-        """One line for each changed row, the surest first: forced or tie-break, and what it conflicts with."""
+        """A line for each changed row, surest first: forced or tie-break, and what it conflicts with."""
         from monoopt.analysis.explanations import explain
 
         return explain(self._instance, result, solver)
 
     def monotone_subset(self, solver: str = "auto") -> Subset:
-        """A heaviest set of rows that is monotone as labelled, and the rows that all or some such sets keep."""
+        """A heaviest set of rows that is monotone as labelled, and the rows that all or some of them keep."""
         from monoopt.analysis.subset import monotone_subset
 
         return monotone_subset(self._instance, solver)

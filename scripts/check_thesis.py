@@ -23,12 +23,13 @@ STRATEGIES = ["smal", "smal+ conservative", "smal+ midway", "smal+ boundary"]
 PRINTED_RUNS, INDEPENDENT_RUNS = 100, 1000
 # The rows printed "rbound" behave like the conservative strategy, and "cons" like random boundary.
 PRINTED_ROWS = dict(zip(["none", "rbound", "mid", "cons"], STRATEGIES, strict=True))
+ROWS_AS_NAMED = dict(zip(["none", "cons", "mid", "rbound"], STRATEGIES, strict=True))
 
 
-def printed_cells(reference):
+def printed_cells(reference, rows=PRINTED_ROWS):
     table = pd.read_csv(reference / "kolkman-2015-tables.csv")
     strategy, score = (table["learner"].str.split("-").str[part] for part in (0, 1))
-    table["learner"] = strategy.map(PRINTED_ROWS) + " " + score.replace("SMAL", "minmax")
+    table["learner"] = strategy.map(rows) + " " + score.replace("SMAL", "minmax")
     return table.rename(columns={"poset": "pool", "budget_percent": "questions"})[[*CELL, "mean", "sd"]]
 
 
@@ -71,6 +72,27 @@ def report(title, summary, cells):
     return off, len(found) == len(cells)
 
 
+def print_findings(runs, summary, printed):
+    """What docs/thesis.md says about the learners, at the printed pools and checkpoints."""
+    above = gaps(summary, printed.query("learner == 'smal minmax'"))["gap"]
+    print(
+        f"SMAL is above its printed mean in {(above > 0).sum()} of {len(above)} settings, "
+        f"by {above.min():.3f} to {above.max():.3f}"
+    )
+    setting = ["pool", "error_rate", "questions"]
+    q = runs[runs["pool"].isin(printed["pool"])].pivot(index=[*setting, "run"], columns="learner", values="Q")
+    others = [name for name in q if name != "smal minmax" and name.endswith("minmax")]
+    for name in [*others, "smal optrel", "smal wrel"]:
+        paired = (q[name] - q["smal minmax"]).groupby(setting)
+        lead, margin = paired.mean(), 2 * paired.sem()
+        worst = q[[name, "smal minmax"]].groupby(setting).min()
+        print(
+            f"{name} minus SMAL: {lead.min():+.3f} to {lead.max():+.3f}; beyond 2 paired standard errors, "
+            f"above in {(lead > margin).sum()} and below in {(lead < -margin).sum()}; "
+            f"its worst run is better in {(worst[name] > worst['smal minmax']).sum()}"
+        )
+
+
 def print_markdown(summary, printed):
     cells = summary.merge(printed, on=CELL, how="left").set_index(CELL).sort_index()
     for error_rate in summary["error_rate"].unique():
@@ -111,7 +133,10 @@ def main():
         passed &= complete and off.empty
         if not off.empty:
             print(off.round(3).to_string(index=False))
-    report("All printed cells, for information", summary, printed)
+    print("\nFor information:")
+    report("All printed cells, cons and rbound exchanged", summary, printed)
+    report("All printed cells, rows as named", summary, printed_cells(options.reference, ROWS_AS_NAMED))
+    print_findings(pd.read_csv(options.results / "runs.csv"), summary, printed)
     return 0 if passed else 1
 
 

@@ -10,7 +10,7 @@ FAMILIES = ("flip", "blur", "random", "reverse")
 
 
 def make_rows(n, d=4, k=5, family="flip"):
-    """Uniform criteria, and k equally large classes by a score. Under "flip" a fifth of the labels is redrawn."""
+    """Uniform criteria, and k equally large classes by a score. "flip" redraws a fifth of the labels."""
     rng = np.random.default_rng(0)
     X = rng.random((n, d))
     score = X.sum(axis=1)
@@ -28,7 +28,7 @@ def make_rows(n, d=4, k=5, family="flip"):
 
 
 def seconds(call, patience=1.0):
-    """The least wall time of as many calls as fit in ``patience`` seconds; at least two, unless one is slow."""
+    """The least wall time of the calls that fit in ``patience`` seconds; at least two, unless one is slow."""
     times = []
     while len(times) < 2 - (sum(times) > 3 * patience) or (sum(times) < patience and len(times) < 15):
         started = time.perf_counter()

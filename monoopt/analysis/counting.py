@@ -112,7 +112,7 @@ class Counter:
         self._steps += steps
         if self._steps > self._allowed:
             raise LimitError(
-                f"The rows that can move are too entangled to count exactly within the limit of {MAX_STEPS:,} "
+                f"The rows that can move are too entangled to count within the limit of {MAX_STEPS:,} "
                 "steps. Lower within, or ask for frequencies, which then come from a seeded sample."
             )
 

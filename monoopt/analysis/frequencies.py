@@ -91,7 +91,7 @@ def _counted(near: Neighbourhood, weigh: Callable[[int], Any]) -> tuple[Any, Arr
 def _sampled(
     near: Neighbourhood, weigh: Callable[[int], Any], samples: int, seed: int
 ) -> tuple[float, Array]:
-    """The chain follows a table of the weights, and each sample is corrected for what the table leaves out."""
+    """The chain follows a table of the weights, and each sample is corrected for what that leaves out."""
     slices = min(near.budget + 1, _WEIGHT_SLICES)
     width = near.budget // slices + 1
     table = np.array([float(weigh(min(at * width, near.budget))) for at in range(slices)])

@@ -17,7 +17,7 @@ class _Criteria:
         self.n_groups = len(self._places)
 
     def are_pairs(self, lower: Ints, upper: Ints) -> Bools:
-        return (self._places[lower] <= self._places[upper]).all(axis=1)
+        return np.all(self._places[lower] <= self._places[upper], axis=1)
 
     def greatest_below(self, values: Ints) -> Ints:
         return _greatest_below(self._table, values)
@@ -82,7 +82,7 @@ def _are_above_one(targets: Ints, sources: Ints) -> Bools:
     """For each target, is some source at most as high in every line? Halving the targets rules most out."""
     sources = sources.compress((sources <= targets.max(axis=1, keepdims=True)).all(axis=0), axis=1)
     if targets.shape[1] == 1 or targets.shape[1] * sources.shape[1] <= 50_000:
-        return (sources[:, None, :] <= targets[:, :, None]).all(axis=0).any(axis=1)
+        return np.any(np.all(sources[:, None, :] <= targets[:, :, None], axis=0), axis=1)
     if (sources <= targets.min(axis=1, keepdims=True)).all(axis=0).any():
         return np.ones(targets.shape[1], dtype=bool)
     spread = np.ptp(targets, axis=1) / (np.abs(targets).max(axis=1) + np.abs(sources).max(axis=1) + 1)

@@ -34,8 +34,8 @@ def monotone_subset(instance: Instance, solver_name: str) -> Subset:
     bounded = (lows > 0) | (highs < instance.n_levels - 1)
     if (bounded & ~pinned).any() or instance.votes is not None or instance.cost_table is not None:
         raise MonooptError(
-            "monotone_subset keeps or removes rows as they are labelled, so it cannot honour bounds, caps, votes "
-            "or a cost table. Drop them; pins may stay, and mark rows that must be kept."
+            "monotone_subset keeps or removes rows as they are labelled, so it cannot honour bounds, "
+            "caps, votes or a cost table. Drop them; pins may stay, and mark rows that must be kept."
         )
     removal = copy.copy(instance)
     removal.objectives = [Costs.of_labels(make_loss("zero-one", instance.scale).matrix, observed, weights)]

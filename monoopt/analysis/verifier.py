@@ -99,7 +99,7 @@ def _lower_bound(instance: Instance, order: PlainOrder, row_costs: Ints, flow: I
     np.subtract.at(left, (lower, flow[:, 1]), amounts)
     np.add.at(left, (upper, flow[:, 3]), amounts)
     in_credit = (np.minimum(gains, 0) <= left) & (left <= np.maximum(gains, 0))
-    _require(in_credit.all(axis=1)[order.group], instance, "The flow overdraws {}.")
+    _require(np.all(in_credit, axis=1)[order.group], instance, "The flow overdraws {}.")
     if not (is_open[lower, flow[:, 1]] & is_open[upper, flow[:, 3]]).all():
         raise CertificateError("The flow passes through a threshold that the bounds have already decided.")
     return int(row_costs[np.arange(len(lows)), lows].sum() - left.clip(0).sum())
@@ -164,7 +164,7 @@ def _check_subject(instance: Instance, certificate: Any) -> None:
         "labels": list,
         "flow": list,
     }.items():
-        if not isinstance(certificate.get(key), kind):  # type: ignore[arg-type]
+        if not isinstance(certificate.get(key), kind):
             raise CertificateError(f"The certificate is damaged: it has no proper {key!r}.")
     for key, ours in settings_of(instance).items():
         if (theirs := certificate["settings"].get(key)) != ours:

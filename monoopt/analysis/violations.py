@@ -15,7 +15,7 @@ from monoopt.model.values import whole_number
 
 @dataclass(frozen=True, eq=False)
 class Violations:
-    """Pairs of labelled rows, each counted once. Equal rows are comparable, and violate if their labels differ."""
+    """Pairs of labelled rows, counted once. Equal rows compare, and violate if their labels differ."""
 
     comparable_pairs: int
     violating_pairs: int

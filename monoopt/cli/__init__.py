@@ -1,5 +1,6 @@
 """The command line. Each command has its own module, and imports what is heavy only when it runs."""
 
+import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -73,4 +74,8 @@ def run(arguments: Sequence[str]) -> int:
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    sys.exit(run(sys.argv[1:]))
+    # Most of a short run goes to importing, and the collector would walk the modules again and again.
+    gc.set_threshold(200_000)
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)

@@ -46,7 +46,9 @@ def command(
         )
         if worst:
             headings = ["row", "label", "conflicts", "for example with", "its label", "which is"]
-            say_table("The rows with the most conflicts", headings, (row.values() for row in worst), "<<><")
+            say_table(
+                "The rows with the most conflicts", headings, (list(row.values()) for row in worst), "<<><"
+            )
         if covered and covered.examples:
             say_table("Combinations without a row", covered.columns, covered.examples, "<")
         say("\nNot monotone. `monoopt relabel` finds the cheapest repair." if violating else "\nMonotone.")

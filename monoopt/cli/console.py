@@ -57,4 +57,6 @@ def say_table(title: str, headings: Sequence[object], rows: Iterable[Sequence[ob
     for row in rows:
         table.add_row(*(Text(printable(cell)) for cell in row))
     say(f"\n{title}")
-    Console(width=None if sys.stdout.isatty() else 400).print(table)
+    console = Console(width=None if sys.stdout.isatty() else 400)
+    for line in console.render_lines(table, pad=False):
+        print("".join(segment.text for segment in line).rstrip())

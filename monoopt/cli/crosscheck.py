@@ -28,7 +28,10 @@ def command(
         say_json(outcome | job.counts() | {"differences": found.differences, "warnings": watcher.warnings})
     else:
         say_facts(job.facts())
-        rows = [[name, amount(run.loss), f"{run.seconds:.2f}"] for name, run in found.solvers.items()]
+        rows = [
+            [name, "failed" if run.loss is None else amount(run.loss), f"{run.seconds:.2f}"]
+            for name, run in found.solvers.items()
+        ]
         say_table("Solvers", ["solver", "loss", "seconds"], rows, "<>")
         say()
         for name, why in found.skipped.items():

@@ -35,13 +35,14 @@ def command(
         job.write(output, {f"share_{level}": shares[:, rank] for rank, level in enumerate(levels)})
     sys.set_int_max_str_digits(0)
     open_rows = np.flatnonzero((shares > 0).sum(axis=1) > 1)
+    count = None if found.total is None else int(found.total)
     if as_json:
-        basis = {"exact": found.exact, "count": int(found.total) if found.exact else None}
+        basis = {"exact": found.exact, "count": count}
         table = {"levels": list(levels), "shares": shares, "rows_with_a_choice": len(open_rows)}
         say_json(job.counts() | basis | table | {"warnings": watcher.warnings})
         return
     how = (
-        f"exact, over {int(found.total):,} labelings"
+        f"exact, over {count:,} labelings"
         if found.exact
         else f"estimated from {samples:,} samples, seed {seed}"
     )
@@ -50,7 +51,7 @@ def command(
     rows = [
         [
             job.data.names[row],
-            ", ".join(f"{levels[r]}: {shares[row, r]:.1%}" for r in np.flatnonzero(shares[row])),
+            ", ".join(f"{levels[r]}: {shares[row, r]:.1%}" for r in np.flatnonzero(shares[row]).tolist()),
         ]
         for row in open_rows[np.argsort(shares[open_rows].max(axis=1), kind="stable")[:_SHOWN]]
     ]

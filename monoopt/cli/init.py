@@ -51,11 +51,8 @@ def command(
         }
     )
     rows = [
-        [each.column.name, each.direction, chain_of(each.levels) if each.levels else each.reason]
+        [each.column.name, each.direction, f"{chain_of(each.levels or ())}\n{each.reason}".strip()]
         for each in draft.criteria
     ]
-    say_table("Suggested criteria", ["column", "direction", "levels, or why"], rows, "<")
-    say(
-        f"\nCheck the suggestions in {target}, then run: monoopt relabel {shlex.quote(str(target))} -o "
-        "out.csv"
-    )
+    say_table("Suggested criteria", ["column", "direction", "levels and remarks"], rows, "<")
+    say(f"\nCheck the suggestions, then run: monoopt relabel {shlex.quote(str(target))} -o out.csv")

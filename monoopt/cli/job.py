@@ -14,6 +14,8 @@ from monoopt.files.writing import check_format, check_new_names, write_table
 from monoopt.problem import Problem
 from monoopt.progress import checkpoint
 
+_LOSSES = ("Loss", "Then")
+
 
 @dataclass(frozen=True)
 class Job:
@@ -21,7 +23,7 @@ class Job:
     problem: Problem
 
     def facts(self, *, loss: bool = True) -> dict[str, str]:
-        asked = {key: text for key, text in self.problem.describe().items() if loss or key != "Loss"}
+        asked = {key: text for key, text in self.problem.describe().items() if loss or key not in _LOSSES}
         return self.data.describe() | asked
 
     def counts(self) -> dict[str, int]:

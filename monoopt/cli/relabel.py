@@ -7,6 +7,7 @@ import typer
 from monoopt.cli.console import amount, say_facts, say_json, say_table
 from monoopt.cli.options import Json, Output, Solver, TimeLimit, with_source
 from monoopt.cli.watch import working
+from monoopt.errors import MonooptError
 from monoopt.files.atomic import together, write_text
 from monoopt.files.source import Source
 
@@ -49,6 +50,8 @@ def command(
         keys = ["monotone", *(["lowest", "highest"] if intervals else [])]
         job = start(source, output, keys, [changes, certificate, report])
         problem, label = job.problem, job.data.label
+        if problem.constraints:
+            _refuse_under_constraints(problem, intervals=intervals, changes=changes, certificate=certificate)
         result = problem.solve(solver, pick, job.time_limit(time_limit))
         ranks = [np.asarray(result.ranks)]
         if intervals:
@@ -77,6 +80,15 @@ def command(
     hint = {} if output else {"Labels": "not written; say -o OUT.csv"}
     say_facts(facts | written(output, changes, certificate, report) | hint)
     _say_moves(label, ranks[0])
+
+
+def _refuse_under_constraints(problem: Any, **options: Any) -> None:
+    """The queries would refuse too, but only after an integer program that can take long."""
+    if asked := [f"--{name}" for name, value in options.items() if value]:
+        raise MonooptError(
+            f"{' and '.join(asked)} cannot honour side constraints ({problem.describe()['Constraints']}). "
+            "Drop one or the other; -o and --report also show what changed."
+        )
 
 
 def _outcome(label: "Label", result: Any) -> dict[str, str]:
@@ -145,5 +157,7 @@ def _report(job: "Job", result: Any) -> str:
 
     data = job.data
     title = f"Monotone {data.label.name} in {data.table.path.name}"
-    cells = data.cells() if data.criteria else None
-    return render_report(job.problem, result, title=title, settings=data.describe(), cells=cells)
+    cells, name = data.cells() if data.criteria else None, data.names.__getitem__
+    return render_report(
+        job.problem, result, title=title, settings=data.describe(), cells=cells, row_name=name
+    )

@@ -30,7 +30,7 @@ def command(
         if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
             raise MonooptError(f"Cannot write {plot.name}: end the name in .png, .svg or .pdf.")
         job = start(source, others=[output, plot])
-        points = [
+        points: list[dict[str, Any]] = [
             {"changed": int(each.changed.sum()), "loss": each.loss, "status": each.status}
             for each in job.problem.trade_off(time_limit=job.time_limit(time_limit))
         ]

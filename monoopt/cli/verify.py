@@ -54,8 +54,10 @@ def command(
         facts["From the certificate"] = ", ".join(origins)
     say_facts(facts)
     say()
+    shown = {f"{heading}: {text}" for heading, text in facts.items()}
     for statement in statements:
-        say(f"- {statement}")
+        if statement not in shown:
+            say(f"- {statement}")
     say(f"\nVerified: the labels are optimal, with loss {amount(proof.loss)}.")
 
 

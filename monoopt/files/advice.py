@@ -86,8 +86,7 @@ def _against(criterion: Criterion) -> str:
 def _misplaced(name: str, levels: Sequence[Level], order: Sequence[int], basis: str) -> str:
     return (
         f"The declared order of the levels of {quote(name)} looks wrong: {chain_of(levels)}. {basis}, the "
-        f"data suggests {chain_of([levels[rank] for rank in order])}. Nothing was reordered; check the "
-        "levels."
+        f"data suggests {chain_of([levels[rank] for rank in order])}. Nothing was reordered."
     )
 
 
@@ -119,7 +118,8 @@ def _about_comparability(data: Dataset) -> Iterator[str]:
         one, other = criterion.values[first], criterion.values[second]
         one, other = (other, one) if criterion.decreasing else (one, other)
         below, above = below & (one <= other), above & (one >= other)
-        first, second, below, above = (each[below | above] for each in (first, second, below, above))
+        kept = below | above
+        first, second, below, above = first[kept], second[kept], below[kept], above[kept]
     share = len(first) / drawn
     if share < 0.01 and share * partners < 10:
         yield (

@@ -107,11 +107,13 @@ class Dataset:
         lines["Label"] = self.label.name
         if cuts := self.spec.label.cut_points:
             lines["Label"] += f", cut into classes at {listing(f'{cut:.15g}' for cut in cuts)}"
+        if self.spec.weight:
+            lines["Weights"] = self.table.column(self.spec.weight).name
         return lines
 
 
 def categories(ranks: Ints, levels: Sequence[Level]) -> Any:
-    return pd.Categorical.from_codes(ranks, categories=pd.Index(list(levels)), ordered=True)  # type: ignore[arg-type]
+    return pd.Categorical.from_codes(ranks, categories=pd.Index(list(levels)), ordered=True)
 
 
 def load(source: Source, *, labelled: bool = True) -> Dataset:

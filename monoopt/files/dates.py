@@ -47,10 +47,9 @@ def read_dates(column: Column, style: str | None) -> Array:
     if len(complete) == 2 and not same_order(*complete):
         row = int(np.argmax(complete[0] != complete[1]))
         raise MonooptError(
-            f"{column.place(row)}: {quote(column.text(row))} can begin with the day or with the month, "
-            "and no "
-            'other cell tells which. Say --dates day-first or --dates month-first (dates = "day-first" in '
-            "a model file)."
+            f"{column.place(row)}: {quote(column.text(row))} can begin with the day or with the month, and "
+            "no other cell tells which. Say --dates day-first or --dates month-first "
+            '(dates = "day-first" in a model file).'
         )
     return complete[0]
 

@@ -23,7 +23,7 @@ from monoopt.files.reading import read_table
 from monoopt.files.source import Source
 from monoopt.files.spec import CriterionSpec, ModelSpec, Overrides
 from monoopt.files.table import Column, Table
-from monoopt.files.wording import order_by_wording
+from monoopt.files.wording import order_by_wording, order_of_grades
 from monoopt.files.words import fold, plural, quote
 from monoopt.model.limits import check_size
 
@@ -33,6 +33,8 @@ _CLASSES = 5
 _NEARLY_THE_SAME = 0.97
 _LABEL_NAMES = ("label", "class", "target", "rating", "grade", "decision", "outcome", "score", "price")
 
+_NO_EFFECT = "little or no effect, given the other criteria; consider deleting it"
+_UNORDERED = "if these levels have no natural order, delete it or list it in segments"
 _INTRODUCTION = """\
 # Drafted by `monoopt init`. What is marked "suggested" was read from the data, which may itself be wrong:
 # check it against what you know. Delete the section of any column that should not be a criterion.
@@ -153,14 +155,17 @@ def _suggest(label: Entry, criteria: list[Entry]) -> None:
     twins = _twins(criteria)
     free = [each for position, each in enumerate(criteria) if position not in twins]
     fit = AdditiveFit([each.values for each in free], [bool(each.levels) for each in free])
-    if not label.is_ordered:
+    names = list(map(str, label.levels or ()))
+    if not label.is_ordered and (grades := order_of_grades(names)):
+        _reorder(label, [names.index(grade) for grade in grades], "as grades of which A is best")
+    elif not label.is_ordered:
         _order_the_label(label, free, fit)
     fit.fit(label.values)
     for position, each in enumerate(free):
         trend = fit.trend(position)
         if not each.is_ordered or (each.basis and fit.is_misordered(position)):
             _reorder(each, fit.best_order(position), "by the data")
-            each.reason = "if these levels have no natural order, delete the section or use segments"
+            each.reason = _UNORDERED if fit.reach(position).sureness > 3 else _NO_EFFECT
             continue
         is_clear = abs(trend.sureness) > 2 and abs(trend.size) > 0.01
         slope = trend.size if is_clear else standard_ranks(each.values) @ standard_ranks(label.values)
@@ -168,14 +173,12 @@ def _suggest(label: Entry, criteria: list[Entry]) -> None:
         each.reason = (
             f"the label {'falls' if slope < 0 else 'rises'} with it, given the other criteria"
             if is_clear
-            else "little or no effect, given the other criteria; consider deleting it"
+            else _NO_EFFECT
         )
     for position, (twin, correlation) in twins.items():
-        rises = (criteria[twin].direction == "up") == (correlation > 0)
-        criteria[position].direction = "up" if rises else "down"
-        criteria[
-            position
-        ].reason = f"it nearly repeats {quote(criteria[twin].column.name)}; consider deleting it"
+        copy, original = criteria[position], criteria[twin]
+        copy.direction = "up" if (original.direction == "up") == (correlation > 0) else "down"
+        copy.reason = f"it nearly repeats {quote(original.column.name)}; consider deleting it"
 
 
 def _twins(criteria: list[Entry]) -> dict[int, tuple[int, float]]:

@@ -103,6 +103,11 @@ class AdditiveFit:
         values = np.unique(self._columns[column]).tolist()
         return sorted(values, key=lambda value: self._contrast(column, values[0], value).size)
 
+    def reach(self, column: int) -> Estimate:
+        """How far the best value of a stepped column lies above the worst."""
+        order = self.best_order(column)
+        return self._contrast(column, order[0], order[-1])
+
     def _contrast(self, column: int, low: int, high: int) -> Estimate:
         values = self._columns[column]
         shares = np.zeros(len(values))

@@ -50,8 +50,7 @@ def check_shape(path: Path, rows: int, columns: int = 0) -> None:
         raise LimitError(f"{path.name} has {rows:,} rows; the limit is {MAX_ROWS:,}. Split it by segment.")
     if columns > MAX_COLUMNS:
         raise LimitError(
-            f"{path.name} has {columns:,} columns; the limit is {MAX_COLUMNS:,}. Drop those that are not "
-            "used."
+            f"{path.name} has {columns:,} columns; the limit is {MAX_COLUMNS:,}. Drop the unused ones."
         )
 
 
@@ -67,6 +66,8 @@ def find_table(grid: Grid, reading: Reading) -> Layout:
     first = _first_record(grid, records[:_TOP], counts, reading)
     header = None if reading.header is False else first
     body = records[records >= first + (header is not None)]
+    below = _count_footnotes(grid, body, counts) if counts[first] > 1 else 0
+    body = body[: len(body) - below]
     if not len(body):
         raise MonooptError(f"{grid.path.name} has column names but no rows below them. Export it again.")
     if reading.header is None and reading.header_line is None:
@@ -75,8 +76,11 @@ def find_table(grid: Grid, reading: Reading) -> Layout:
     notes = []
     if above := int((records < first).sum()):
         notes.append(
-            f"the table begins on {grid.noun} {grid.lines[first]}; {plural(above, grid.noun)} above left "
-            "aside"
+            f"{plural(above, grid.noun)} above {grid.noun} {grid.lines[first]} left aside as a title"
+        )
+    if below:
+        notes.append(
+            f"{plural(below, grid.noun)} below {grid.noun} {grid.lines[body[-1]]} left aside as notes"
         )
     header_line = None if header is None else int(grid.lines[header])
     return Layout(header, body, _columns(grid, first, header, body, filled), header_line, tuple(notes))
@@ -94,6 +98,10 @@ def _first_record(grid: Grid, top: Ints, counts: Ints, reading: Reading) -> int:
                 "Check --header-line."
             )
         return int(found[0])
+    # Comments come before the names, but a header can begin with "#" too.
+    plain = next((at for at, record in enumerate(top) if not grid.record(record)[0].startswith("#")), 0)
+    if not any(_numbers(grid.record(top[plain]))):
+        top = top[plain:]
     # Titles and notes are narrower than the table.
     tally = Counter(counts[top].tolist())
     usual = max(tally, key=lambda count: (tally[count] * count, count))
@@ -113,6 +121,17 @@ def _first_of_block(record: int, counts: Ints, usual: int) -> int:
     while record > 0 and counts[record - 1] > max(1, usual / 2):
         record -= 1
     return record
+
+
+def _count_footnotes(grid: Grid, body: Ints, counts: Ints) -> int:
+    """Lone cells of text that an empty row sets apart from the table's end."""
+    found = 0
+    for count, record in enumerate(body[:0:-1][:_TOP].tolist(), 1):
+        if counts[record] > 1 or any(_numbers(grid.record(record))):
+            break
+        if counts[record - 1] == 0:
+            found = count
+    return found
 
 
 def _refuse_data_as_header(grid: Grid, header: int, sample: Ints) -> None:

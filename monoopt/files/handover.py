@@ -12,7 +12,7 @@ from monoopt.arrays import Ints
 from monoopt.errors import CertificateError, MonooptError
 from monoopt.files.dataset import Dataset
 from monoopt.files.levels import positions_of
-from monoopt.files.model_file import read_model
+from monoopt.files.model_file import read_model, read_spec
 from monoopt.files.reading import read_table
 from monoopt.files.source import Source
 from monoopt.files.spec import Reading
@@ -20,6 +20,7 @@ from monoopt.files.table import Column, Table, is_blank, mask
 from monoopt.files.words import quote
 
 _VERSION = 1
+_DAMAGED = 'The "source" entry of the certificate is damaged, or from a newer monoopt'
 
 
 def record(data: Dataset) -> dict[str, Any]:
@@ -41,7 +42,11 @@ def recall(source: Source, certificate: dict[str, Any]) -> Source:
     if not (
         is_sound and isinstance(stored.get("options"), dict) and isinstance(stored.get("model"), dict | None)
     ):
-        raise CertificateError('The "source" entry of the certificate is damaged, or from a newer monoopt.')
+        raise CertificateError(f"{_DAMAGED}.")
+    try:
+        read_spec(Source(Path("table"), stored["options"], stored.get("model")))
+    except MonooptError as error:
+        raise CertificateError(f"{_DAMAGED}: {error}") from error
     if source.is_model and _model_keys(source) != stored.get("model"):
         return source
     options = {key: value for key, value in stored["options"].items() if key != "data"}
@@ -55,8 +60,7 @@ def check_same_values(data: Dataset, certificate: dict[str, Any]) -> None:
     if stored.get("skipped") != data.skipped or stored.get("values") != _digest(data):
         raise CertificateError(
             "The certificate was made for other data: the values or the skipped rows of "
-            f"{data.table.path.name} differ from those it records. Use the original file, or relabel this "
-            "one."
+            f"{data.table.path.name} differ from those it records. Use the original, or relabel this file."
         )
 
 
@@ -119,7 +123,7 @@ def _check_untouched(before: Column, after: Column, old: Table, new: Table) -> N
             f"{quote(before.name)}."
         )
     is_typed = before.stored_as_number is not None or after.stored_as_number is not None
-    for row in np.flatnonzero(mask(pc.not_equal(before.cells, after.cells))):
+    for row in np.flatnonzero(mask(pc.not_equal(before.cells, after.cells))).tolist():
         one, other = before.text(row), after.text(row)
         if one != other and not (is_typed and _same_number(one, other)):
             raise CertificateError(

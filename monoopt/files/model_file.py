@@ -19,7 +19,7 @@ def read_spec(source: Source) -> tuple[ModelSpec, Overrides]:
     """The settings in force, whose paths are relative to the folder of ``source.path``."""
     inner = {key: value for key, value in source.options.items() if key in Overrides.model_fields}
     outer = {key: value for key, value in source.options.items() if key not in inner}
-    overrides = _validated(Overrides, inner, "--")
+    overrides = _validated(Overrides, inner, None)
     if source.is_model:
         settings = read_model(source.path)
     else:
@@ -42,8 +42,7 @@ def _parse(path: Path) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         raise MonooptError(
             f"{path.name} is not valid TOML: {error}. Text needs straight quotes, paths need forward "
-            "slashes, "
-            'and a name with blanks or dots needs quotes too, as in [criteria."lot size"].'
+            'slashes, and a name with blanks or dots needs quotes too, as in [criteria."lot size"].'
         ) from error
     version = settings.get("format")
     if version is None:
@@ -77,27 +76,31 @@ def _overridden(settings: dict[str, Any], overrides: Overrides) -> dict[str, Any
     return settings | {"label": label, "caps": caps, "max_changes": budgets}
 
 
-def _validated(schema: type[Schema], settings: dict[str, Any], origin: str) -> Schema:
+def _validated(schema: type[Schema], settings: dict[str, Any], origin: str | None) -> Schema:
+    """``origin`` goes before a message. None says that the settings are options, to be spelt as such."""
     try:
         return schema.model_validate(settings)
     except ValidationError as error:
         # A misspelt key also shows up as a missing one, and the misspelling is the cause.
         fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
-        raise MonooptError(origin + _explain(fault)) from error
+        if origin is None:
+            fault["loc"] = (f"--{fault['loc'][0]}".replace("_", "-"), *fault["loc"][1:])
+        raise MonooptError((origin or "") + _explain(fault)) from error
 
 
 def _explain(fault: Any) -> str:
     *parents, last = fault["loc"] or ("",)
-    key = "".join(f" (entry {part + 1})" if isinstance(part, int) else f".{part}" for part in fault["loc"])[
-        1:
-    ]
+    steps = (f" (entry {part + 1})" if isinstance(part, int) else f".{part}" for part in fault["loc"])
+    key = "".join(steps).removeprefix(".")
     if fault["type"] == "extra_forbidden":
         known = _keys_of(parents[0] if parents else None)
-        misplaced = parents and last in ModelSpec.model_fields
+        misplaced = bool(parents) and last in ModelSpec.model_fields
         hint = " It belongs above the first [section]." if misplaced else suggestion(last, known)
         return f"unknown key {quote(key)}.{hint} The keys here are {listing(known, most=30)}."
     if fault["type"] == "missing":
         return f"{key} is missing. Add it."
+    if fault["type"] == "too_short":
+        return f"{key} is empty. Fill it in, or leave it out."
     if fault["type"] == "value_error":
         return f"{key and key + ': '}{fault['ctx']['error']}."
     if fault["type"] in ("model_type", "dict_type"):

@@ -116,7 +116,7 @@ class NumberReader:
 
         possible = [mark for mark in (self.decimal or ".,") if fits[mark].all()]
         if not possible and self.decimal:
-            row = np.argmin(fits[self.decimal])
+            row = int(np.argmin(fits[self.decimal]))
             raise MonooptError(
                 f"{column.place(row)}: {quote(column.text(row))} does not have the decimal mark "
                 f"{quote(self.decimal)}. Correct it, or change --decimal."
@@ -152,7 +152,8 @@ def _mixed(column: Column, first: Any, second: Any, advice: str) -> MonooptError
 
 
 def _not_a_number(column: Column, row: Any) -> MonooptError:
+    header = f" If this {column.noun} holds the column names, say --header-line {column.lines[0]}."
     return MonooptError(
         f"{column.place(row)}: {quote(column.text(row))} is not a number. Correct it, or clear it and say "
-        "--missing skip. If the column holds named levels, declare their order."
+        f"--missing skip. If the column holds named levels, declare their order.{header if row == 0 else ''}"
     )

@@ -64,27 +64,20 @@ def _weights(data: Dataset, name: str) -> Array:
 
 def _constraints(data: Dataset) -> Iterator[Any]:
     for budget in data.spec.max_changes:
-        name = budget.where and f"at most {budget.at_most:,} changes{_among(budget.where)}"
-        yield monoopt.MaxChanges(budget.at_most, rows=_group(data, budget.where), name=name or None)
+        yield monoopt.MaxChanges(budget.at_most, _group(data, budget.where), _in_words(budget.where))
     for size in data.spec.class_count:
         level = data.label.levels[data.label.rank_of(size.level, "[[class_count]]")]
-        name = size.where and f"{_bounds(size)} rows labelled {quote(level)}{_among(size.where)}"
-        yield monoopt.ClassCount(
-            level, size.at_least, size.at_most, rows=_group(data, size.where), name=name or None
-        )
+        rows = _group(data, size.where)
+        yield monoopt.ClassCount(level, size.at_least, size.at_most, rows, _in_words(size.where))
     for rule in data.spec.linear:
-        name = rule.name or f"the sum of {rule.column or 'labels'}{_among(rule.where)} is {_bounds(rule)}"
+        summed = " times ".join(filter(None, [rule.column, "per_level" if rule.per_level else "the rank"]))
+        name = rule.name or " ".join(filter(None, [f"the sum of {summed}", _in_words(rule.where)]))
         yield monoopt.Linear(_coefficients(data, rule), rule.at_least, rule.at_most, name=name)
 
 
-def _bounds(rule: Any) -> str:
-    bounds = [("at least", rule.at_least), ("at most", rule.at_most)]
-    return " and ".join(f"{words} {bound:,}" for words, bound in bounds if bound is not None)
-
-
-def _among(where: Where | None) -> str:
+def _in_words(where: Where | None) -> str | None:
     tests = [f"{name} is {' or '.join(map(str, values))}" for name, values in (where or {}).items()]
-    return f" where {' and '.join(tests)}" if tests else ""
+    return f"where {' and '.join(tests)}" if tests else None
 
 
 def _group(data: Dataset, where: Where | None) -> Bools | None:

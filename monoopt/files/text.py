@@ -10,7 +10,8 @@ from monoopt.errors import LimitError, MonooptError
 MAX_FILE_BYTES = 4 * 1024**3
 
 # A few accents are too little to tell code pages apart, so any but the Western one needs --encoding.
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "iso8859-1"]
+_UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+_ENCODINGS = [*_UNICODE, "cp1252", "iso8859-1"]
 
 
 class Decoded(NamedTuple):
@@ -47,4 +48,5 @@ def decode(data: bytes, path: Path, encoding: str | None = None) -> Decoded:
     except (LookupError, UnicodeError) as error:
         raise MonooptError(f"Cannot read {path.name} as {encoding}: {error}. Check --encoding.") from error
     mark = "\ufeff" if text.startswith("\ufeff") else ""
-    return Decoded(text[len(mark) :], encoding, mark)
+    # New labels may need more than ASCII when the table is written back.
+    return Decoded(text[len(mark) :], "utf-8" if encoding == "ascii" else encoding, mark)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 from monoopt.files.words import fold
 
@@ -9,8 +10,8 @@ _SCALES = [
     "no n false|yes y true",
     "none|vlow very_low|low lo|med medium mid moderate|high hi|vhigh very_high|critical extreme",
     "xs tiny|s small|m med medium|l large big|xl huge",
-    "very_bad very_poor|bad poor unacc unacceptable|fair acc acceptable average|good|vgood "
-    "very_good|excellent",
+    "very_bad very_poor|bad poor unacc unacceptable|fair acc acceptable|good|vgood very_good|excellent",
+    "bad poor|average|good|excellent",
     "never|rarely seldom|sometimes|often|always",
     "strongly_disagree|disagree|neutral|agree|strongly_agree",
     "none|partial|full",
@@ -29,11 +30,25 @@ def order_by_wording(names: Sequence[str]) -> list[str] | None:
     scales = [
         {word: rank for rank, step in enumerate(s.split("|")) for word in step.split()} for s in _SCALES
     ]
-    candidates = [[scale.get(word) for word in words] for scale in scales]
-    for keys in [*candidates, [_amount(name) for name in names]]:
+    candidates: list[list[Any]] = [[scale.get(word) for word in words] for scale in scales]
+    for keys in (*candidates, [_amount(name) for name in names]):
         if None not in keys and len(set(keys)) == len(keys):
             return [name for _, name in sorted(zip(keys, names, strict=True))]
     return None
+
+
+def order_of_grades(names: Sequence[str]) -> list[str] | None:
+    """School grades and credit ratings, where A is best.
+
+    >>> order_of_grades(["A", "BBB-", "AA", "BB+", "BBB"]), order_of_grades(["Baa1", "Aaa", "Baa2"])
+    (['BB+', 'BBB-', 'BBB', 'A', 'AA'], ['Baa2', 'Baa1', 'Aaa'])
+    """
+    keys = {}
+    for name in names:
+        if not (grade := re.fullmatch(r"(([A-G])(?:\2|a){0,2})([-+123]?)", name)):
+            return None
+        keys[name] = -ord(grade[2]), len(grade[1]), ["3", "-", "2", "", "1", "+"].index(grade[3])
+    return sorted(names, key=keys.__getitem__)
 
 
 def _amount(name: str) -> tuple[float, int] | None:

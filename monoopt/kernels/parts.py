@@ -17,7 +17,7 @@ def _find_root(parents: Ints, node: int) -> int:
 
 @kernel
 def separate(arcs: Ints, n_nodes: int) -> tuple[Ints, Ints, Ints, Ints, Ints]:
-    """The nodes and the arcs grouped by connected part, and the arcs with each part's nodes numbered from 0."""
+    """The nodes and the arcs grouped by connected part, and the arcs with each part numbered from 0."""
     parents = np.empty(n_nodes, np.int32)
     for node in range(n_nodes):
         parents[node] = node
@@ -43,7 +43,7 @@ def separate(arcs: Ints, n_nodes: int) -> tuple[Ints, Ints, Ints, Ints, Ints]:
 
 @kernel
 def choose_pivot(arcs: Ints, prices: Ints) -> int:
-    """The dearest node, as moving it leaves little budget; among those, the one that decides most either way."""
+    """The dearest node, as moving it leaves little budget; then the one that decides most either way."""
     n = len(prices)
     degrees = np.ones((n, 2), np.int64)
     for arc in range(len(arcs)):

@@ -5,6 +5,9 @@ then be added, so a search that stays within a budget never meets a dead end. Fl
 share one array, ``state``, and a trail of (place, old entry) undoes any change.
 """
 
+from collections.abc import Callable
+from typing import Any, cast
+
 import numpy as np
 
 from monoopt.arrays import Ints
@@ -13,6 +16,8 @@ from monoopt.kernels.jit import kernel
 OPEN = -1
 Links = tuple[Ints, Ints, Ints]  # nodes, first, ends, as in preflow.Residual
 _SEEN, _VIA, _QUEUE = 0, 1, 2  # the lines of ``work``
+# numba compiles a callee again for each literal and each integer width, so arguments are widened first.
+_wide: Callable[[Any], int] = cast(Any, np.int64)
 
 
 @kernel
@@ -31,7 +36,7 @@ def _undo(state: Ints, trail: list[int], mark: int) -> None:
 
 @kernel
 def _explore(links: Links, state: Ints, work: Ints, size: int, value: int) -> tuple[int, int]:
-    """Search from the first ``size`` queued nodes, through what ``value`` implies, for a node that resists it.
+    """Search from the first ``size`` queued nodes, through what ``value`` implies, for one that resists.
 
     Return that node or -1, and how many nodes were queued.
     """
@@ -69,7 +74,7 @@ def _force(
     cost, size = max(-sign * state[excess_at + node], 0), 0
     while cost <= budget:
         work[_QUEUE, 0] = node
-        target, size = _explore(links, state, work, np.int64(1), value)
+        target, size = _explore(links, state, work, _wide(1), value)
         if target < 0:
             break
         amount = budget - cost + 1
@@ -84,9 +89,7 @@ def _force(
         _set(state, trail, excess_at + target, state[excess_at + target] + sign * amount)
         while target != node:
             end = work[_VIA, target]
-            _set(
-                state, trail, np.int64(end >> 1), state[end >> 1] + (-amount if end & 1 == value else amount)
-            )
+            _set(state, trail, _wide(end >> 1), state[end >> 1] + (-amount if end & 1 == value else amount))
             target = nodes[end]
     if cost <= budget:
         # With the budget spent, all that the node implies must follow it.
@@ -96,14 +99,11 @@ def _force(
 
 
 @kernel
-def narrow(links: Links, state: Ints, pivot: int, value: int, budget: int) -> tuple[int, Ints]:
-    """Force ``pivot`` unless it is -1, then fix every node that the rest of the budget cannot move.
-
-    Return the pivot's cost, and each node's price: +p if making it false costs p, -p if making it true does.
-    """
+def find_leanings(links: Links, state: Ints, pivot: int, value: int, budget: int) -> tuple[int, Ints]:
+    """Force ``pivot`` unless it is -1. Return its cost, and +1 or -1 for nodes that optima set or clear."""
     n = len(links[1]) - 1
     excess, values = state[len(state) - 2 * n : len(state) - n], state[len(state) - n :]
-    work, prices, trail = np.zeros((3, n), np.int64), np.zeros(n, np.int64), [0 for _ in range(0)]
+    work, leanings, trail = np.zeros((3, n), np.int64), np.zeros(n, np.int64), [0 for _ in range(0)]
     cost = _force(links, state, work, trail, pivot, value, budget)[0] if pivot >= 0 else 0
     for side in range(2):
         sign, size = 2 * side - 1, 0
@@ -112,20 +112,29 @@ def narrow(links: Links, state: Ints, pivot: int, value: int, budget: int) -> tu
                 work[_QUEUE, size] = node
                 size += 1
         for at in range(_explore(links, state, work, size, side)[1]):
-            prices[work[_QUEUE, at]] = sign
-    for side in range(2):
-        # From the boundary outwards, since a node beyond a fixed one is refuted in a step.
-        for turn in range(n):
-            node = turn if side else n - 1 - turn
-            if values[node] == OPEN and prices[node] == 2 * side - 1:
-                mark, price = len(trail), 1
-                if cost < budget:
-                    price = _force(links, state, work, trail, node, 1 - side, budget - cost)[0]
-                    _undo(state, trail, mark)
-                prices[node] *= price
-                if cost + price > budget:
-                    values[node] = side
-    return cost, prices
+            leanings[work[_QUEUE, at]] = sign
+    return cost, leanings
+
+
+@kernel
+def price(links: Links, state: Ints, prices: Ints, budget: int, start: int, stop: int) -> None:
+    """Multiply leanings by what it costs to move the node, and fix the nodes that cost more than the budget.
+
+    Turns run down the nodes and up again: from the boundary outwards, since a node beyond a fixed one is
+    refuted in a step.
+    """
+    n = len(prices)
+    values, work, trail = state[len(state) - n :], np.zeros((3, n), np.int64), [0 for _ in range(0)]
+    for turn in range(start, stop):
+        side, node = (0, n - 1 - turn) if turn < n else (1, turn - n)
+        if values[node] == OPEN and prices[node] == 2 * side - 1:
+            mark, cost = len(trail), 1
+            if budget > 0:
+                cost = _force(links, state, work, trail, node, 1 - side, budget)[0]
+                _undo(state, trail, mark)
+            prices[node] *= cost
+            if cost > budget:
+                values[node] = side
 
 
 @kernel
@@ -138,11 +147,8 @@ def list_assignments(
     """
     n, depth = len(links[1]) - 1, len(variables)
     work, trail = np.zeros((3, n), np.int64), [0 for _ in range(0)]
-    marks, spent, tried = (
-        np.zeros(depth + 1, np.int64),
-        np.zeros(depth + 1, np.int64),
-        np.zeros(depth + 1, np.int64),
-    )
+    by_level = np.zeros((3, depth + 1), np.int64)
+    marks, spent, tried = by_level[0], by_level[1], by_level[2]
     resuming, level, value, found = len(after) > 0, 0, 0, 0
     while found < len(bits):
         if level == depth and not resuming:
@@ -156,8 +162,8 @@ def list_assignments(
             resuming, level, value = False, level - 1, tried[level - 1] + 1
             _undo(state, trail, marks[level])
             continue
-        node, left = np.int64(variables[level]), budget - spent[level]
-        value, marks[level] = np.int64(after[level]) if resuming else value, len(trail)
+        node, left = _wide(variables[level]), budget - spent[level]
+        value, marks[level] = _wide(after[level]) if resuming else value, len(trail)
         if state[len(state) - n + node] == OPEN:
             cost = _force(links, state, work, trail, node, value, left)[0]
         else:
@@ -183,8 +189,8 @@ def list_followers(
     work, trail, pairs = np.zeros((3, n), np.int64), [0 for _ in range(0)], [0 for _ in range(0)]
     sums = np.zeros(n, np.int64)
     for node in range(n):
-        size = _force(links, state, work, trail, node, np.int64(prices[node] <= 0), budget)[1]
-        _undo(state, trail, np.int64(0))
+        size = _force(links, state, work, trail, node, _wide(prices[node] <= 0), budget)[1]
+        _undo(state, trail, _wide(0))
         mark = len(pairs)
         for follower in work[_QUEUE, :size]:
             if np.sign(prices[follower]) == np.sign(prices[node]):

@@ -1,4 +1,4 @@
-"""Markov chains on monotone labelings. Random numbers are a function of a counter, so runs can be replayed."""
+"""Markov chains on monotone labelings. Random numbers are a function of a counter, so runs can repeat."""
 
 import numpy as np
 
@@ -23,7 +23,7 @@ def sweep_coupled(
 ) -> None:
     """Run both ``chains`` through the sweeps from ``start`` down to ``stop`` before the present.
 
-    Each point draws a rank between its neighbours'. One random number serves both chains, which keeps their order.
+    Each point draws a rank between its neighbours'. One random number serves both chains, so they keep order.
     """
     n = chains.shape[1]
     for past in range(start, stop, -1):

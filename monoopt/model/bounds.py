@@ -90,7 +90,8 @@ class Bounds:
             move = f"more than {counted(steps, 'step')} {way}" if steps else way
             if row == EVERY_ROW:
                 return f"no row may move {move}"
-            return f"{self._rows.name(row)} is {self._scale.levels[self._observed[row]]!r} and may not move {move}"
+            label = self._scale.levels[self._observed[row]]
+            return f"{self._rows.name(row)} is {label!r} and may not move {move}"
         level = self._scale.levels[self.ranges[kind][kind == "upper"][row]]
         demand = {"lower": "must be at least", "upper": "must be at most"}.get(kind, "is pinned to")
         return f"{self._rows.name(row)} {demand} {level!r}"
@@ -100,8 +101,9 @@ class Bounds:
         if lower == upper:
             return InfeasibleError(f"The rules clash: {rules[0]}, and {rules[1]}. Relax one of them.", rules)
         return InfeasibleError(
-            f"The rules clash: {rules[0]}, and {rules[1]}, yet {self._rows.name(upper)} is at least as good as "
-            f"{self._rows.name(lower)} {order.compare(lower, upper)}. Relax one of the two, or check the order.",
+            f"The rules clash: {rules[0]}, and {rules[1]}, yet {self._rows.name(upper)} is at least as good "
+            f"as {self._rows.name(lower)} {order.compare(lower, upper)}. "
+            "Relax one of the two, or check the order.",
             rules,
         )
 

@@ -64,8 +64,8 @@ def _split(X: Any) -> tuple[list[Any], list[Any]]:
         table = table[:, None]
     if table.ndim != 2:
         raise MonooptError(
-            "X must be a table with a row for each case and a column for each criterion, or a networkx.DiGraph; "
-            f"it is a {type(X).__name__} with {table.ndim} dimensions."
+            "X must be a table with a row for each case and a column for each criterion, or a "
+            f"networkx.DiGraph; it is a {type(X).__name__} with {table.ndim} dimensions."
         )
     n_rows, n_columns = table.shape
     if not n_rows or not n_columns:
@@ -95,7 +95,8 @@ def _present(name: Any, cells: Any, rows: Rows) -> Array:
     values = as_array(cells)
     if (missing := blanks(values)).any():
         raise MonooptError(
-            f"Column {name!r} has no value for {rows.name(int(missing.argmax()))}. Fill it in, or drop the row."
+            f"Column {name!r} has no value for {rows.name(int(missing.argmax()))}. "
+            "Fill it in, or drop the row."
         )
     return values
 

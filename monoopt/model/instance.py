@@ -23,7 +23,7 @@ from monoopt.model.weights import Weights, make_weights
 
 
 class Instance:
-    """``objectives`` are ranked cost tables, in units of ``weights.unit``. ``observed`` is -1 for no label."""
+    """``objectives`` are ranked cost tables, in units of ``weights.unit``. ``observed`` is -1 for none."""
 
     def __init__(
         self,
@@ -121,8 +121,8 @@ class Instance:
         observed = self.rows.read_ranks(y, self.scale, "y")
         if unlabelled == "refuse" and observed.min() < 0:
             raise MonooptError(
-                f"There is no label for {self.rows.name(int(observed.argmin()))}. Fill it in, drop the row, or "
-                "pass unlabelled='infer' to give it a label from the others."
+                f"There is no label for {self.rows.name(int(observed.argmin()))}. Fill it in, drop the row, "
+                "or pass unlabelled='infer' to give it a label from the others."
             )
         return observed
 

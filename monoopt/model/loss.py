@@ -81,8 +81,8 @@ def _integers(cells: Any, scale: Scale) -> Ints:
 
     k = len(scale)
     wrong_shape = MonooptError(
-        f"The loss must be a name, a function, or a {k} x {k} matrix: a row and a column for each of the levels "
-        f"{scale}. If the scale has more levels than the labels use, give levels."
+        f"The loss must be a name, a function, or a {k} x {k} matrix: a row and a column for each of the "
+        f"levels {scale}. If the scale has more levels than the labels use, give levels."
     )
     try:
         rows = _matrix_type().validate_python(cells)
@@ -118,11 +118,12 @@ def _check_properties(matrix: Ints, scale: Scale) -> None:
     refuse("p2, the diagonal and only the diagonal is 0", [cell(*at) for at in np.argwhere(misplaced)[:5]])
     observed, new = np.indices(matrix.shape)
     outwards = np.sign(new - observed)
+    inner_cells: list[tuple[Any, Any]] = [(observed, new - outwards), (observed + outwards, new)]
     refuse(
         "p3, entries never fall away from the diagonal",
         [
             f"{cell(row, column)}, but {cell(rows[row, column], columns[row, column])}"
-            for rows, columns in ((observed, new - outwards), (observed + outwards, new))
+            for rows, columns in inner_cells
             for row, column in np.argwhere(matrix < matrix[rows, columns])[:3]
         ],
     )

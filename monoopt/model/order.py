@@ -109,7 +109,7 @@ def bit_table(n_points: int) -> Ints:
 
 
 def covers_of(upsets: Ints) -> tuple[Ints, Ints]:
-    pieces = [np.empty((0, 2), dtype=np.int32)]
+    pieces: list[Ints] = [np.empty((0, 2), dtype=np.int32)]
     for start in range(0, len(upsets), 2048):
         checkpoint("Writing out the order", start, len(upsets))
         pieces.append(list_covers(upsets, start, min(start + 2048, len(upsets))))

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 from monoopt.arrays import Array, Ints
-from monoopt.errors import SolverError
+from monoopt.errors import MonooptError, SolverError
 from monoopt.model.instance import Instance
 
 
@@ -56,7 +56,7 @@ def check_labels(instance: Instance, point_ranks: Ints, solver: str) -> None:
 def checked_result(
     instance: Instance, point_ranks: Ints, solver: str, bound: int | None = None, proved: bool = True
 ) -> Result:
-    """``bound`` is on the first objective, in units of cost. None means that the labels are optimal for it."""
+    """``bound`` is on the first objective, in units of cost. None means that the labels minimise it."""
     check_labels(instance, point_ranks, solver)
     ranks = point_ranks[instance.order.point_of_row].astype(np.int64)
     ranks.setflags(write=False)

@@ -134,6 +134,6 @@ class Rows:
             return
         if index.isin(self.index).all():
             raise MonooptError(
-                f"{what} has the index of X in another order, so it is unclear which value belongs to which row. "
-                "Reindex it, or pass .to_numpy() to go by position."
+                f"{what} has the index of X in another order, so it is unclear which value belongs to which "
+                "row. Reindex it, or pass .to_numpy() to go by position."
             )

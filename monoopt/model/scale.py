@@ -1,6 +1,6 @@
 """The ordered levels of a label, and their ranks."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sized
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,7 @@ class Scale:
     def __init__(self, levels: Iterable[Any]) -> None:
         if isinstance(levels, str | set | frozenset) or not np.iterable(levels):
             raise MonooptError(f"levels must be a list that runs from low to high, not {levels!r}.")
-        check_size(levels=len(levels) if hasattr(levels, "__len__") else 0)
+        check_size(levels=len(levels) if isinstance(levels, Sized) else 0)
         self.levels = tuple(map(plain, levels))
         if not self.levels or any(is_blank(level) or level.__hash__ is None for level in self.levels):
             raise MonooptError("levels must hold at least one level, each a number or a word, and no blank.")

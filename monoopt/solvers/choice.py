@@ -44,7 +44,8 @@ def choose(name: str, instance: Instance) -> Solver:
         )
     if name != "flow" and any(costs.reaches(2**solver.cost_bits) for costs in instance.objectives):
         raise LimitError(
-            f"The solver {name!r} is exact only while costs add up to less than 2**{solver.cost_bits}. {way_out}"
+            f"The solver {name!r} is exact only while costs add up to less than 2**{solver.cost_bits}. "
+            f"{way_out}"
         )
     return solver
 

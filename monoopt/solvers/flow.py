@@ -38,7 +38,7 @@ def _by_dominance(nodes: Nodes) -> Dual:
     for stop in range(len(senders), 0, -_SLICE):
         checkpoint("Finding the flow", 2 * len(senders) - stop, 2 * len(senders))
         net = _search(net, np.arange(stop - 1, max(0, stop - _SLICE) - 1, -1), together=False)
-    roots = np.arange(len(senders) - 1, -1, -1)
+    roots: Ints = np.arange(len(senders) - 1, -1, -1)
     net.counters[transport.CREDIT] = _MOST_PASSES * len(takers)
     while len(roots := transport.still_waiting(net, roots)) and net.counters[transport.CREDIT] > 0:
         checkpoint("Finding the flow", len(senders) - len(roots), len(senders))

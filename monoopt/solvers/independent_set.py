@@ -62,7 +62,7 @@ class NetworkxSolver(Solver):
         return self.optimum(order, objectives, box, "lowest"), self.optimum(order, objectives, box, "highest")
 
     def cut(self, nodes: Nodes) -> Dual:
-        """An antichain has no dual on thresholds. Queries that need one get networkx's flow on the closure."""
+        """An antichain has no dual on thresholds. Queries that need one get a flow on the closure."""
         network = nx.DiGraph()
         network.add_nodes_from(["source", "sink"])
         network.add_edges_from(np.concatenate([nodes.arcs, nodes.ties, nodes.ties[:, ::-1]]).tolist())

@@ -11,11 +11,13 @@ from monoopt.kernels import gathering, probing
 from monoopt.kernels.graphs import group_by
 from monoopt.model.costs import Costs
 from monoopt.model.order import Order
+from monoopt.progress import checkpoint
 from monoopt.solvers.base import Solver
 from monoopt.solvers.nodes import Nodes
 
 # Up to this many points, writing out the whole order costs less than first finding those that can move.
 _FEW_POINTS = 200
+_SLICE = 2048  # nodes between two looks at the clock
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,12 @@ class Network:
     def narrowed(self, budget: int, pivot: int = -1, value: int = 0) -> tuple[int, Ints, "Network"]:
         """Force the pivot, if any. Return its cost, each node's value, and the nodes that can still move."""
         state = self.state()
-        cost, prices = probing.narrow(self.links, state, pivot, value, budget)
+        cost, prices = probing.find_leanings(self.links, state, pivot, value, budget)
+        turns = 2 * len(prices)
+        for start in range(0, turns, _SLICE):
+            if start:
+                checkpoint("Finding the rows that can move", start, turns)
+            probing.price(self.links, state, prices, budget - cost, start, min(start + _SLICE, turns))
         kept, arcs, flows, excess = probing.open_remainder(self.links, state)
         values = state[len(state) - len(self.members) :]
         return cost, values, Network(self.members[kept], arcs, flows, excess, prices[kept])

@@ -221,6 +221,13 @@ def test_init_drafts_a_model_that_runs_and_never_overwrites(monoopt):
     assert "--force" in monoopt("init raw.csv").err
 
 
+def test_init_takes_a_for_the_best_grade(monoopt):
+    monoopt("example")
+    drafted = monoopt("init loans.csv -o draft.toml --json").json["criteria"]
+    assert tomllib.loads(Path("draft.toml").read_text())["label"]["levels"] == ["D", "C", "B", "A"]
+    assert [name for name, each in drafted.items() if each["direction"] == "down"] == ["debt", "arrears"]
+
+
 class TestVerify:
     @pytest.fixture(autouse=True)
     def certified(self, monoopt, table):
@@ -254,7 +261,8 @@ class TestVerify:
         ],
     )
     def test_fails_with_the_reason(self, monoopt, file, old, new, cause):
-        assert old in (text := Path(file).read_text())
+        text = Path(file).read_text()
+        assert old in text
         Path(file).write_text(text.replace(old, new))
         outcome = monoopt("verify t.csv c.json --output out.csv")
         assert outcome.status == 1

@@ -20,30 +20,65 @@ RULES = {
     "weight": (FALLING | {"w": [2.5, 1, 1]}, 'weight = "w"\nlabel.column = "y"', "1 1 1", 2),
     "pin": (FALLING | {"p": ["Yes", "", "no"]}, 'pin = "p"\nlabel.column = "y"', "1 1 1", 2),
     "lower": (FALLING | {"b": ["", 1, ""]}, 'lower = "b"\nlabel.column = "y"', "1 1 1", 2),
-    "upper": ({"x": [1, 2], "b": ["", 0], "y": [1, 1]}, 'upper = "b"', "0 0", 2),
+    "upper": ({"x": [1, 2, 0], "b": ["", 0, ""], "y": [1, 1, 0]}, 'upper = "b"', "0 0 0", 2),
     "caps": (FALLING, "caps.down = 0", "1 1 1", 2),
     "segments": ({"r": ["east", "west", "WEST "]} | FALLING, 'segments = ["r"]', "1 0 0", 0),
     "unlabelled": ({"x": [1, 2, 3], "y": [1, "", 1]}, 'unlabelled = "infer"', "1 1 1", 0),
     "label down": (FALLING, 'label.direction = "down"', "1 0 0", 0),
     "criterion down": (FALLING, X + 'direction = "down"', "1 0 0", 0),
     "cut points": ({"x": [1, 2, 3], "y": [5, 5.1, 20]}, "label.cut_points = [5, 10]", "0 1 2", 0),
-    "named cuts": ({"x": [1, 2], "y": [9, 1]}, '[label]\ncut_points = [5]\nlevels = ["A", "B"]\ndirection = "down"', "B A", 0),
+    "named cuts": (
+        {"x": [1, 2], "y": [9, 1]},
+        '[label]\ncut_points = [5]\nlevels = ["A", "B"]\ndirection = "down"',
+        "B A",
+        0,
+    ),
     "matrix": (FALLING, "loss.matrix = [[0, 1], [5, 0]]", "1 1 1", 2),
-    "ranked": ({"x": [1, 2, 3], "y": [0, 2, 0]}, 'label.levels = [0, 1, 2]\nloss.name = "zero-one"\n[[then]]\nmatrix = [[0, 1, 1], [1, 0, 1], [4, 1, 0]]', "0 2 2", 1),
+    "ranked": (
+        {"x": [1, 2, 3], "y": [0, 2, 0]},
+        'label.levels = [0, 1, 2]\nloss.name = "zero-one"\n'
+        "[[then]]\nmatrix = [[0, 1, 1], [1, 0, 1], [4, 1, 0]]",
+        "0 2 2",
+        1,
+    ),
     "votes": ({"x": [1, 2], "no": [1, 2], "yes": [4, 1]}, 'label.votes = ["no", "yes"]', "yes yes", 3),
-    "raters": ({"x": [1, 2], "a": ["hi", "lo"], "b": ["hi", ""]}, '[label]\nraters = ["a", "b"]\nlevels = ["lo", "hi"]', "hi hi", 1),
+    "raters": (
+        {"x": [1, 2], "a": ["hi", "lo"], "b": ["hi", ""]},
+        '[label]\nraters = ["a", "b"]\nlevels = ["lo", "hi"]',
+        "hi hi",
+        1,
+    ),
     "costs": ({"x": [1, 2], "lo": [5, 0], "hi": [-1, 3]}, 'label.costs = ["lo", "hi"]', "hi hi", 2),
-    "costs down": ({"x": [2, 1], "hi": [3, -1], "lo": [0, 5]}, '[label]\ncosts = ["hi", "lo"]\ndirection = "down"', "hi hi", 2),
+    "costs down": (
+        {"x": [2, 1], "hi": [3, -1], "lo": [0, 5]},
+        '[label]\ncosts = ["hi", "lo"]\ndirection = "down"',
+        "hi hi",
+        2,
+    ),
     "graph": (GRAPH, 'id = "n"\nweight = "w"\nlabel.column = "y"\ngraph.edges = [["a", "b"]]', "1 1 0", 1),
     "graph file": (GRAPH, 'id = "n"\nweight = "w"\nlabel.column = "y"\ngraph.file = "edges.csv"', "1 1 1", 2),
-    "graph through a skipped row": (GRAPH | {"y": [1, "", 0]}, 'id = "n"\nweight = "w"\nmissing = "skip"\nlabel.column = "y"\ngraph.file = "edges.csv"', "1 - 1", 1),
+    "graph through a skipped row": (
+        GRAPH | {"y": [1, "", 0]},
+        'id = "n"\nweight = "w"\nmissing = "skip"\nlabel.column = "y"\ngraph.file = "edges.csv"',
+        "1 - 1",
+        1,
+    ),
     "budget": (FALLING, "loss.matrix = [[0, 1], [5, 0]]\nmax_changes.at_most = 1", "0 0 0", 5),
-    "budget of a group": ({"g": "aBB"} | FALLING, X + '[[max_changes]]\nat_most = 0\nwhere = { g = "A" }', "1 1 1", 2),
-    "class count": (FALLING, "[[class_count]]\nlevel = 1\nat_least = 1", "0 0 1", 2),
-    "linear": ({"e": [0.1, 0.2, 0.1]} | FALLING, X + '[[linear]]\ncolumn = "e"\nper_level = [0, 3]\nat_least = 0.9\nat_most = 0.9', "0 1 1", 3),
+    "budget of a group": (
+        {"g": "aBB"} | FALLING,
+        X + '[[max_changes]]\nat_most = 0\nwhere = { g = "A" }',
+        "1 1 1",
+        2,
+    ),
+    "class count": (FALLING, "[[class_count]]\nlevel = 1\nat_least = 1\nat_most = 2", "0 0 1", 2),
+    "linear": (
+        {"e": [0.1, 0.2, 0.1]} | FALLING,
+        X + '[[linear]]\ncolumn = "e"\nper_level = [0, 3]\nat_least = 0.9\nat_most = 0.9',
+        "0 1 1",
+        3,
+    ),
     "linear in ranks": (FALLING, "[[linear]]\nat_least = 3", "1 1 1", 2),
-}  # fmt: skip
-TIES = {"class count": "1 1 1"}
+}
 
 
 def write_model(table, model):
@@ -59,7 +94,7 @@ def test_rule(monoopt, rule):
     outcome = monoopt("relabel m.toml -o out.csv --json")
     assert outcome.json.get("loss") == loss, outcome.err
     with open("out.csv", newline="") as file:
-        assert " ".join([row[-1] or "-" for row in csv.reader(file)][1:]) in (labels, TIES.get(rule))
+        assert " ".join([row[-1] or "-" for row in csv.reader(file)][1:]) == labels
     assert monoopt("relabel m.toml").status == 0
 
 
@@ -68,6 +103,16 @@ def test_clashing_pins_name_both_rows(monoopt):
     outcome = monoopt("relabel m.toml")
     assert outcome.status == 1
     assert all(name in outcome.err.lower() for name in ("line 2", "line 3"))
+
+
+def test_the_summary_names_weights_and_groups(monoopt):
+    rules = (
+        '[[max_changes]]\nat_most = 2\nwhere.g = "b"\n[[linear]]\ncolumn = "w"\nat_most = 9\nwhere.g = "a"'
+    )
+    write_model({"g": "abb", "w": [1, 2, 3]} | FALLING, f'weight = "w"\n{X}{rules}')
+    summary = " ".join(monoopt("relabel m.toml").out.split())
+    for part in ("Weights w", "where g is b", "the sum of w times the rank where g is a is at most 9"):
+        assert part in summary
 
 
 def test_options_override_the_file(monoopt):
@@ -112,7 +157,7 @@ def test_a_newer_format_is_refused(monoopt):
 
 
 @pytest.mark.parametrize(
-    ("name", "loss"), [("loans", 0), ("pins", 0), ("budget", 0), ("triage", 0), ("pay-grades", 0)]
+    ("name", "loss"), [("loans", 146), ("pins", 5220), ("budget", 109), ("triage", 2), ("pay-grades", 1)]
 )
 def test_the_gallery(monoopt, name, loss):
     model = MODELS / f"{name}.toml"

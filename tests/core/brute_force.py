@@ -1,4 +1,4 @@
-"""Seeded small problems, and their answers by trying every labeling. Nothing here uses the package's model."""
+"""Seeded small problems, and their answers by trying every labeling. Nothing here uses the package."""
 
 import itertools
 from dataclasses import dataclass
@@ -84,7 +84,7 @@ def _random_order(rng, n, rules):
 
 
 def random_case(seed, rules=False):
-    """With ``rules``: also segments, missing labels, votes, cost tables, ranked objectives, bounds and caps."""
+    """With ``rules``: also segments, missing labels, votes, cost tables, objectives, bounds and caps."""
     rng = np.random.default_rng(seed)
     k = int(rng.integers(2, 5))
     n = int(rng.integers(1, {2: 10, 3: 8, 4: 7}[k]))

@@ -89,7 +89,8 @@ def test_another_problem_fails(other, reason):
 def test_a_stored_version_1_certificate_verifies_without_a_solver():
     script = f"""
 import json, sys, monoopt
-problem = monoopt.Problem([[1, 5], [2, 5], [3, 4.5], [3, 6]], list("ABBC"), "squared", [0.5, 1, 1, 2], list("CBA"))
+X = [[1, 5], [2, 5], [3, 4.5], [3, 6]]
+problem = monoopt.Problem(X, list("ABBC"), "squared", [0.5, 1, 1, 2], list("CBA"))
 with open({str(Path(__file__).with_name("certificate-1.json"))!r}) as file:
     print(monoopt.verify(problem, json.load(file)).loss)
 print([name for name in sys.modules if name.startswith(("monoopt.solvers", "highspy", "pulp", "networkx"))])

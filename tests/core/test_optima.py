@@ -167,5 +167,6 @@ def test_pairs_conflicts_and_explanations():
 def test_an_explanation_speaks_in_ids_and_levels():
     problem = monoopt.Problem([1, 2, 3], ["A", "B", "B"], levels=["B", "A"], ids=["x", "y", "z"])
     assert problem.explain()["reason"].tolist() == [
-        "Forced: row 'y' is at least as good but is labelled 'B'; row 'z' is at least as good but is labelled 'B'."
+        "Forced: row 'y' is at least as good but is labelled 'B'; "
+        "row 'z' is at least as good but is labelled 'B'."
     ]

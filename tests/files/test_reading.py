@@ -53,6 +53,8 @@ FORMS = {
     "sep line": "sep=;\n" + saved(delimiter=";"),
     "title": "Loans, by branch\n\n" + LOANS,
     "padded title": "Loans,,,,,,,\nExported,2024-01-01,,,,,,\n,,,,,,,\n" + LOANS,
+    "comments": "# a,b,c,d,e,f,g,h\n# exported in 2024\n" + LOANS,
+    "footnotes": LOANS + "\nSource: the bank\nAll in euros,,,,,,,\n",
     "empty rows": LOANS.replace("\n003", "\n\n,,,,,,,\n  \n003") + ",,,,,,,\n\n",
     "empty columns": saved([["", *record[:3], "", *record[3:], ""] for record in RECORDS]),
     "stray blanks": saved([[f" {cell} " for cell in record] for record in RECORDS]),
@@ -81,6 +83,14 @@ def test_utf8_is_never_taken_for_a_code_page(tmp_path, word):
         0,
         1,
     ]
+
+
+def test_plain_ascii_is_no_guess(tmp_path):
+    assert read(tmp_path, as_csv(x=[1, 2], y=[0, 1])).describe()["Data"] == "table.csv, 2 rows"
+
+
+def test_a_header_may_begin_like_a_comment(tmp_path):
+    assert read(tmp_path, "#,x,y\n1,5,0\n2,6,1\n", id="#").n_rows == 2
 
 
 def test_another_code_page_needs_its_name(tmp_path):
@@ -128,6 +138,8 @@ def test_an_ambiguous_date_stops_until_the_option_settles_it(tmp_path):
         ("x,y\n", ["no rows"]),
         ("x,z,y\n1,2,0\n3,1\n4,5,1\n", ["Line 3", "2 cells", "column 'y'"]),
         ("x,z,y\n1,2,0\n3,1,1,7\n4,5,1\n", ["Line 3", "4 cells"]),
+        ("x,z,y\n1,2,0\n4,5,1\n\n7\n", ["Line 5", "1 cell"]),
+        ("Report,May\nx,y\n1,2\n2,0\n", ["Line 2", "--header-line 2"]),
         ('x,y\n1,0\n"2,1\n3,1\n', ["Line 3", "never closed"]),
         ("x,y\n1,1\n2,\n3,1\n", ["Line 3, column 'y'", "--missing skip", "--unlabelled infer"]),
         ("x,y\n1,1\n?,0\n", ["Line 3, column 'x'", "'?'", "--missing skip"]),
@@ -235,6 +247,18 @@ def test_a_workbook_with_a_title_and_a_choice_of_sheet(tmp_path):
         assert values_of(load(Source(path, OPTIONS | {"sheet": sheet})))[0]["income"][0] == -1200
     with pytest.raises(MonooptError, match="no sheet 'Lost'"):
         load(Source(path, OPTIONS | {"sheet": "Lost"}))
+
+
+def test_a_workbook_with_a_stray_blank_or_an_empty_sheet(tmp_path):
+    book = openpyxl.Workbook()
+    for place, value in {"B3": "x", "C3": "y", "B4": 7, "C4": 1, "F5000": " "}.items():
+        book.active[place] = value
+    book.create_sheet("Empty")
+    book.save(path := tmp_path / "stray.xlsx")
+    data = load(Source(path))
+    assert (values_of(data), data.names[0]) == (({"x": [7]}, [0]), "row 4")
+    with pytest.raises(MonooptError, match="is empty"):
+        load(Source(path, {"sheet": "Empty"}))
 
 
 def test_parquet_brings_its_own_orders(tmp_path):

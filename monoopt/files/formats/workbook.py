@@ -23,42 +23,56 @@ _CELL_CHARACTERS = 32_767
 def read_workbook(path: Path, data: bytes, reading: Reading) -> Table:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheet = book.get_sheet_by_name(_choose_sheet(book, reading.sheet, path))
-        check_shape(path, sheet.height, sheet.width)
-        rows = sheet.to_python(skip_empty_area=False)
+        sheet = _choose_sheet(book, reading.sheet, path)
     except CalamineError as error:
         raise MonooptError(
-            f"{path.name} is not a readable workbook: {error}. Save it again as xlsx, without a password."
+            f"{path.name} is not a readable workbook: {error}. Save it again as xlsx, without a password "
+            "and without stray cells far from the table."
         ) from error
-    width = len(rows[0]) if rows else 0
-    values = [value for row in rows for value in row]
-    stored = np.array([type(value) in (int, float) for value in values], dtype=bool)
-    lines = np.arange(1, len(rows) + 1)
-    cells = as_cells([_as_text(value) for value in values])
-    layout = find_table(Grid(path, cells, np.arange(len(rows) + 1) * width, lines, "row", stored), reading)
+    grid = _grid(path, sheet)
+    layout, name, width = find_table(grid, reading), sheet.name, sheet.end[1] + 1
     notes = layout.notes
     if len(book.sheet_names) > 1:
-        notes = (f"sheet {quote(sheet.name)} of {len(book.sheet_names)}; choose another with --sheet", *notes)
+        notes = (f"sheet {quote(name)} of {len(book.sheet_names)}; choose another with --sheet", *notes)
 
     def extend(target: Path, added: Mapping[str, Any]) -> None:
         from monoopt.files.formats.sheet_patch import append_columns
 
         new_rows = zip(*(values.to_pylist() for values in added.values()), strict=True)
-        content = dict(zip(lines[layout.body].tolist(), new_rows, strict=True))
+        content = dict(zip(layout.columns[0].lines.tolist(), new_rows, strict=True))
         if layout.header_line:
             content[layout.header_line] = tuple(added)
-        append_columns(data, target, sheet.name, width + 1, content)
+        append_columns(data, target, name, width + 1, content)
 
     suffixes = (path.suffix.lower(),) if path.suffix.lower() in (".xlsx", ".xlsm") else ()
     return Table(path, layout.columns, layout.header_line, None, notes, extend, suffixes)
 
 
-def _choose_sheet(book: Any, wanted: str | None, path: Path) -> str:
+def _grid(path: Path, sheet: Any) -> Grid:
+    """Row by row, so that Ctrl-C is heard, and so that a stray cell far below costs little."""
+    if sheet.start is None:
+        raise MonooptError(f"Sheet {quote(sheet.name)} of {path.name} is empty. Choose another with --sheet.")
+    check_shape(path, sheet.height, sheet.width)
+    margin = [""] * sheet.start[1]
+    texts: list[str] = []
+    stored: list[bool] = []
+    starts = [0]
+    for row in sheet.iter_rows():
+        if len(starts) % 1000 == 0:
+            checkpoint("reading", len(starts), sheet.end[0] + 1)
+        if row.count("") < len(row):
+            texts += map(_as_text, margin + row)
+            stored += [type(value) in (int, float) for value in margin + row]
+        starts.append(len(texts))
+    return Grid(path, as_cells(texts), np.array(starts), np.arange(1, len(starts)), "row", np.array(stored))
+
+
+def _choose_sheet(book: Any, wanted: str | None, path: Path) -> Any:
     names = book.sheet_names
     if wanted is not None:
         by_position = [name for position, name in enumerate(names, 1) if str(position) == wanted]
         if found := [name for name in names if fold(name) == fold(wanted)] or by_position:
-            return found[0]
+            return book.get_sheet_by_name(found[0])
         raise MonooptError(
             f"{path.name} has no sheet {quote(wanted)}. Its sheets are {listing(map(quote, names))}."
         )
@@ -66,8 +80,8 @@ def _choose_sheet(book: Any, wanted: str | None, path: Path) -> str:
         if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible:
             sheet = book.get_sheet_by_name(about.name)
             if sheet.height > 1 and sheet.width > 1:
-                return about.name
-    return names[0]
+                return sheet
+    return book.get_sheet_by_name(names[0])
 
 
 def _as_text(value: Any) -> str:

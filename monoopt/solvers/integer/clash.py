@@ -35,7 +35,7 @@ def explain_clash(instance: Instance, solver_name: str) -> InfeasibleError:
 
 
 def _reduce(kept: list[AnyRule], doubtful: list[AnyRule], clashes: Callable[..., bool]) -> list[AnyRule]:
-    """The doubtful rules that ``kept`` needs in order to clash, early ones preferred (Junker's QuickXplain)."""
+    """The doubtful rules that ``kept`` needs to clash, early ones preferred (Junker's QuickXplain)."""
     if len(doubtful) == 1:
         return doubtful
     early, late = doubtful[: len(doubtful) // 2], doubtful[len(doubtful) // 2 :]

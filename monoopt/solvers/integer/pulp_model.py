@@ -58,8 +58,8 @@ class PulpModel(pulp.LpProblem):  # type: ignore[misc]
     def result(self) -> Result:
         """The solution, checked against the order and every constraint, with its loss recomputed.
 
-        PuLP says "Optimal" within a gap, and even after a timeout. So the status is "optimal" only if the loss
-        meets the least without added constraints, or the bound that HiGHS reached.
+        PuLP says "Optimal" within a gap, and even after a timeout. So the status is "optimal" only if the
+        loss meets the least without added constraints, or the bound that HiGHS reached.
         """
         self._check_solution()
         values = np.array([each.varValue or 0 for each in self._above.values()], dtype=np.float64)

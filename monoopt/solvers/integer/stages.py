@@ -41,7 +41,7 @@ def search_in_stages(instance: Instance, objectives: Sequence[Costs], solver_nam
 
 
 def pursue(search: Search, solver_name: str) -> None:
-    """Settle the search. At a limit of time or size, make do with the best labeling found, if there is one."""
+    """Settle the search. At a limit of time or size, make do with the best labeling found, if any."""
     for ranks in search.leads:
         search.offer(ranks)
     search.raise_bound(int(search.costs.table.min(axis=1)[search.costs.kinds] @ search.costs.weights))
