@@ -5,7 +5,7 @@ import numpy as np
 from monoopt.arrays import Ints
 from monoopt.kernels.jit import kernel, step
 from monoopt.kernels.lanes import LANES, lanes_above, lowest_bit
-from monoopt.kernels.tree import TOP, Tree, first_above, next_above
+from monoopt.kernels.tree import TOP, Tree, first_above, next_above, switch_on
 
 _BATCH = 8
 
@@ -37,21 +37,28 @@ def _lower_corner(points: Ints, start: int, stop: int, corner: Ints) -> None:
 
 
 @kernel
-def has_greater_above(tree: Tree, points: Ints, start: int, stop: int) -> bool:
-    """Is one of these points under another whose last coordinate is strictly greater?"""
-    probe = np.empty((1, points.shape[1]), np.int32)
-    for first in range(start, stop, _BATCH):
-        last = min(first + _BATCH, stop)
+def has_any_above(tree: Tree, coordinates: Ints, points: Ints) -> bool:
+    """Is one of these points, given in rising order, under a point that is switched on?"""
+    batch = np.empty((_BATCH, coordinates.shape[1]), np.int32)
+    corner = np.empty((1, coordinates.shape[1]), np.int32)
+    for first in range(0, len(points), _BATCH):
+        size = min(_BATCH, len(points) - first)
+        for at in range(size):
+            for dim in range(coordinates.shape[1]):
+                batch[at, dim] = coordinates[points[first + at], dim]
         # Points in a row are neighbours. Nothing above their lower corner settles them all at once.
-        _lower_corner(points, first, last, probe)
-        probe[0, -1] += 1
-        nearest = next_above(tree, probe, 0, first)
-        for point in range(first, last if nearest >= 0 else first):
-            _lower_corner(points, point, point + 1, probe)
-            probe[0, -1] += 1
-            if next_above(tree, probe, 0, max(nearest, point)) >= 0:
+        _lower_corner(batch, 0, size, corner)
+        nearest = next_above(tree, corner, 0, points[first])
+        for at in range(size if nearest >= 0 else 0):
+            if next_above(tree, batch, at, max(nearest, points[first + at])) >= 0:
                 return True
     return False
+
+
+@kernel
+def switch_all_on(tree: Tree, coordinates: Ints, points: Ints) -> None:
+    for point in points:
+        switch_on(tree, coordinates, point)
 
 
 @kernel

@@ -96,9 +96,8 @@ def number_points(rows: Ints, starts: Bools) -> Ints:
 
 
 @kernel
-def gather_rows(columns: Ints, rows: Ints) -> Ints:
-    table = np.empty((len(rows), len(columns)), np.int32)
-    for at in range(len(rows)):
-        for dim in range(len(columns)):
+def gather_rows(columns: Ints, rows: Ints, table: Ints) -> None:
+    """Column by column, so that the scattered reads stay within one column's memory."""
+    for dim in range(len(columns)):
+        for at in range(len(rows)):
             table[at, dim] = columns[dim, rows[at]]
-    return table

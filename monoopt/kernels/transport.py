@@ -22,7 +22,7 @@ UNSEEN, CUT_OFF = -1, -2  # in place of a root
 # A sender sees this many takers and then queues again, so that no tree swallows the takers of all others.
 _TAKERS_A_TURN = 2
 # Each sender adds this many steps to what single searches may waste. Past that, senders search together.
-_CREDIT_A_SENDER = 2
+_CREDIT_A_SENDER = 1
 
 
 class Transport(NamedTuple):

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -58,16 +59,15 @@ class CriteriaOrder(Order):
         return f"on every criterion ({'; '.join(pairs)})"
 
     def is_monotone(self, ranks: Ints) -> bool:
-        places = self._place(np.arange(self.n_points, dtype=np.int32), ranks.max() - ranks, mirrored=False)
-        tree = index(places)
-        return not any(
-            in_slices(
-                "Checking the labels",
-                self.n_points,
-                lambda start, stop: dominance.has_greater_above(tree, places, start, stop),
-                _SLICE,
-            )
-        )
+        """Rank by rank, nothing lower may lie above. A tree of only the lower ranks has tight boxes."""
+        first, points = group_by(ranks.astype(np.int32, copy=False), int(ranks.max()) + 1)
+        groups = [points[start:stop] for start, stop in pairwise(first) if start < stop]
+        tree = index(self.coordinates, np.zeros(self.n_points, dtype=bool))
+        for lower, higher in pairwise(groups):
+            dominance.switch_all_on(tree, self.coordinates, lower)
+            if self._has_any_above(tree, higher):
+                return False
+        return True
 
     def split(self, points: Ints, pieces: int) -> list[Ints]:
         if not self.segment_columns or pieces == 1:
@@ -97,6 +97,12 @@ class CriteriaOrder(Order):
     @cached_property
     def _all_covers(self) -> tuple[Ints, Ints]:
         return _covers(self.coordinates)
+
+    def _has_any_above(self, tree: Tree, points: Ints) -> bool:
+        def check(start: int, stop: int) -> bool:
+            return dominance.has_any_above(tree, self.coordinates, points[start:stop])
+
+        return any(in_slices("Checking the labels", len(points), check, _SLICE // 2))
 
     def _place(self, points: Ints, heights: Ints, mirrored: bool) -> Ints:
         """The points with one more coordinate, which mirroring leaves as it is."""

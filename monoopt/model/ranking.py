@@ -6,7 +6,9 @@ from monoopt.arrays import Array, Bools, Ints
 from monoopt.kernels import sorting
 from monoopt.kernels.tree import TOP
 from monoopt.model.columns import Column
-from monoopt.progress import checkpoint, in_threads
+from monoopt.progress import checkpoint, in_slices, in_threads
+
+_SLICE = 1 << 18
 
 
 def rank_columns(columns: list[Column], n_rows: int) -> Ints:
@@ -42,7 +44,14 @@ def merge_points(columns: Ints, segment: Ints | None) -> tuple[Ints, Ints, Ints,
         columns = np.vstack([columns, segment, TOP - segment], dtype=np.int32)
     rows, starts = _sort(packed, row_bits, columns)
     first_row = np.flatnonzero(np.append(starts, True)).astype(np.int32)
-    coordinates = sorting.gather_rows(columns, rows[first_row[:-1]])
+    firsts = rows[first_row[:-1]]
+    coordinates = np.empty((len(firsts), len(columns)), dtype=np.int32)
+    in_slices(
+        "Merging equal rows",
+        len(firsts),
+        lambda start, stop: sorting.gather_rows(columns, firsts[start:stop], coordinates[start:stop]),
+        _SLICE,
+    )
     return coordinates, sorting.number_points(rows, starts), rows, first_row
 
 

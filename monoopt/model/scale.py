@@ -51,7 +51,8 @@ class Scale:
                         f"The labels hold text such as {plain(label)!r}, which has no order of its own. "
                         "Give levels=[low, ..., high]."
                     )
-        return cls(np.unique(known))
+        # Asking for counts makes NumPy sort, which beats its hash table on few distinct values.
+        return cls(np.unique(known, return_counts=True)[0])
 
     def __len__(self) -> int:
         return len(self.levels)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -19,6 +20,7 @@ Cut = Callable[[Nodes], Dual]
 
 # Up to this many nodes, one cut through all thresholds costs less than a call for each.
 _FEW_NODES = 4000
+_MOST_MIDDLES = 4
 
 
 @dataclass(frozen=True)
@@ -68,18 +70,26 @@ class Narrowing:
 
     def _bisect(self, everything: _Span) -> None:
         """Convex costs have nested optimal sets, so a cut at the middle threshold halves the rest."""
-        spans, rounds = [everything], self._n_thresholds.bit_length()
-        for done in range(rounds):
-            checkpoint("Cutting thresholds", done, rounds)
-            middles = [(span.start + span.stop) // 2 for span in spans]
-            pairs = list(zip(spans, middles, strict=True))
-            self._cut_all([self._part(span, middle, middle + 1) for span, middle in pairs])
+        spans, done = [everything], 0
+        while spans:
+            checkpoint("Cutting thresholds", done, self._n_thresholds)
+            pairs = [(span, self._middles(span, len(spans))) for span in spans]
+            self._cut_all([self._part(span, at, at + 1) for span, middles in pairs for at in middles])
+            done += sum(len(middles) for _, middles in pairs)
             spans = [
-                self._part(span, start, stop)
-                for span, middle in pairs
-                for start, stop in ((span.start, middle), (middle + 1, span.stop))
-                if start < stop
+                self._part(span, last + 1, stop)
+                for span, middles in pairs
+                for last, stop in pairwise([span.start - 1, *middles, span.stop])
+                if last + 1 < stop
             ]
+
+    def _middles(self, span: _Span, n_spans: int) -> list[int]:
+        """One threshold, or more where threads would idle. Each extra one takes the memory of a whole cut."""
+        threads = min(thread_count(len(span.points)), _MOST_MIDDLES)
+        busy = n_spans * len(self._order.split(span.points, threads))
+        width = span.stop - span.start
+        count = min(width, max(1, threads // busy))
+        return [span.start + width * part // (count + 1) for part in range(1, count + 1)]
 
     def _part(self, span: _Span, start: int, stop: int) -> _Span:
         return _Span(start, stop, gathering.open_points(span.points, self._lows, self._highs, start, stop))

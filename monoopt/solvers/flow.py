@@ -11,6 +11,7 @@ from monoopt.solvers.base import Solver
 from monoopt.solvers.nodes import Dual, Nodes
 
 _SLICE = 1 << 17  # senders between two looks at the clock
+_LEAST_TRIAL = 1024  # senders by which single searches are judged
 # Uneven weights on very noisy labels need hundreds of passes of augmenting paths, each moving a little.
 # Past this many, push-relabel, which moves amounts in bulk, takes over.
 _MOST_PASSES = 24
@@ -35,10 +36,8 @@ def _by_dominance(nodes: Nodes) -> Dual:
     for stop in range(len(senders), 0, -_SLICE):
         checkpoint("Finding the flow", len(senders) - stop, 2 * len(senders))
         transport.send_greedily(net, max(0, stop - _SLICE), stop)
-    for stop in range(len(senders), 0, -_SLICE):
-        checkpoint("Finding the flow", 2 * len(senders) - stop, 2 * len(senders))
-        net = _search(net, np.arange(stop - 1, max(0, stop - _SLICE) - 1, -1), together=False)
     roots: Ints = np.arange(len(senders) - 1, -1, -1)
+    net = _search_singly(net, roots)
     net.counters[transport.CREDIT] = _MOST_PASSES * len(takers)
     while len(roots := transport.still_waiting(net, roots)) and net.counters[transport.CREDIT] > 0:
         checkpoint("Finding the flow", len(senders) - len(roots), len(senders))
@@ -70,6 +69,18 @@ def _empty_transport(nodes: Nodes, senders: Ints, takers: Ints) -> transport.Tra
         seen_takers=np.empty(len(takers), dtype=np.int32),
         counters=np.array([0, -1, 0, 0]),
     )
+
+
+def _search_singly(net: transport.Transport, roots: Ints) -> transport.Transport:
+    """One sender at a time, for as long as that settles most of those who try."""
+    size = min(_SLICE, max(_LEAST_TRIAL, len(roots) // 16))
+    for start in range(0, len(roots), size):
+        checkpoint("Finding the flow", len(roots) + start, 2 * len(roots))
+        trying = transport.still_waiting(net, roots[start : start + size])
+        net = _search(net, roots[start : start + size], together=False)
+        if 2 * len(transport.still_waiting(net, trying)) > len(trying):
+            break
+    return net
 
 
 def _search(net: transport.Transport, roots: Ints, together: bool) -> transport.Transport:

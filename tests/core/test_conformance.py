@@ -83,16 +83,24 @@ def test_flow_and_highs_agree_past_brute_force(seed, passes, monkeypatch):
         assert monoopt.verify(problem, problem.certificate()).loss == problem.solve().loss
 
 
+@pytest.mark.parametrize("segments", [(), 3])
 @pytest.mark.parametrize("loss", ["l1", "zero-one", "squared"])
-def test_labels_depend_on_neither_row_order_nor_threads(loss, monkeypatch):
+def test_labels_depend_on_neither_row_order_nor_threads(loss, segments, monkeypatch):
     rng = np.random.default_rng(0)
     X = np.column_stack([rng.random((30_000, 3)), rng.integers(5, size=30_000)])
     y = (X[:, :3].sum(axis=1) * 2 + rng.normal(size=len(X))).clip(0, 5).astype(int)
     shuffle = rng.permutation(len(X))
     monkeypatch.setenv("MONOOPT_THREADS", "1")
-    alone = monoopt.relabel(X, y, loss, segments=3).labels
-    monkeypatch.setenv("MONOOPT_THREADS", "3")
-    assert (monoopt.relabel(X[shuffle], y[shuffle], loss, segments=3).labels == alone[shuffle]).all()
+    weights = rng.integers(3, size=len(X))
+
+    def answers(rows):
+        problem = monoopt.Problem(X[rows], y[rows], loss, weights[rows], segments=segments)
+        return np.array([problem.solve().labels, *problem.intervals()])
+
+    alone = answers(slice(None))
+    for threads in ("2", "3"):
+        monkeypatch.setenv("MONOOPT_THREADS", threads)
+        assert np.array_equal(answers(shuffle), alone[:, shuffle])
 
 
 @pytest.mark.parametrize(
