@@ -20,7 +20,7 @@ class MarginLearner:
             from sklearn.linear_model import LogisticRegression
             from sklearn.preprocessing import scale
         except ImportError as error:
-            raise MonooptError("It needs scikit-learn: pip install 'monoopt[sklearn]'.") from error
+            raise MonooptError("It needs scikit-learn: pip install scikit-learn") from error
         if not isinstance(X, np.ndarray):
             raise MonooptError("It needs plain criteria, without a graph or segments. Leave it out here.")
         self._X, self._model, self._n_levels = scale(X), LogisticRegression(), len(levels)

@@ -35,7 +35,7 @@ def on_cluster(plan: Plan, jobs: Sequence[Job], scheduler: str) -> Finished:
     try:
         import distributed
     except ImportError as error:
-        raise MonooptError("A scheduler needs Dask: pip install 'monoopt[dask]'.") from error
+        raise MonooptError("A scheduler needs Dask: pip install distributed") from error
     try:
         client = distributed.Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
