@@ -12,6 +12,7 @@ from monoopt.active.state import Relabeler, State
 from monoopt.arrays import Array, Bools, Ints
 from monoopt.errors import MonooptError
 from monoopt.model.orders import make_order
+from monoopt.model.rows import Rows
 from monoopt.model.scale import Scale
 from monoopt.model.values import is_a, is_blank, whole_number
 
@@ -190,6 +191,8 @@ class Learner(ABC):
         """From a mapping (by position, or by node for a graph) or from one label or blank for each row."""
         if known is None:
             return ()
+        if is_a(known, "pandas", "Series"):
+            known = Rows(X, self.n_rows).read(known, "`known`")
         if isinstance(known, Mapping):
             labels = _by_position(known, X) if is_a(X, "networkx", "DiGraph") else known
         elif np.ndim(known) == 1 and len(known) == self.n_rows:

@@ -32,9 +32,10 @@ def monotone_subset(instance: Instance, solver_name: str) -> Subset:
     lows, highs = instance.bounds.of_rows()
     pinned = (lows == observed) & (highs == observed) & bool(instance.bounds)
     bounded = (lows > 0) | (highs < instance.n_levels - 1)
-    if (bounded & ~pinned).any() or instance.votes is not None or instance.cost_table is not None:
+    has_table = instance.votes is not None or instance.cost_table is not None
+    if (bounded & ~pinned).any() or instance.bounds.caps or has_table:
         raise MonooptError(
-            "monotone_subset keeps or removes rows as they are labelled, so it cannot honour bounds, "
+            "A monotone subset keeps or removes rows as they are labelled, so it cannot honour bounds, "
             "caps, votes or a cost table. Drop them; pins may stay, and mark rows that must be kept."
         )
     removal = copy.copy(instance)

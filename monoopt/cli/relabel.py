@@ -149,6 +149,7 @@ def _write_changes(target: Path, job: "Job", explained: Any) -> None:
             ),
             ("reason", explained["reason"].tolist()),
         ],
+        data.table.delimiter,
     )
 
 

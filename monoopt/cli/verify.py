@@ -62,12 +62,13 @@ def command(
 
 
 def _read(path: Path) -> dict[str, Any]:
+    from monoopt.analysis.verifier import FORMAT
     from monoopt.files.text import read_bytes
 
     try:
         claims = json.loads(read_bytes(path))
     except (ValueError, RecursionError) as error:
         raise CertificateError(f"{path.name} is not valid JSON: {error}.") from error
-    if not isinstance(claims, dict):
+    if not isinstance(claims, dict) or claims.get("format") != FORMAT:
         raise CertificateError(f"{path.name} is not a certificate. `relabel --certificate` writes one.")
     return claims

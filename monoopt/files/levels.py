@@ -65,11 +65,14 @@ def read_ranks(column: Column, levels: Sequence[Level], way_out: str) -> Ints:
 
 
 def names_in(column: Column) -> tuple[list[str], Ints]:
-    """The different names as first spelt, and each row's position among them."""
+    """The different names, each in its commonest spelling, and each row's position among them."""
     texts, codes = column.distinct
-    first: dict[str, tuple[int, str]] = {}
-    merged = [first.setdefault(fold(text), (len(first), text.strip()))[0] for text in texts]
-    return [name for _, name in first.values()], np.array(merged, np.int32)[codes]
+    places: dict[str, int] = {}
+    merged = [places.setdefault(fold(text), len(places)) for text in texts]
+    names: dict[int, str] = {}
+    for code in np.argsort(-np.bincount(codes, minlength=len(texts)), kind="stable").tolist():
+        names.setdefault(merged[code], texts[code].strip())
+    return [names[place] for place in range(len(places))], np.array(merged, np.int32)[codes]
 
 
 def own_levels(column: Column) -> list[Level] | None:

@@ -71,6 +71,7 @@ class Table:
     # Writes a copy of the file with more columns (one pyarrow array each), to a path with one of `suffixes`.
     extend: Callable[[Path, Mapping[str, Any]], None] | None = None
     suffixes: tuple[str, ...] = ()
+    delimiter: str = ","  # for the CSV lists that we write beside it
     assumed_encoding: str | None = None  # for text that is not Unicode
 
     @property

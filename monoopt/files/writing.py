@@ -49,7 +49,7 @@ def write_table(table: Table, target: Path, added: Mapping[str, Any], rows: Ints
             _write(draft, [*old, *new.items()])
 
 
-def write_columns(target: Path, columns: list[tuple[str, Any]]) -> None:
+def write_columns(target: Path, columns: list[tuple[str, Any]], delimiter: str = ",") -> None:
     """Write a list that we composed. In CSV, text that a spreadsheet would run gets a leading apostrophe."""
     check_format(target)
     arrays = [(name, _spread(values, None, 0)) for name, values in columns]
@@ -57,7 +57,7 @@ def write_columns(target: Path, columns: list[tuple[str, Any]]) -> None:
         names = _defused(to_cells(pa.array([name for name, _ in arrays]))).to_pylist()
         arrays = [(name, _defused(to_cells(values))) for name, (_, values) in zip(names, arrays, strict=True)]
     with atomic_path(target) as draft:
-        _write(draft, arrays)
+        _write(draft, arrays, delimiter)
 
 
 def _spread(values: Any, rows: Ints | None, n_rows: int) -> Any:
@@ -95,12 +95,12 @@ def _typed(column: Column) -> Any:
     return column.cells
 
 
-def _write(draft: Path, columns: list[tuple[str, Any]]) -> None:
+def _write(draft: Path, columns: list[tuple[str, Any]], csv_delimiter: str = ",") -> None:
     suffix = draft.suffix.lower()
     if suffix in _DELIMITERS:
         from monoopt.files.formats.delimited import write_delimited
 
-        write_delimited(draft, columns, _DELIMITERS[suffix])
+        write_delimited(draft, columns, csv_delimiter if suffix == ".csv" else _DELIMITERS[suffix])
     elif suffix == ".xlsx":
         from monoopt.files.formats.workbook import write_workbook
 

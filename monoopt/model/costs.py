@@ -11,6 +11,7 @@ from monoopt.errors import LimitError, MonooptError
 from monoopt.model.limits import MAX_COST
 from monoopt.model.order import Order
 from monoopt.model.rows import Rows
+from monoopt.model.scale import Scale
 from monoopt.model.values import is_blank, is_number, plain
 
 
@@ -77,9 +78,11 @@ class Costs:
         return order.first_row, self.kinds[rows], weights, self.table
 
 
-def integer_table(values: Any, rows: Rows, what: str) -> Ints:
+def integer_table(values: Any, rows: Rows, scale: Scale, what: str) -> Ints:
     """A user's table with one whole number for each row and level."""
-    table: Array = rows.read(values, what, dimensions=2)
+    table: Array = rows.read(scale.arranged(values, what), what, dimensions=2)
+    if table.shape[1] != len(scale):
+        raise MonooptError(f"{what} has {table.shape[1]} columns. Give one for each of the levels {scale}.")
     if table.dtype.kind not in "biu":
         if table.dtype.kind == "f":
             whole = np.isfinite(table) & (table == np.rint(table))

@@ -18,7 +18,7 @@ from monoopt.model.order import Order
 from monoopt.model.rows import Rows
 from monoopt.model.scale import Scale
 from monoopt.model.side_rules import side_rules
-from monoopt.model.values import as_number, exact, listed
+from monoopt.model.values import as_array, as_number, exact, is_a, listed
 from monoopt.model.weights import Weights, make_weights
 
 
@@ -43,9 +43,9 @@ class Instance:
     ) -> None:
         _check_sources(y, loss, costs, votes, unlabelled)
         self.order, self.rows = order, rows
-        self.cost_table = None if costs is None else integer_table(costs, rows, "costs")
-        self.votes = None if votes is None else integer_table(votes, rows, "votes")
-        self.scale = self._read_scale(y, levels)
+        self.scale = self._read_scale(y, levels, *((costs, "costs") if votes is None else (votes, "votes")))
+        self.cost_table = None if costs is None else integer_table(costs, rows, self.scale, "costs")
+        self.votes = None if votes is None else integer_table(votes, rows, self.scale, "votes")
         self.observed = self._read_labels(y, unlabelled)
         self.losses = [make_loss(each, self.scale) for each in [loss] * (costs is None) + _several(then)]
         self.constraints = tuple(listed(constraints))
@@ -93,21 +93,17 @@ class Instance:
             raise MonooptError(f"within must be 0 or more, not {within!r}.")
         return min(math.floor(amount / self.weights.unit), MAX_COST)
 
-    def _read_scale(self, y: Any, levels: Any) -> Scale:
-        what, table = ("costs", self.cost_table) if self.votes is None else ("votes", self.votes)
+    def _read_scale(self, y: Any, levels: Any, table: Any, what: str) -> Scale:
         if levels is not None:
-            scale = Scale(levels)
-        elif getattr(getattr(y, "dtype", None), "ordered", False):
-            scale = Scale(y.dtype.categories)
-        elif table is not None:
-            scale = Scale(range(table.shape[1]))
-        else:
-            scale = Scale.of(self.rows.read(y, "y"))
-        if table is not None and table.shape[1] != len(scale):
-            raise MonooptError(
-                f"{what} has {table.shape[1]} columns. Give one for each of the levels {scale}."
-            )
-        return scale
+            return Scale(levels)
+        if getattr(getattr(y, "dtype", None), "ordered", False):
+            return Scale(y.dtype.categories)
+        if is_a(table, "pandas", "DataFrame"):
+            names = table.columns
+            return Scale(names.categories) if getattr(names, "ordered", False) else Scale.of(as_array(names))
+        if table is not None:
+            return Scale(range(self.rows.read(table, what, dimensions=2).shape[1]))
+        return Scale.of(self.rows.read(y, "y"))
 
     def _read_labels(self, y: Any, unlabelled: str) -> Ints:
         if self.votes is not None:
@@ -154,6 +150,8 @@ def _check_sources(y: Any, loss: Any, costs: Any, votes: Any, unlabelled: str) -
 
 def _several(losses: Any) -> list[Any]:
     """One loss or a list of them. A list of lists of numbers is one matrix."""
+    if is_a(losses, "pandas", "DataFrame"):
+        return [losses]
     each = listed(losses)
     is_matrix = bool(each) and not isinstance(each[0], str) and np.ndim(np.array(each[0], dtype=object)) == 1
     return [losses] if is_matrix else each

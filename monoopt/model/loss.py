@@ -35,7 +35,7 @@ def make_loss(loss: Any, scale: Scale) -> Loss:
         ranks = range(len(scale))
         cells = [[_call(loss, observed, new) for new in ranks] for observed in ranks]
     else:
-        cells = as_array(loss).tolist()
+        cells = as_array(scale.arranged(scale.arranged(loss, "The loss"), "The loss", "index")).tolist()
     matrix = _integers(cells, scale)
     _check_properties(matrix, scale)
     matrix.setflags(write=False)
@@ -120,7 +120,7 @@ def _check_properties(matrix: Ints, scale: Scale) -> None:
     outwards = np.sign(new - observed)
     inner_cells: list[tuple[Any, Any]] = [(observed, new - outwards), (observed + outwards, new)]
     refuse(
-        "p3, entries never fall away from the diagonal",
+        "p3, entries never fall away from the diagonal, in a row or a column",
         [
             f"{cell(row, column)}, but {cell(rows[row, column], columns[row, column])}"
             for rows, columns in inner_cells

@@ -132,8 +132,9 @@ class Rows:
     def _check_index(self, index: Any, what: str) -> None:
         if self.index is None or len(index) != self.count or index.equals(self.index):
             return
-        if index.isin(self.index).all():
+        if (shared := index.isin(self.index)).any():
+            fault = "the index of X in another order" if shared.all() else "only a part of the index of X"
             raise MonooptError(
-                f"{what} has the index of X in another order, so it is unclear which value belongs to which "
-                "row. Reindex it, or pass .to_numpy() to go by position."
+                f"{what} has {fault}, so it is unclear which value belongs to which row. Reindex it, or pass "
+                ".to_numpy() to go by position."
             )

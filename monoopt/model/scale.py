@@ -8,7 +8,7 @@ import numpy as np
 from monoopt.arrays import Array, Ints
 from monoopt.errors import MonooptError
 from monoopt.model.limits import check_size
-from monoopt.model.values import as_array, blanks, is_blank, is_number, plain
+from monoopt.model.values import as_array, blanks, is_a, is_blank, is_number, plain
 
 _BLANK, _UNKNOWN = -1, -2
 
@@ -53,6 +53,20 @@ class Scale:
                     )
         # Asking for counts makes NumPy sort, which beats its hash table on few distinct values.
         return cls(np.unique(known, return_counts=True)[0])
+
+    def arranged(self, table: Any, what: str, axis: str = "columns") -> Any:
+        """A DataFrame whose columns (or index) name the levels, in the scale's order. Else it goes by place."""
+        if not is_a(table, "pandas", "DataFrame"):
+            return table
+        names = [plain(name) for name in getattr(table, axis)]
+        if len(names) == len(self) and set(names) == set(self.levels):
+            return table.take([names.index(level) for level in self.levels], axis=axis)
+        if names != list(range(len(names))) and not set(names).isdisjoint(self.levels):
+            raise MonooptError(
+                f"{what} has the {axis} {names}, but the levels are {self}. Name each level once, or pass "
+                ".to_numpy() to go by position."
+            )
+        return table
 
     def __len__(self) -> int:
         return len(self.levels)

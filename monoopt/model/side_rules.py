@@ -32,7 +32,7 @@ class SideRule:
 
 def side_rules(constraint: Constraint, rows: Rows, scale: Scale, observed: Ints) -> Iterator[SideRule]:
     if isinstance(constraint, Linear):
-        yield from _linear(constraint, rows, len(scale))
+        yield from _linear(constraint, rows, scale)
         return
     chosen = rows.select(constraint.rows, f"rows of {type(constraint).__name__}").astype(np.int64)
     group = "" if constraint.rows is None else f" among {counted(int(chosen.sum()), 'chosen row')}"
@@ -55,10 +55,10 @@ def side_rules(constraint: Constraint, rows: Rows, scale: Scale, observed: Ints)
     yield from _sides(constraint, costs, Fraction(1), f"the number of rows at {scale.levels[rank]!r}{group}")
 
 
-def _linear(constraint: Linear, rows: Rows, n_levels: int) -> Iterator[SideRule]:
-    what = "The coefficients of Linear"
+def _linear(constraint: Linear, rows: Rows, scale: Scale) -> Iterator[SideRule]:
+    what, n_levels = "The coefficients of Linear", len(scale)
     dimensions = 2 if as_array(constraint.coefficients).ndim == 2 else 1
-    values = rows.read(constraint.coefficients, what, dimensions)
+    values = rows.read(scale.arranged(constraint.coefficients, "Linear"), what, dimensions)
     if dimensions == 2 and values.shape[1] != n_levels:
         raise MonooptError(
             f"{what} have {values.shape[1]} columns. Give one for each of the {n_levels} levels."

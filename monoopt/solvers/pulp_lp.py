@@ -1,5 +1,6 @@
 """The closure LP written out in PuLP, over cover pairs, and solved by HiGHS."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ class PulpSolver(Solver):
     def cut(self, nodes: Nodes) -> Dual:
         problem = pulp.LpProblem("closure", pulp.LpMinimize)
         above = [problem.add_variable(f"above_{node}", 0, 1) for node in range(len(nodes))]
-        problem += pulp.LpAffineExpression(zip(above, (-nodes.gains).tolist(), strict=True))
+        problem += weighted_sum(above, (-nodes.gains).tolist())
         for tail, head in nodes.ties.tolist():
             problem += above[tail] - above[head] == 0
         for tail, head in nodes.arcs.tolist():
@@ -34,9 +35,18 @@ class PulpSolver(Solver):
         return integer_dual(np.concatenate([nodes.ties, nodes.arcs]), prices, len(nodes.ties))
 
 
+def weighted_sum(variables: Iterable[Any], coefficients: Iterable[float]) -> Any:
+    """Built term by term, which PuLP 3 and 4 both understand."""
+    total = pulp.lpSum([])
+    for variable, coefficient in zip(variables, coefficients, strict=True):
+        total.addterm(variable, coefficient)
+    return total
+
+
 def as_highs(problem: Any) -> Any:
     """Let PuLP build the HiGHS model. We run it ourselves, to keep the time limit, the status and Ctrl-C."""
     solver = pulp.HiGHS(msg=False)
-    solver.createAndConfigureSolver(problem)
+    if hasattr(solver, "createAndConfigureSolver"):  # PuLP 4 does this while it builds
+        solver.createAndConfigureSolver(problem)
     solver.buildSolverModel(problem)
     return problem.solverModel

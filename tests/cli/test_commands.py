@@ -291,3 +291,27 @@ class TestVerify:
         del certificate["source"]
         Path("c.json").write_text(json.dumps(certificate))
         assert monoopt("verify", OPTIONS, "c.json --loss squared").status == 0
+
+
+def test_the_list_of_changes_has_the_semicolons_of_its_table(monoopt):
+    Path("t.csv").write_text(TABLE.replace(",", ";"))
+    assert monoopt("relabel --changes changes.csv", OPTIONS).status == 0
+    with open("changes.csv", newline="") as file:
+        first = next(csv.DictReader(file, delimiter=";"))
+    assert (first["id"], sorted(first["conflicts_with"].split("; "))) == ("a", ["b", "c", "f"])
+
+
+def test_init_takes_the_commonest_spelling_of_a_level(monoopt):
+    Path("s.csv").write_text(as_csv(x=[5, 1, 2, 2, 6, 8], y=["high ", "Low", "Low", "Low", "High", "High"]))
+    assert monoopt("init s.csv").status == 0
+    assert tomllib.loads(Path("s.toml").read_text())["label"]["levels"] == ["Low", "High"]
+
+
+def test_verify_names_a_wrong_certificate_before_it_reads_the_table(monoopt):
+    Path("other.json").write_text("{}")
+    assert "other.json is not a certificate" in monoopt("verify t.csv other.json").err
+
+
+def test_subset_refuses_caps_that_would_pin_every_row(monoopt):
+    outcome = monoopt("subset --max-up 0 --max-down 0", OPTIONS)
+    assert (outcome.status, "cannot honour" in outcome.err) == (2, True)

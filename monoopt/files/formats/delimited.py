@@ -61,6 +61,7 @@ def read_delimited(path: Path, decoded: Decoded, reading: Reading) -> Table:
         layout.header_line,
         decimal="." if dialect.delimiter == "," else None,
         notes=layout.notes,
+        delimiter=";" if dialect.delimiter == ";" else ",",
         extend=original.extend,
         suffixes=(".csv", ".txt", ".data", ".dat", *([".tsv", ".tab"] if dialect.delimiter == "\t" else [])),
     )

@@ -15,9 +15,10 @@ from monoopt.model.side_rules import SideRule
 from monoopt.solvers import highs_model
 from monoopt.solvers.choice import named
 from monoopt.solvers.integer.program import Program
-from monoopt.solvers.pulp_lp import as_highs
+from monoopt.solvers.pulp_lp import as_highs, weighted_sum
 
 _TOLERANCE = 1e-4
+_INFEASIBLE = -1  # the status, in PuLP 3 and 4
 
 
 class PulpModel(pulp.LpProblem):  # type: ignore[misc]
@@ -33,9 +34,16 @@ class PulpModel(pulp.LpProblem):  # type: ignore[misc]
         )
         constant, objective = self._program.linear(instance.objectives[0])
         # PuLP's files and some of its solvers drop an objective's constant, so a fixed variable carries it.
-        terms = zip([*above, self.add_variable("one", 1, 1)], [*objective.tolist(), constant], strict=True)
-        self += pulp.LpAffineExpression([(each, instance.in_loss_units(units)) for each, units in terms])
+        coefficients = map(instance.in_loss_units, [*objective.tolist(), constant])
+        self += weighted_sum([*above, self.add_variable("one", 1, 1)], coefficients)
         self._loss = _terms(self.objective)
+        self._is_infeasible = False
+
+    def solve(self, *arguments: Any, **options: Any) -> Any:
+        outcome = super().solve(*arguments, **options)
+        # PuLP 3 returns the status. PuLP 4 returns a record that holds it, and keeps none on the problem.
+        self._is_infeasible = getattr(outcome, "status", outcome) == _INFEASIBLE
+        return outcome
 
     def rank(self, row: Any) -> Any:
         """The place of the row's new label on the scale, from 0."""
@@ -74,7 +82,7 @@ class PulpModel(pulp.LpProblem):  # type: ignore[misc]
         return pulp.lpSum([self._above.get((point, rank - 1), int(rank <= self._instance.box[0][point]))])
 
     def _check_solution(self) -> None:
-        if self.status == pulp.LpStatusInfeasible:
+        if self._is_infeasible:
             raise InfeasibleError("The solver found that no labeling meets the constraints. Relax one.")
         if all(each.varValue is None for each in self.variables()):
             raise MonooptError("The model has no solution yet. Call solve() first, with enough time.")
@@ -99,7 +107,7 @@ def built_by_pulp(program: Program, objective: Array, rules: Iterable[SideRule])
     """The program as a HiGHS model, and the column of each of its variables."""
     problem = pulp.LpProblem("monoopt", pulp.LpMinimize)
     above = _write(problem, program, rules)
-    problem += pulp.LpAffineExpression(list(zip(above, objective.tolist(), strict=True)))
+    problem += weighted_sum(above, objective.tolist())
     model = as_highs(problem)
     column_of = {each.name: column for column, each in enumerate(problem.variables())}
     return model, np.array([column_of[each.name] for each in above])
@@ -110,8 +118,8 @@ def _write(problem: Any, program: Program, rules: Iterable[SideRule]) -> list[An
     for tail, head in program.nodes.arcs.tolist():
         problem += above[tail] - above[head] <= 0
     for coefficients, most in program.inequalities(rules):
-        terms = [(above[at], int(coefficients[at])) for at in np.flatnonzero(coefficients)]
-        problem += pulp.LpAffineExpression(terms) <= most
+        used = np.flatnonzero(coefficients)
+        problem += weighted_sum((above[at] for at in used), map(int, coefficients[used])) <= most
     return above
 
 
