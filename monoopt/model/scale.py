@@ -55,7 +55,7 @@ class Scale:
         return cls(np.unique(known, return_counts=True)[0])
 
     def arranged(self, table: Any, what: str, axis: str = "columns") -> Any:
-        """A DataFrame whose columns (or index) name the levels, in the scale's order. Else it goes by place."""
+        """A DataFrame whose columns (or index) name the levels, in the scale's order; else as it is."""
         if not is_a(table, "pandas", "DataFrame"):
             return table
         names = [plain(name) for name in getattr(table, axis)]
