@@ -28,9 +28,12 @@ def make_rows(n, d=4, k=5, family="flip"):
 
 
 def seconds(call, patience=1.0):
-    """The least wall time of the calls that fit in ``patience`` seconds; at least two, unless one is slow."""
+    """The least wall time of the calls that fit in ``patience`` seconds.
+
+    There are at least two, because the first may compile a kernel.
+    """
     times = []
-    while len(times) < 2 - (sum(times) > 3 * patience) or (sum(times) < patience and len(times) < 15):
+    while len(times) < 2 or (sum(times) < patience and len(times) < 15):
         started = time.perf_counter()
         call()
         times.append(time.perf_counter() - started)
