@@ -19,7 +19,7 @@ from monoopt.solvers.neighbourhood import Neighbourhood, Network
 
 Polynomial = dict[int, Any]
 
-# Counting is #P-complete. A step is a node or an arc of a part; the limit stands for a second or two.
+# Counting is #P-complete. A step is a node or an arc of a part; the limit stands for a few seconds.
 MAX_STEPS = 40_000_000
 _STEPS_A_PART, _STEPS_A_TERM = 2000, 8
 
