@@ -14,17 +14,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from measuring import make_rows
 
 import monoopt
 
 
 def write_data(path, n_rows):
-    random = np.random.default_rng(0)
-    X = random.random((n_rows, 4))
-    score = X.sum(axis=1)
-    y = np.searchsorted(np.quantile(score, np.arange(1, 5) / 5), score)
-    hit = random.random(n_rows) < 0.2
-    y[hit] = random.integers(0, 5, hit.sum())
+    X, y = make_rows(n_rows)
     pd.DataFrame(X, columns=list("abcd")).assign(y=y).to_csv(path, index=False)
     return path
 

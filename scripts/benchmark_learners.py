@@ -16,7 +16,7 @@ import time
 import warnings
 from concurrent.futures import ProcessPoolExecutor
 
-import numpy as np
+from measuring import make_rows
 
 import monoopt
 from monoopt.active import create
@@ -34,16 +34,6 @@ LEARNERS = {
     "smal, 1,000 labels known": ("smal", {"known": 1000}),
     "smal wrel, 1,000 labels known": ("smal", {"score": "wrel", "known": 1000}),
 }
-
-
-def make_pool(rows):
-    rng = np.random.default_rng(0)
-    X = rng.random((rows, 4))
-    score = X.sum(axis=1)
-    y = np.searchsorted(np.quantile(score, np.arange(1, LEVELS) / LEVELS), score)
-    hit = rng.random(rows) < 0.2
-    y[hit] = rng.integers(0, LEVELS, hit.sum())
-    return X, y
 
 
 def cpu_seconds(work):
@@ -71,8 +61,8 @@ def time_questions(name, X, y, questions):
 
 def measure(name, rows, questions):
     warnings.simplefilter("ignore", monoopt.MonooptWarning)
-    time_questions(name, *make_pool(3000), 10)  # compiles
-    X, y = make_pool(rows)
+    time_questions(name, *make_rows(3000, k=LEVELS), 10)  # compiles
+    X, y = make_rows(rows, k=LEVELS)
     relabeling = min(cpu_seconds(lambda: monoopt.relabel(X, y, loss="l1")) for _ in range(3))
     seconds, sampled = time_questions(name, X, y, questions)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
