@@ -15,10 +15,10 @@ from monoopt.errors import (
 
 if TYPE_CHECKING:
     from monoopt import active
-    from monoopt.analysis.verifier import verify
     from monoopt.model.constraints import ClassCount, Linear, MaxChanges
     from monoopt.model.result import Result
     from monoopt.problem import Problem, count_lower_sets, relabel, sample_monotone
+    from monoopt.proof.checker import verify
 
 __version__ = "0.1.0"
 
@@ -44,7 +44,7 @@ __all__ = [
 
 # Loaded on first use, so that importing the package costs next to nothing.
 _HOMES = {
-    "analysis.verifier": ["verify"],
+    "proof.checker": ["verify"],
     "model.constraints": ["ClassCount", "Linear", "MaxChanges"],
     "model.result": ["Result"],
     "problem": ["Problem", "count_lower_sets", "relabel", "sample_monotone"],

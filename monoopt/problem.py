@@ -10,19 +10,19 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from monoopt.arrays import Array, Bools, Ints
-from monoopt.model.instance import Instance
-from monoopt.model.orders import make_order
 from monoopt.model.result import Result
 from monoopt.model.rows import Rows
 from monoopt.model.summary import describe
+from monoopt.order.build import make_order
+from monoopt.solvers.instance import Instance
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from monoopt.analysis.enumeration import Functions
-    from monoopt.analysis.frequencies import Frequencies
-    from monoopt.analysis.subset import Subset
-    from monoopt.analysis.violations import Violations
+    from monoopt.optima.enumeration import Functions
+    from monoopt.optima.frequencies import Frequencies
+    from monoopt.optima.subset import Subset
+    from monoopt.review.conflicts import Violations
     from monoopt.solvers.crosscheck import Crosscheck
     from monoopt.solvers.integer.pulp_model import PulpModel
 
@@ -94,13 +94,13 @@ class Problem:
 
     def check(self) -> Violations:
         """Count the comparable and the violating pairs, without listing them."""
-        from monoopt.analysis.violations import count_violations
+        from monoopt.review.conflicts import count_violations
 
         return count_violations(self._instance)
 
     def conflicts(self, row: int) -> Ints:
         """The positions of all the rows whose labels conflict with this row's."""
-        from monoopt.analysis.violations import list_conflicts
+        from monoopt.review.conflicts import list_conflicts
 
         return list_conflicts(self._instance, row)
 
@@ -122,7 +122,7 @@ class Problem:
         >>> [labels.tolist() for labels in Problem([1, 2], [1, 0]).intervals()]
         [[0, 0], [1, 1]]
         """
-        from monoopt.analysis.optima import intervals
+        from monoopt.optima.intervals import intervals
 
         return intervals(self._instance, solver)
 
@@ -132,25 +132,25 @@ class Problem:
         >>> Problem([1, 2], [2, 0], "zero-one", levels=[0, 1, 2]).optimal_labels().tolist()
         [[True, False, True], [True, False, True]]
         """
-        from monoopt.analysis.optima import optimal_labels
+        from monoopt.optima.intervals import optimal_labels
 
         return optimal_labels(self._instance, solver)
 
     def explain(self, result: Result | None = None, solver: str = "auto") -> pd.DataFrame:
         """A line for each changed row, surest first: forced or tie-break, and what it conflicts with."""
-        from monoopt.analysis.explanations import explain
+        from monoopt.review.reasons import explain
 
         return explain(self._instance, result, solver)
 
     def monotone_subset(self, solver: str = "auto") -> Subset:
         """A heaviest set of rows that is monotone as labelled, and the rows that all or some of them keep."""
-        from monoopt.analysis.subset import monotone_subset
+        from monoopt.optima.subset import monotone_subset
 
         return monotone_subset(self._instance, solver)
 
     def enumerate(self, within: float = 0, solver: str = "auto") -> Iterator[Result]:
         """Each monotone labeling with a loss up to optimum + ``within``, lazily, in order of loss."""
-        from monoopt.analysis.enumeration import results
+        from monoopt.optima.enumeration import results
 
         return results(self._instance, within, solver)
 
@@ -158,7 +158,7 @@ class Problem:
         self, within: float = 0, limit: int = 1000, seed: int = 0, solver: str = "auto"
     ) -> Functions:
         """What `enumerate` gives, as one table of ranks; if that is more than ``limit``, a seeded sample."""
-        from monoopt.analysis.enumeration import functions
+        from monoopt.optima.enumeration import functions
 
         return functions(self._instance, within, limit, seed, solver)
 
@@ -168,7 +168,7 @@ class Problem:
         >>> Problem([1, 2, 3], [2, 1, 0], "zero-one").count()
         6
         """
-        from monoopt.analysis.frequencies import count
+        from monoopt.optima.frequencies import count
 
         return count(self._instance, within, solver)
 
@@ -181,19 +181,19 @@ class Problem:
         solver: str = "auto",
     ) -> Frequencies:
         """How often each row gets each level, with each labeling counted ``weight(loss - optimum)`` times."""
-        from monoopt.analysis.frequencies import frequencies
+        from monoopt.optima.frequencies import frequencies
 
         return frequencies(self._instance, within, weight, samples, seed, solver)
 
     def certificate(self, result: Result | None = None, solver: str = "auto") -> dict[str, Any]:
         """A proof that the result is optimal, ready for JSON. `monoopt.verify` checks it."""
-        from monoopt.analysis.certificate import certificate
+        from monoopt.solvers.certificate import certificate
 
         return certificate(self._instance, result, solver)
 
     def trade_off(self, time_limit: float | None = None) -> list[Result]:
         """The cheapest labeling for each number of changes at which the loss falls, fewest changes first."""
-        from monoopt.analysis.trade_off import trade_off
+        from monoopt.optima.trade_off import trade_off
 
         return trade_off(self._instance, time_limit)
 
@@ -235,13 +235,13 @@ def count_lower_sets(X: Any, decreasing: Any = ()) -> tuple[int, list[int]]:
     >>> count_lower_sets([[0, 0], [0, 1], [1, 0], [1, 1]])
     (6, [5, 3, 3, 1])
     """
-    from monoopt.analysis.frequencies import lower_sets
+    from monoopt.optima.frequencies import lower_sets
 
     return lower_sets(make_order(X, decreasing))
 
 
 def sample_monotone(X: Any, n_levels: int, size: int = 1, seed: int = 0, decreasing: Any = ()) -> Ints:
     """``size`` lines of ranks, each drawn exactly uniformly from all monotone labelings of the rows."""
-    from monoopt.analysis.uniform import sample_uniformly
+    from monoopt.optima.uniform import sample_uniformly
 
     return sample_uniformly(make_order(X, decreasing), n_levels, size, seed)

@@ -9,8 +9,8 @@ import pandas as pd
 
 from monoopt.arrays import Array, Floats, Ints
 from monoopt.errors import MonooptError
-from monoopt.model.criteria_order import CriteriaOrder
-from monoopt.model.orders import make_order
+from monoopt.order.build import make_order
+from monoopt.order.criteria import CriteriaOrder
 from monoopt.problem import Problem
 
 try:

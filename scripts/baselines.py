@@ -58,7 +58,7 @@ def networkx(tails, heads, n_high, n):
 
 
 def highs_all_pairs(tails, heads, n_high, n):
-    from monoopt.solvers import highs_model
+    from monoopt.solvers.lp import highs_model
 
     model = highs_model.new_model(np.where(np.arange(n) < n_high, -1, 1))
     highs_model.add_arcs(model, np.column_stack([tails, heads]).astype(np.int32))

@@ -14,8 +14,8 @@ import numpy as np
 from measuring import make_rows, report, seconds, start_table
 
 import monoopt
-from monoopt.solvers import highs_model
 from monoopt.solvers.integer.program import Program
+from monoopt.solvers.lp import highs_model
 
 PLAIN_ILP_SECONDS = 60.0
 

@@ -6,9 +6,9 @@ threshold decides the undecided rows below the point, and any other answer those
 
 import numpy as np
 
+from monoopt.active import bitsets as kernels
 from monoopt.active.pool import Pool
 from monoopt.arrays import Floats, Ints
-from monoopt.kernels import gains as kernels
 
 ROUNDING = 1e-12  # relative; solvers list functions in different orders, which must not break a tie
 _WORTH_BOUNDS = 1024  # candidates

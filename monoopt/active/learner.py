@@ -11,10 +11,10 @@ from monoopt.active.pool import Pool
 from monoopt.active.state import Relabeler, State
 from monoopt.arrays import Array, Bools, Ints
 from monoopt.errors import MonooptError
-from monoopt.model.orders import make_order
 from monoopt.model.rows import Rows
 from monoopt.model.scale import Scale
 from monoopt.model.values import is_a, is_blank, whole_number
+from monoopt.order.build import make_order
 
 
 class Learner(ABC):

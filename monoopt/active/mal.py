@@ -7,8 +7,8 @@ import numpy as np
 
 from monoopt.active.events import Answer, ContradictionError
 from monoopt.active.learner import Learner
-from monoopt.active.parts import best_row
 from monoopt.active.state import State
+from monoopt.active.strategies import best_row
 from monoopt.arrays import Bools, Floats, Ints
 from monoopt.errors import LimitError
 from monoopt.problem import Problem

@@ -7,10 +7,10 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
+from monoopt.active import bitsets as kernels
 from monoopt.arrays import Bools, Ints
-from monoopt.kernels import gains as kernels
-from monoopt.model.criteria_order import CriteriaOrder
-from monoopt.model.order import Order
+from monoopt.order.base import Order
+from monoopt.order.criteria import CriteriaOrder
 from monoopt.progress import checkpoint
 
 _TABLE_ROWS = 1024  # up to here, all the sets are kept: 256 kB

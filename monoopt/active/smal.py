@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from monoopt.active import parts
+from monoopt.active import strategies
 from monoopt.active.learner import Learner
 from monoopt.active.state import Relabeler, State
 from monoopt.arrays import Bools
@@ -19,7 +19,7 @@ class RandomLearner(Learner):
     """Asks at random, and labels as SMAL does. The baseline."""
 
     def _choose(self, askable: Bools, pending: Sequence[int]) -> int | None:
-        return parts.random_row(self.state.choosing(askable, pending))
+        return strategies.random_row(self.state.choosing(askable, pending))
 
 
 class Smal(Learner):
@@ -32,7 +32,7 @@ class Smal(Learner):
         *,
         loss: Any = "l1",
         solver: str = "auto",
-        score: str | parts.Part = "minmax",
+        score: str | strategies.Part = "minmax",
         within: int | None = None,
         max_functions: int = 1000,
         **options: Any,
@@ -41,11 +41,11 @@ class Smal(Learner):
         max_functions = whole_number(max_functions, "max_functions", least=1)
         self._relabeler = Relabeler(self.pool, len(self.scale), loss, solver, max_functions)
         self._relabeler.check()
-        self._score = parts.find_function(score, "score", parts.SCORES)
+        self._score = strategies.find_function(score, "score", strategies.SCORES)
         if within is not None:
-            if self._score is not parts.wrel:
+            if self._score is not strategies.wrel:
                 raise MonooptError("`within` belongs to score='wrel'. Choose that score, or leave it out.")
-            self._score = partial(parts.wrel, within=whole_number(within, "within", least=0))
+            self._score = partial(strategies.wrel, within=whole_number(within, "within", least=0))
 
     def _choose(self, askable: Bools, pending: Sequence[int]) -> int | None:
         return self._question(self.state.choosing(askable, pending))
@@ -61,7 +61,7 @@ class Smal(Learner):
             raise MonooptError(
                 f"The score of row {undefined.argmax()} is NaN. Return a number for every row."
             )
-        return parts.best_row(scores, state.askable)
+        return strategies.best_row(scores, state.askable)
 
 
 class SmalPlus(Smal):
@@ -72,22 +72,22 @@ class SmalPlus(Smal):
         X: Any,
         levels: Iterable[Any],
         *,
-        repair: str | parts.Part = "midway",
-        condition: str | parts.Part = "unique-optimum",
+        repair: str | strategies.Part = "midway",
+        condition: str | strategies.Part = "unique-optimum",
         decided_share: float | None = None,
         **options: Any,
     ) -> None:
         super().__init__(X, levels, **options)
-        self._repair = parts.find_function(repair, "repair", parts.REPAIRS)
-        self._condition = parts.find_function(condition, "condition", parts.CONDITIONS)
+        self._repair = strategies.find_function(repair, "repair", strategies.REPAIRS)
+        self._condition = strategies.find_function(condition, "condition", strategies.CONDITIONS)
         if decided_share is not None:
-            if self._condition is not parts.decided_many:
+            if self._condition is not strategies.decided_many:
                 raise MonooptError(
                     "`decided_share` belongs to condition='decided-many'. Choose that, or leave it out."
                 )
             if not isinstance(decided_share, Real) or not 0 < decided_share <= 1:
                 raise MonooptError(f"decided_share must be above 0 and at most 1, not {decided_share!r}.")
-            self._condition = partial(parts.decided_many, share=decided_share)
+            self._condition = partial(strategies.decided_many, share=decided_share)
 
     def _question(self, state: State) -> int | None:
         row = self._repair(state) if self._condition(state) else None

@@ -5,10 +5,10 @@ import typer
 from monoopt.cli.console import say, say_facts, say_json, say_table
 from monoopt.cli.options import Json, with_source
 from monoopt.cli.watch import working
-from monoopt.files.source import Source
+from monoopt.modelfile.source import Source
 
 if TYPE_CHECKING:
-    from monoopt.files.dataset import Dataset
+    from monoopt.modelfile.dataset import Dataset
 
 
 @with_source()
@@ -23,7 +23,7 @@ def command(
     """Are the labels monotone, and where not?"""
     with working(as_json) as watcher:
         from monoopt.cli.job import start
-        from monoopt.files.completeness import coverage
+        from monoopt.modelfile.completeness import coverage
 
         job = start(source)
         found = job.problem.check()

@@ -3,7 +3,7 @@ import sys
 from monoopt.cli.console import amount, say_facts, say_json
 from monoopt.cli.options import Json, Solver, Within, with_source
 from monoopt.cli.watch import working
-from monoopt.files.source import Source
+from monoopt.modelfile.source import Source
 
 
 @with_source()

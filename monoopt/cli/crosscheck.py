@@ -5,7 +5,7 @@ import typer
 from monoopt.cli.console import amount, say, say_facts, say_json, say_table
 from monoopt.cli.options import Json, with_source
 from monoopt.cli.watch import working
-from monoopt.files.source import Source
+from monoopt.modelfile.source import Source
 
 
 @with_source()

@@ -6,12 +6,12 @@ import typer
 from monoopt.cli.console import amount, say, say_facts, say_json, say_table
 from monoopt.cli.options import Json, Output, Solver, Within, with_source
 from monoopt.cli.watch import working
-from monoopt.files.source import Source
-from monoopt.files.words import listing, plural
+from monoopt.messages import listing, plural
+from monoopt.modelfile.source import Source
 from monoopt.progress import checkpoint
 
 if TYPE_CHECKING:
-    from monoopt.files.dataset import Dataset
+    from monoopt.modelfile.dataset import Dataset
 
 _MOST_NAMED = 6
 

@@ -7,7 +7,7 @@ import typer
 
 from monoopt.cli.console import say
 from monoopt.errors import MonooptError
-from monoopt.files.atomic import atomic_path, together
+from monoopt.storage.atomic import atomic_path, together
 
 _NAMES = ("loans.toml", "loans.csv")
 

@@ -8,7 +8,7 @@ import typer
 from monoopt.cli.console import say, say_facts, say_table
 from monoopt.cli.watch import working
 from monoopt.errors import MonooptError
-from monoopt.files.source import Source
+from monoopt.modelfile.source import Source
 
 if TYPE_CHECKING:
     from monoopt.experiments.pools import GeneratedPool, TablePool
@@ -44,7 +44,7 @@ def command(
         from monoopt.experiments.runner import run_experiment
         from monoopt.experiments.spec import parse_spec
         from monoopt.experiments.trial import Plan
-        from monoopt.files.text import decode, read_bytes
+        from monoopt.storage.text import decode, read_bytes
 
         spec = parse_spec(decode(read_bytes(file), file).text, file.name, **({"runs": runs} if runs else {}))
         pools = {name: _pool(name, section, file.parent) for name, section in spec.pools.items()}
@@ -62,8 +62,8 @@ def _pool(name: str, section: "PoolSection", folder: Path) -> "GeneratedPool | T
     try:
         if section.table is None:
             return GeneratedPool.of(**section.model_dump(exclude_none=True))
-        from monoopt.files.dataset import load
-        from monoopt.files.rules import build_problem
+        from monoopt.modelfile.dataset import load
+        from monoopt.modelfile.to_problem import build_problem
 
         options = section.model_dump(exclude={"table"}, exclude_none=True)
         return TablePool.of(build_problem(load(Source(folder / section.table, options))))
@@ -72,7 +72,7 @@ def _pool(name: str, section: "PoolSection", folder: Path) -> "GeneratedPool | T
 
 
 def _say_results(spec: "Spec", tables: "Tables", resumed: int, output: Path) -> None:
-    from monoopt.files.words import plural
+    from monoopt.messages import plural
 
     total = spec.runs * len(spec.pools) * len(spec.error_rates)
     facts = {

@@ -7,8 +7,8 @@ from monoopt.cli.console import say_facts, say_json
 from monoopt.cli.options import Json, with_source
 from monoopt.cli.watch import working
 from monoopt.errors import MonooptError
-from monoopt.files.atomic import atomic_path
-from monoopt.files.source import Source
+from monoopt.modelfile.source import Source
+from monoopt.storage.atomic import atomic_path
 
 
 @with_source()

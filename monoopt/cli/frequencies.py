@@ -6,7 +6,7 @@ import typer
 from monoopt.cli.console import say_facts, say_json, say_table
 from monoopt.cli.options import Json, Output, Solver, Within, with_source
 from monoopt.cli.watch import working
-from monoopt.files.source import Source
+from monoopt.modelfile.source import Source
 
 _SHOWN = 10
 

@@ -8,9 +8,9 @@ from monoopt.cli.console import say, say_facts, say_json, say_table
 from monoopt.cli.options import Json, with_source
 from monoopt.cli.watch import working
 from monoopt.errors import MonooptError
-from monoopt.files.atomic import check_targets, write_text
-from monoopt.files.source import Source
-from monoopt.files.words import chain_of
+from monoopt.messages import chain_of
+from monoopt.modelfile.source import Source
+from monoopt.storage.atomic import check_targets, write_text
 
 
 @with_source(rules=False)
@@ -26,7 +26,7 @@ def command(
     """Draft a model file, with the directions and orders that a table suggests."""
     target = output or Path(f"{source.path.stem}.toml")
     with working(as_json, compiles=False):
-        from monoopt.files.draft import draft_model
+        from monoopt.modelfile.draft import draft_model
 
         if target.suffix.lower() != ".toml":
             raise MonooptError(f"Cannot write {target.name}: a model file's name ends in .toml.")

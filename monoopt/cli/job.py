@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from monoopt.files.advice import warn_about
-from monoopt.files.atomic import check_targets
-from monoopt.files.dataset import Dataset, load
-from monoopt.files.rules import build_problem
-from monoopt.files.source import Source
-from monoopt.files.writing import check_format, check_new_names, write_table
+from monoopt.modelfile.advice import warn_about
+from monoopt.modelfile.dataset import Dataset, load
+from monoopt.modelfile.source import Source
+from monoopt.modelfile.to_problem import build_problem
 from monoopt.problem import Problem
 from monoopt.progress import checkpoint
+from monoopt.storage.atomic import check_targets
+from monoopt.tables.writing import check_format, check_new_names, write_table
 
 _LOSSES = ("Loss", "Then")
 

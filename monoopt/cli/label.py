@@ -11,7 +11,7 @@ from monoopt.cli.console import say, say_facts
 from monoopt.cli.options import Output, with_source
 from monoopt.cli.watch import working
 from monoopt.errors import MonooptError
-from monoopt.files.source import Source
+from monoopt.modelfile.source import Source
 
 if TYPE_CHECKING:
     from monoopt.pages.labelling.interview import Interview
@@ -55,12 +55,12 @@ def command(
 
     with ExitStack() as stack:
         with working():
-            from monoopt.files.atomic import check_targets
-            from monoopt.files.dataset import load
+            from monoopt.modelfile.dataset import load
             from monoopt.pages.labelling.cases import Cases
             from monoopt.pages.labelling.export import check_export, write_labels
             from monoopt.pages.labelling.interview import Interview
             from monoopt.pages.labelling.journal import open_journal
+            from monoopt.storage.atomic import check_targets
 
             cases = Cases(load(source, labelled=False))
             check_targets([output, journal], cases.data.inputs)

@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from monoopt.errors import MonooptError
-from monoopt.files.source import Source
+from monoopt.modelfile.source import Source
 
 Command = Callable[..., None]
 

@@ -8,12 +8,12 @@ from monoopt.cli.console import amount, say_facts, say_json, say_table
 from monoopt.cli.options import Json, Output, Solver, TimeLimit, with_source
 from monoopt.cli.watch import working
 from monoopt.errors import MonooptError
-from monoopt.files.atomic import together, write_text
-from monoopt.files.source import Source
+from monoopt.modelfile.source import Source
+from monoopt.storage.atomic import together, write_text
 
 if TYPE_CHECKING:
     from monoopt.cli.job import Job
-    from monoopt.files.labels import Label
+    from monoopt.modelfile.labels import Label
 
 _WIDEST_TABLE = 12
 
@@ -44,7 +44,7 @@ def command(
         import numpy as np
 
         from monoopt.cli.job import start, written
-        from monoopt.files.writing import check_format
+        from monoopt.tables.writing import check_format
 
         check_format(changes)
         keys = ["monotone", *(["lowest", "highest"] if intervals else [])]
@@ -59,7 +59,7 @@ def command(
         if changes:
             _write_changes(changes, job, problem.explain(result, solver=solver))
         if certificate:
-            from monoopt.files.handover import record
+            from monoopt.modelfile.certificate_source import record
 
             proof = problem.certificate(result, solver=solver) | {"source": record(job.data)}
             write_text(certificate, json.dumps(proof, separators=(",", ":")) + "\n")
@@ -126,7 +126,7 @@ def _say_moves(label: "Label", new: Any) -> None:
 def _write_changes(target: Path, job: "Job", explained: Any) -> None:
     import numpy as np
 
-    from monoopt.files.writing import write_columns
+    from monoopt.tables.writing import write_columns
 
     data, rows = job.data, explained["row"].to_numpy(dtype=np.int64)
     place = data.names.column

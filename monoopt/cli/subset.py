@@ -1,7 +1,7 @@
 from monoopt.cli.console import amount, say_facts, say_json
 from monoopt.cli.options import Json, Output, Solver, with_source
 from monoopt.cli.watch import working
-from monoopt.files.source import Source
+from monoopt.modelfile.source import Source
 
 
 @with_source()

@@ -7,8 +7,8 @@ from monoopt.cli.console import amount, say_facts, say_json, say_table
 from monoopt.cli.options import Json, Output, TimeLimit, with_source
 from monoopt.cli.watch import working
 from monoopt.errors import MonooptError
-from monoopt.files.atomic import atomic_path, together
-from monoopt.files.source import Source
+from monoopt.modelfile.source import Source
+from monoopt.storage.atomic import atomic_path, together
 
 
 @with_source()
@@ -24,7 +24,7 @@ def command(
     """Fewer changes against a lower loss: every efficient point, as a table and a plot."""
     with working(as_json) as watcher, together():
         from monoopt.cli.job import start, written
-        from monoopt.files.writing import check_format, write_columns
+        from monoopt.tables.writing import check_format, write_columns
 
         check_format(output)
         if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):

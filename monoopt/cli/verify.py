@@ -8,7 +8,7 @@ from monoopt.cli.console import amount, say, say_facts, say_json
 from monoopt.cli.options import Json, with_source
 from monoopt.cli.watch import working
 from monoopt.errors import CertificateError
-from monoopt.files.source import Source
+from monoopt.modelfile.source import Source
 
 
 @with_source()
@@ -26,9 +26,9 @@ def command(
     with working(as_json):
         import monoopt
         from monoopt.cli.job import Job
-        from monoopt.files.dataset import load
-        from monoopt.files.handover import check_output, check_same_values, recall
-        from monoopt.files.rules import build_problem
+        from monoopt.modelfile.certificate_source import check_output, check_same_values, recall
+        from monoopt.modelfile.dataset import load
+        from monoopt.modelfile.to_problem import build_problem
 
         claims = _read(certificate)
         data = load(recall(source, claims))
@@ -62,8 +62,8 @@ def command(
 
 
 def _read(path: Path) -> dict[str, Any]:
-    from monoopt.analysis.verifier import FORMAT
-    from monoopt.files.text import read_bytes
+    from monoopt.proof.checker import FORMAT
+    from monoopt.storage.text import read_bytes
 
     try:
         claims = json.loads(read_bytes(path))

@@ -13,8 +13,8 @@ from typing import Any
 
 from monoopt.cli.console import say_json, tell
 from monoopt.errors import InfeasibleError, MonooptError, MonooptWarning
-from monoopt.files.atomic import discard_drafts
 from monoopt.progress import listen
+from monoopt.storage.atomic import discard_drafts
 
 _TICK = 0.1
 _BAR_AFTER = 1.0

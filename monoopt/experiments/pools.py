@@ -8,12 +8,12 @@ import numpy as np
 
 from monoopt.arrays import Floats, Ints
 from monoopt.errors import MonooptError
-from monoopt.model.criteria_order import CriteriaOrder
-from monoopt.model.graph_order import GraphOrder
-from monoopt.model.limits import check_size
-from monoopt.model.order import Order
-from monoopt.model.orders import make_order
+from monoopt.limits import check_size
 from monoopt.model.values import whole_number
+from monoopt.order.base import Order
+from monoopt.order.build import make_order
+from monoopt.order.criteria import CriteriaOrder
+from monoopt.order.graph import GraphOrder
 from monoopt.problem import Problem, sample_monotone
 
 # Table 6.1 of Kolkman (2015): the correlation of the two criteria, and the number of levels.

@@ -14,8 +14,8 @@ import numpy as np
 
 from monoopt.active import ContradictionError, create
 from monoopt.active.catalogue import LEARNERS
-from monoopt.active.parts import find_function
 from monoopt.active.pool import Pool
+from monoopt.active.strategies import find_function
 from monoopt.arrays import Ints
 from monoopt.errors import MonooptError, MonooptWarning
 from monoopt.experiments.margin import MarginLearner

@@ -1,1 +1,1 @@
-"""A problem as integers: its order, scale, costs and rules. Nothing here solves anything."""
+"""The problem as the caller stated it, checked and frozen. Nothing here solves anything."""

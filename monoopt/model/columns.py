@@ -9,7 +9,7 @@ import numpy as np
 
 from monoopt.arrays import Array, Ints
 from monoopt.errors import MonooptError
-from monoopt.model.limits import check_size
+from monoopt.limits import check_size
 from monoopt.model.rows import Rows
 from monoopt.model.values import as_array, blanks, is_a, is_number, listed, plain
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from monoopt.arrays import Ints
 from monoopt.errors import LimitError, MonooptError
-from monoopt.model.limits import MAX_COST
+from monoopt.limits import MAX_COST
 from monoopt.model.scale import Scale
 from monoopt.model.values import as_array, plain
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from monoopt.arrays import Array, Ints
 from monoopt.errors import MonooptError, SolverError
-from monoopt.model.instance import Instance
+from monoopt.solvers.instance import Instance
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ import numpy as np
 
 from monoopt.arrays import Array, Ints
 from monoopt.errors import MonooptError
-from monoopt.model.limits import check_size
+from monoopt.limits import check_size
 from monoopt.model.values import as_array, blanks, is_a, is_blank, is_number, plain
 
 _BLANK, _UNKNOWN = -1, -2

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from monoopt.model.bounds import EVERY_ROW
-from monoopt.model.criteria_order import CriteriaOrder
-from monoopt.model.graph_order import GraphOrder
-from monoopt.model.instance import Instance
 from monoopt.model.loss import Loss
 from monoopt.model.values import counted
+from monoopt.order.criteria import CriteriaOrder
+from monoopt.order.graph import GraphOrder
+from monoopt.solvers.bounds import EVERY_ROW
+from monoopt.solvers.instance import Instance
 
 
 def describe(instance: Instance) -> dict[str, str]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from monoopt.arrays import Array, Ints
 from monoopt.errors import LimitError, MonooptError, MonooptWarning
-from monoopt.model.limits import MAX_COST
+from monoopt.limits import MAX_COST
 from monoopt.model.rows import Rows
 from monoopt.model.values import blanks, exact, is_number, plain
 

@@ -9,7 +9,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from monoopt.files.words import plural
+from monoopt.messages import plural
 
 
 def render_page(folder: str, *, calls_back: bool = False, **values: Any) -> str:

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 from monoopt.arrays import Ints
-from monoopt.model.costs import Costs
-from monoopt.model.criteria_order import CriteriaOrder
-from monoopt.model.instance import Instance
-from monoopt.model.order import Order
-from monoopt.solvers.faces import Face, Keep, Narrowing
+from monoopt.order.base import Order
+from monoopt.order.criteria import CriteriaOrder
+from monoopt.solvers.costs import Costs
+from monoopt.solvers.instance import Instance
 from monoopt.solvers.nodes import Dual, Nodes
+from monoopt.solvers.optimal_face import Face, Keep, Narrowing
 
 
 class Solver(ABC):

@@ -3,8 +3,8 @@
 import numpy as np
 
 from monoopt.arrays import Bools, Ints
-from monoopt.kernels.dominance import find_spread_above
-from monoopt.model.criteria_order import index
+from monoopt.order.criteria import index
+from monoopt.order.dominance import find_spread_above
 from monoopt.solvers.nodes import NO_ARCS, Nodes
 
 

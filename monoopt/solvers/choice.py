@@ -4,14 +4,14 @@ import pkgutil
 from functools import cache
 
 from monoopt.errors import LimitError, MonooptError
-from monoopt.model.instance import Instance
 from monoopt.solvers.base import Solver
+from monoopt.solvers.instance import Instance
 
 # Imported on first use, so that a solve by flow loads none of the others.
 SOLVERS = {
-    "flow": "monoopt.solvers.flow:FlowSolver",
-    "highs": "monoopt.solvers.highs:HighsSolver",
-    "pulp": "monoopt.solvers.pulp_lp:PulpSolver",
+    "flow": "monoopt.solvers.flow.solver:FlowSolver",
+    "highs": "monoopt.solvers.lp.highs:HighsSolver",
+    "pulp": "monoopt.solvers.lp.pulp_lp:PulpSolver",
     "networkx": "monoopt.solvers.independent_set:NetworkxSolver",
 }
 

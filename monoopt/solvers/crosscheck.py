@@ -8,10 +8,10 @@ from types import MappingProxyType
 import numpy as np
 
 from monoopt.errors import InfeasibleError, LimitError, MonooptError, SolverError
-from monoopt.model.instance import Instance
 from monoopt.model.result import Result
 from monoopt.model.values import counted, listed
 from monoopt.solvers.choice import SOLVERS, choose
+from monoopt.solvers.instance import Instance
 from monoopt.solvers.solve import solve
 
 

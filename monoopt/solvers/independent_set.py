@@ -12,13 +12,13 @@ import networkx as nx
 import numpy as np
 
 from monoopt.arrays import Ints
-from monoopt.model.costs import Costs
-from monoopt.model.instance import Instance
-from monoopt.model.order import Order
+from monoopt.order.base import Order
 from monoopt.progress import checkpoint
 from monoopt.solvers.base import Solver
-from monoopt.solvers.faces import Keep
+from monoopt.solvers.costs import Costs
+from monoopt.solvers.instance import Instance
 from monoopt.solvers.nodes import Dual, Nodes
+from monoopt.solvers.optimal_face import Keep
 
 
 class NetworkxSolver(Solver):

@@ -7,12 +7,12 @@ import numpy as np
 
 from monoopt.arrays import Ints
 from monoopt.errors import SolverError
-from monoopt.kernels import gathering, probing
-from monoopt.kernels.graphs import group_by
-from monoopt.model.costs import Costs
-from monoopt.model.order import Order
+from monoopt.order.base import Order
+from monoopt.order.traversal import group_by
 from monoopt.progress import checkpoint
+from monoopt.solvers import node_gains, reduced_costs
 from monoopt.solvers.base import Solver
+from monoopt.solvers.costs import Costs
 from monoopt.solvers.nodes import Nodes
 
 # Up to this many points, writing out the whole order costs less than first finding those that can move.
@@ -31,23 +31,23 @@ class Network:
     prices: Ints  # +p if making the node false costs p, -p if making it true does, 0 if either is free
 
     @cached_property
-    def links(self) -> probing.Links:
+    def links(self) -> reduced_costs.Links:
         ends = self.arcs.reshape(-1)
         return ends, *group_by(ends, len(self.members))
 
     def state(self) -> Ints:
-        return np.concatenate([self.flows, self.excess, np.full(len(self.members), probing.OPEN)])
+        return np.concatenate([self.flows, self.excess, np.full(len(self.members), reduced_costs.OPEN)])
 
     def narrowed(self, budget: int, pivot: int = -1, value: int = 0) -> tuple[int, Ints, "Network"]:
         """Force the pivot, if any. Return its cost, each node's value, and the nodes that can still move."""
         state = self.state()
-        cost, prices = probing.find_leanings(self.links, state, pivot, value, budget)
+        cost, prices = reduced_costs.find_leanings(self.links, state, pivot, value, budget)
         turns = 2 * len(prices)
         for start in range(0, turns, _SLICE):
             if start:
                 checkpoint("Finding the rows that can move", start, turns)
-            probing.price(self.links, state, prices, budget - cost, start, min(start + _SLICE, turns))
-        kept, arcs, flows, excess = probing.open_remainder(self.links, state)
+            reduced_costs.price(self.links, state, prices, budget - cost, start, min(start + _SLICE, turns))
+        kept, arcs, flows, excess = reduced_costs.open_remainder(self.links, state)
         values = state[len(state) - len(self.members) :]
         return cost, values, Network(self.members[kept], arcs, flows, excess, prices[kept])
 
@@ -68,7 +68,7 @@ class Neighbourhood:
         nodes.written_out = True
         _, values, rest = _optimal_network(nodes, solver).narrowed(budget)
         self.lows, self.highs = box[0].copy(), box[1].copy()
-        gathering.tighten(nodes.points, nodes.thresholds, values == 1, values == 0, self.lows, self.highs)
+        node_gains.tighten(nodes.points, nodes.thresholds, values == 1, values == 0, self.lows, self.highs)
         self.points, self.thresholds = nodes.points[rest.members], nodes.thresholds[rest.members]
         self.gains = nodes.gains[rest.members]
         self.network = Network(np.arange(len(self.points)), rest.arcs, rest.flows, rest.excess, rest.prices)
@@ -79,10 +79,10 @@ class Neighbourhood:
 
     def ranks(self, bits: Ints) -> Ints:
         """The points' ranks, for each line of values of the nodes."""
-        return gathering.add_up_bits(bits, self.points, self.lows)
+        return node_gains.add_up_bits(bits, self.points, self.lows)
 
     def check(self, bits: Ints, excess: Ints) -> None:
-        if not gathering.are_upper_sets(bits, self.network.arcs, self.gains, self._best_gain - excess):
+        if not node_gains.are_upper_sets(bits, self.network.arcs, self.gains, self._best_gain - excess):
             raise SolverError("A listed labeling is not monotone, or its loss is not the one claimed.")
 
 

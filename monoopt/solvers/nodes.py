@@ -11,13 +11,14 @@ import numpy as np
 
 from monoopt.arrays import Bools, Ints
 from monoopt.errors import LimitError
-from monoopt.kernels import gathering, graphs
-from monoopt.kernels.dominance import place
-from monoopt.kernels.tree import Tree
-from monoopt.model.criteria_order import NO_COLUMN, CriteriaOrder, index
-from monoopt.model.graph_order import NO_PLACES, no_tree
-from monoopt.model.limits import MAX_LEVELS, MAX_NODES
-from monoopt.model.order import Order
+from monoopt.limits import MAX_LEVELS, MAX_NODES
+from monoopt.order import traversal
+from monoopt.order.base import Order
+from monoopt.order.criteria import NO_COLUMN, CriteriaOrder, index
+from monoopt.order.dominance import place
+from monoopt.order.graph import NO_PLACES, no_tree
+from monoopt.order.tree import Tree
+from monoopt.solvers import node_gains
 
 NO_ARCS = np.empty((0, 2), dtype=np.int32)
 
@@ -45,20 +46,20 @@ class Nodes:
 
     @classmethod
     def between(
-        cls, order: Order, costs: gathering.PointCosts, points: Ints, lows: Ints, highs: Ints, kept: Bools
+        cls, order: Order, costs: node_gains.PointCosts, points: Ints, lows: Ints, highs: Ints, kept: Bools
     ) -> "Nodes":
         """The nodes of ``points`` between their bounds. Those without a gain are listed only if ``kept``."""
-        counts = gathering.count_nodes(costs, points, lows, highs, kept)
+        counts = node_gains.count_nodes(costs, points, lows, highs, kept)
         if (total := int(counts.sum())) > MAX_NODES:
             raise LimitError(
                 f"This needs {total:,} pairs of a row and a threshold at once; the limit is {MAX_NODES:,}. "
                 "Use fewer levels, or a convex loss such as l1."
             )
-        listed = gathering.list_nodes(costs, points, lows, highs, kept, counts)
+        listed = node_gains.list_nodes(costs, points, lows, highs, kept, counts)
         return cls(order, *listed, complete=total == int(highs.sum() - lows.sum()))
 
     @classmethod
-    def all_between(cls, order: Order, costs: gathering.PointCosts, lows: Ints, highs: Ints) -> "Nodes":
+    def all_between(cls, order: Order, costs: node_gains.PointCosts, lows: Ints, highs: Ints) -> "Nodes":
         points = np.flatnonzero(lows < highs).astype(np.int32)
         return cls.between(
             order, costs, points, lows[points], highs[points], np.ones(len(points), dtype=bool)
@@ -76,7 +77,7 @@ class Nodes:
     def arcs(self) -> Ints:
         """Arcs from which the order follows. The nodes must be complete."""
         lower, upper = self.order.cover_pairs(np.unique(self.points))
-        return gathering.link_nodes(self.points, self.thresholds, lower, upper, self.order.n_points)
+        return node_gains.link_nodes(self.points, self.thresholds, lower, upper, self.order.n_points)
 
     def find(self, points: Ints, thresholds: Ints) -> Ints:
         def keys(points: Ints, thresholds: Ints) -> Ints:
@@ -92,7 +93,7 @@ class Nodes:
         return place(self.order.coordinates, np.ascontiguousarray(self.points[nodes]), heights, mirrored)
 
     def excess(self, dual: Dual) -> Ints:
-        return gathering.leftover(self.gains, dual.arcs, dual.amounts)
+        return node_gains.leftover(self.gains, dual.arcs, dual.amounts)
 
     def walk(self, tied: Ints, downwards: bool, on: Bools | None = None) -> tuple[Ints, Ints, Tree, Ints]:
         """The graph of what a true node implies, with ``tied`` arcs open both ways.
@@ -111,5 +112,5 @@ class Nodes:
         """The nodes that are true if the given ones are; downwards, false if they are."""
         direction = slice(None, None, -1 if downwards else 1)
         reached = given[direction].copy()
-        graphs.spread(reached, *self.walk(tied, downwards, among))
+        traversal.spread(reached, *self.walk(tied, downwards, among))
         return np.ascontiguousarray(reached[direction])

@@ -3,12 +3,12 @@
 import numpy as np
 
 from monoopt.errors import MonooptError
-from monoopt.model.costs import Costs
-from monoopt.model.instance import Instance
 from monoopt.model.result import Result, checked_result
 from monoopt.progress import limit_time
 from monoopt.solvers.choice import choose
-from monoopt.solvers.faces import Keep
+from monoopt.solvers.costs import Costs
+from monoopt.solvers.instance import Instance
+from monoopt.solvers.optimal_face import Keep
 
 PICKS = ("closest", "lowest", "highest")
 

@@ -5,10 +5,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from monoopt.active import create, gains, parts
+from monoopt.active import create, gains, strategies
 from monoopt.active.pool import Pool
 from monoopt.errors import LimitError, MonooptError, MonooptWarning
-from monoopt.model.orders import make_order
+from monoopt.order.build import make_order
 from tests.active import brute
 
 CHAIN = [[x] for x in range(20)]
@@ -170,7 +170,7 @@ def test_learners_that_share_a_pool_do_not_disturb_each_other():
     rng = np.random.default_rng(5)
     X = rng.integers(0, 6, (40, 2))
     known = {row: rng.integers(3) for row in range(12)}
-    settings = [{"loss": loss, "score": score} for loss in ("l1", "zero-one") for score in parts.SCORES]
+    settings = [{"loss": loss, "score": score} for loss in ("l1", "zero-one") for score in strategies.SCORES]
     pool = Pool(make_order(X))
     for together, options in [(create("smal", pool, range(3), known=known, **o), o) for o in settings]:
         alone = create("smal", X, range(3), known=known, **options)
@@ -222,7 +222,7 @@ def test_a_part_can_be_tried_on_the_state_without_changing_the_question():
     learner = create("smal+", CHAIN, [0, 1], repair="random", known={2: 0, 5: 1})
     learner.skip(19)
     question = learner.ask()
-    assert (last_row(learner.state), parts.random_row(learner.state)) == (18, question)
+    assert (last_row(learner.state), strategies.random_row(learner.state)) == (18, question)
     with pytest.raises(ValueError, match="read-only"):
         learner.state.askable[question] = False
     assert learner.ask() == learner.ask() == question

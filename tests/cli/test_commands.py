@@ -9,7 +9,7 @@ import highspy
 import pytest
 
 from monoopt.problem import Problem
-from tests.files.tables import as_csv
+from tests.tables.samples import as_csv
 
 TABLE = as_csv(name="abcdef", x=[1, 2, 3, 4, "?", 6], y=["hi", "lo", "lo", "hi", "lo", "mid"])
 OPTIONS = "t.csv --id name --levels lo,mid,hi --missing skip"

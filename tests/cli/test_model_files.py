@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.files.tables import as_csv
 from tests.shared_data import ROOT
+from tests.tables.samples import as_csv
 
 MODELS = ROOT / "models"
 X = "[criteria.x]\n"

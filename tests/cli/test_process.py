@@ -14,7 +14,7 @@ STUCK = """
 import sys, time
 from pathlib import Path
 from monoopt.cli.watch import working
-from monoopt.files.atomic import atomic_path
+from monoopt.storage.atomic import atomic_path
 
 with working(compiles=False), atomic_path(Path("out.csv")) as draft:
     draft.write_text("half")

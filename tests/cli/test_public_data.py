@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.files.public_models import DATASETS, model_text
+from tests.modelfile.public_models import DATASETS, model_text
 from tests.shared_data import shared
 
 RAW = {

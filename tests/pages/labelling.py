@@ -10,8 +10,8 @@ from contextlib import contextmanager
 
 import httpx
 
-from monoopt.files.dataset import load
-from monoopt.files.source import Source
+from monoopt.modelfile.dataset import load
+from monoopt.modelfile.source import Source
 from monoopt.pages.labelling.cases import Cases
 from monoopt.pages.labelling.interview import Interview
 from monoopt.pages.labelling.journal import Answer, open_journal

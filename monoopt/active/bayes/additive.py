@@ -13,6 +13,7 @@ import numpy as np
 from monoopt.active.bayes.beliefs import Ensemble
 from monoopt.active.bayes.evidence import Evidence, Expert
 from monoopt.active.bayes.features import Ramps
+from monoopt.active.bayes.logistic import bounded_laws, pass_bounds
 from monoopt.active.bayes.posterior import Prior
 from monoopt.active.bayes.readings import DOUBTS, Reader
 from monoopt.active.bayes.sampling import LABEL, MEMBERS, Leaning, Resampling
@@ -20,7 +21,6 @@ from monoopt.active.bayes.scores import Particles, ScoreModel
 from monoopt.active.pool import Pool
 from monoopt.active.state import State
 from monoopt.arrays import Array, Floats, Ints
-from monoopt.kernels.logistic import bounded_laws, pass_bounds
 from monoopt.progress import checkpoint
 
 _CHUNK = 1024  # (point, label) pairs whose laws are in memory at once

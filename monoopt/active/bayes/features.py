@@ -6,8 +6,8 @@ from statistics import NormalDist
 import numpy as np
 
 from monoopt.arrays import Array, Floats, Ints
-from monoopt.model.criteria_order import CriteriaOrder
-from monoopt.model.order import Order
+from monoopt.order.base import Order
+from monoopt.order.criteria import CriteriaOrder
 
 RAMPS = 3  # for each criterion, at most
 STAND_INS = 8  # criteria made up for a graph

@@ -15,7 +15,7 @@ from monoopt.active.learner import Learner
 from monoopt.active.state import State
 from monoopt.arrays import Array, Bools, Floats, Ints
 from monoopt.errors import LimitError, MonooptError
-from monoopt.model.criteria_order import CriteriaOrder
+from monoopt.order.criteria import CriteriaOrder
 
 USUAL_ERROR_RATE = 0.1
 MAX_CELLS = 20_000_000  # rows times levels, and rows times criteria

@@ -14,7 +14,7 @@ from monoopt.active.bayes.staircase import StaircasePrior, Staircases
 from monoopt.active.bayes.uniform import Population, UniformPrior
 from monoopt.active.pool import Pool
 from monoopt.active.state import State
-from monoopt.model.criteria_order import CriteriaOrder
+from monoopt.order.criteria import CriteriaOrder
 
 PRIORS = ("auto", "additive", "uniform")
 

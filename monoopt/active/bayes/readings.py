@@ -8,7 +8,7 @@ from monoopt.active.bayes.evidence import Evidence, Expert
 from monoopt.active.bayes.sampling import LABEL, LEAST_FLOOR, Leaning, Sampler, shares_of
 from monoopt.active.state import State
 from monoopt.arrays import Array, Ints
-from monoopt.model.order import bit_table, covers_of
+from monoopt.order.base import bit_table, covers_of
 from monoopt.progress import checkpoint
 
 SWEEPS = 4  # over the answered points

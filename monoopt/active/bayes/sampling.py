@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from monoopt.active.bayes import chain_gibbs
 from monoopt.arrays import Array, Floats, Ints
-from monoopt.kernels import chain_gibbs
 
 LABEL = np.int16
 MEMBERS = 256  # of each population

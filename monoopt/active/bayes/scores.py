@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from monoopt.active.bayes.features import Ramps, normal_quantile
+from monoopt.active.bayes.logistic import log_likelihoods
 from monoopt.active.bayes.sampling import LOG_ODDS_LIMIT, MEMBERS, Leaning, Resampling
 from monoopt.arrays import Array, Floats, Ints
-from monoopt.kernels.logistic import log_likelihoods
 
 ROUNDS = 5  # of moves after an unsurprising answer
 MOST_POINTS = 512  # answered points that the scores are fitted to; more would hardly move them

@@ -7,10 +7,10 @@ import numpy as np
 from monoopt.active.bayes.beliefs import Belief
 from monoopt.active.bayes.evidence import Evidence, Expert
 from monoopt.active.bayes.posterior import Prior
+from monoopt.active.bayes.staircase_passes import both_high, staircase_passes
 from monoopt.active.state import State
 from monoopt.arrays import Floats, Ints
-from monoopt.kernels.staircase import both_high, staircase_passes
-from monoopt.model.criteria_order import CriteriaOrder
+from monoopt.order.criteria import CriteriaOrder
 
 MOST_POINTS = 512  # a question takes cubic time
 

@@ -11,7 +11,7 @@ from monoopt.active.bayes.posterior import Prior
 from monoopt.active.bayes.sampling import LABEL, MEMBERS, Leaning, Resampling, Sampler, shares_of
 from monoopt.active.state import State
 from monoopt.arrays import Array, Floats, Ints
-from monoopt.model.order import Order
+from monoopt.order.base import Order
 from monoopt.progress import checkpoint
 
 BURN_IN = 30  # sweeps before the first answer

@@ -8,12 +8,12 @@ import numpy as np
 
 from monoopt.active.bayes import BayesLearner
 from monoopt.arrays import Array, Floats, Ints
-from monoopt.files.criteria import Criterion
-from monoopt.files.dataset import Dataset
-from monoopt.files.levels import names_in
-from monoopt.files.table import Column
-from monoopt.model.orders import make_order
+from monoopt.modelfile.criteria import Criterion
+from monoopt.modelfile.dataset import Dataset
+from monoopt.order.build import make_order
 from monoopt.pages.labelling.journal import Header
+from monoopt.tables.levels import names_in
+from monoopt.tables.table import Column
 
 Range = tuple[int, int]  # the lowest and the highest rank
 

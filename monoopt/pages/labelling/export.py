@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from monoopt.files.writing import check_format, check_new_names, write_table
 from monoopt.pages.labelling.cases import Cases
 from monoopt.pages.labelling.interview import Interview
+from monoopt.tables.writing import check_format, check_new_names, write_table
 
 _ENDINGS = ("monotone", "lowest", "highest", "probability", "source", "answer")
 

@@ -14,7 +14,7 @@ from filelock import lock_descriptor
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from monoopt.errors import MonooptError, MonooptWarning
-from monoopt.files.words import listing
+from monoopt.messages import listing
 
 FORMAT: Final = "monoopt-journal"
 VERSION: Final = 1

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from monoopt.analysis.violations import Violations
 from monoopt.arrays import Ints
 from monoopt.model.result import Result
 from monoopt.pages.report.proof import obstacle
 from monoopt.problem import Problem
+from monoopt.review.conflicts import Violations
 
 MAX_LISTED = 50_000
 _MAX_CELLS = 1_000_000

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from monoopt.analysis.violations import Violations
 from monoopt.arrays import Ints
-from monoopt.model.criteria_order import CriteriaOrder, sum_dominating
+from monoopt.order.criteria import CriteriaOrder, sum_dominating
 from monoopt.problem import Problem
+from monoopt.review.conflicts import Violations
 
 _WORST_ROWS = 5
 

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from monoopt.analysis.verifier import verify
 from monoopt.errors import LimitError
 from monoopt.model.result import Result
 from monoopt.problem import Problem
+from monoopt.proof.checker import verify
 
 
 @dataclass(frozen=True)

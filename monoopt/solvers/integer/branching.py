@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from monoopt.progress import out_of_time
-from monoopt.solvers import highs_model
-from monoopt.solvers.highs_model import Status
 from monoopt.solvers.integer.program import Program, common_factor
 from monoopt.solvers.integer.search import Box, Search
+from monoopt.solvers.lp import highs_model
+from monoopt.solvers.lp.highs_model import Status
 
 
 def branch(search: Search, box: Box, outside: float = math.inf, through_pulp: bool = False) -> None:

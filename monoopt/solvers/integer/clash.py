@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from monoopt.errors import InfeasibleError, LimitError, TimeLimitError
-from monoopt.model.bounds import Rule
-from monoopt.model.costs import Costs
-from monoopt.model.instance import Instance
-from monoopt.model.side_rules import SideRule
+from monoopt.solvers.bounds import Rule
+from monoopt.solvers.costs import Costs
+from monoopt.solvers.instance import Instance
 from monoopt.solvers.integer.narrowing import settle
 from monoopt.solvers.integer.relaxation import cheapest
 from monoopt.solvers.integer.search import Search
+from monoopt.solvers.side_rules import SideRule
 
 AnyRule = SideRule | Rule
 _MOST_SHOWN = 12

@@ -7,9 +7,9 @@ import highspy
 import numpy as np
 
 from monoopt.errors import MonooptError
-from monoopt.model.instance import Instance
-from monoopt.solvers import highs_model
+from monoopt.solvers.instance import Instance
 from monoopt.solvers.integer.program import Program
+from monoopt.solvers.lp import highs_model
 
 
 def export(instance: Instance, path: str | PathLike[str]) -> None:

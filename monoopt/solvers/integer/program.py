@@ -7,13 +7,13 @@ import numpy as np
 
 from monoopt.arrays import Array, Ints
 from monoopt.errors import LimitError, MonooptError
-from monoopt.model.costs import Costs
-from monoopt.model.instance import Instance
-from monoopt.model.order import Order
-from monoopt.model.side_rules import SideRule
-from monoopt.solvers import highs_model
+from monoopt.order.base import Order
+from monoopt.solvers.costs import Costs
+from monoopt.solvers.instance import Instance
 from monoopt.solvers.integer.search import Box
+from monoopt.solvers.lp import highs_model
 from monoopt.solvers.nodes import Nodes
+from monoopt.solvers.side_rules import SideRule
 
 MAX_ARCS = 20_000_000
 

@@ -9,13 +9,13 @@ import pulp
 
 from monoopt.arrays import Array, Ints
 from monoopt.errors import InfeasibleError, MonooptError
-from monoopt.model.instance import Instance
 from monoopt.model.result import Result, checked_result
-from monoopt.model.side_rules import SideRule
-from monoopt.solvers import highs_model
 from monoopt.solvers.choice import named
+from monoopt.solvers.instance import Instance
 from monoopt.solvers.integer.program import Program
-from monoopt.solvers.pulp_lp import as_highs, weighted_sum
+from monoopt.solvers.lp import highs_model
+from monoopt.solvers.lp.pulp_lp import as_highs, weighted_sum
+from monoopt.solvers.side_rules import SideRule
 
 _TOLERANCE = 1e-4
 _INFEASIBLE = -1  # the status, in PuLP 3 and 4

@@ -11,12 +11,12 @@ from fractions import Fraction
 import numpy as np
 
 from monoopt.arrays import Floats, Ints
-from monoopt.model.costs import Costs
-from monoopt.model.limits import MAX_COST
+from monoopt.limits import MAX_COST
 from monoopt.progress import checkpoint
-from monoopt.solvers import highs_model
 from monoopt.solvers.choice import named
+from monoopt.solvers.costs import Costs
 from monoopt.solvers.integer.search import Box, Search
+from monoopt.solvers.lp import highs_model
 
 _MOST_ROUNDS = 150
 _FINEST_PRICE = 10_000  # parts of one unit of cost, for a rule's greatest coefficient

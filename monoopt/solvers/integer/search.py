@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 
 from monoopt.arrays import Ints
-from monoopt.model.costs import Costs
-from monoopt.model.order import Order
-from monoopt.model.side_rules import SideRule
+from monoopt.order.base import Order
+from monoopt.solvers.costs import Costs
+from monoopt.solvers.side_rules import SideRule
 
 Box = tuple[Ints, Ints]
 

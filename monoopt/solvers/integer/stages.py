@@ -8,13 +8,13 @@ import numpy as np
 
 from monoopt.arrays import Ints
 from monoopt.errors import LimitError, MonooptWarning, SolverError, TimeLimitError
-from monoopt.model.costs import Costs
-from monoopt.model.instance import Instance
 from monoopt.model.result import Result, checked_result
-from monoopt.model.side_rules import SideRule
+from monoopt.solvers.costs import Costs
+from monoopt.solvers.instance import Instance
 from monoopt.solvers.integer.clash import explain_clash
 from monoopt.solvers.integer.narrowing import settle
 from monoopt.solvers.integer.search import Search
+from monoopt.solvers.side_rules import SideRule
 
 
 def solve_with_side_rules(instance: Instance, solver_name: str, pick: str) -> Result:

@@ -1,1 +1,0 @@
-"""Questions about all the optima of a problem, and proofs of its answer."""

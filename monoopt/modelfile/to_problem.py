@@ -1,0 +1,112 @@
+"""Turn the loss and the rules of a model file into a `Problem`."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+import monoopt
+from monoopt.arrays import Array, Bools
+from monoopt.errors import MonooptError
+from monoopt.messages import listing, quote, suggestion
+from monoopt.modelfile.dataset import Dataset, categories
+from monoopt.modelfile.spec import LinearSpec, Loss, Where
+from monoopt.problem import Problem
+from monoopt.progress import checkpoint
+from monoopt.tables.levels import positions_of, read_flags
+
+
+def build_problem(data: Dataset) -> Problem:
+    checkpoint("ordering the rows", 0, 0)
+    spec, label = data.spec, data.label
+    has_column = label.votes is None and (label.costs is None or spec.label.column is not None)
+    lower, upper = (
+        categories(label.ranks_in(data.column(name)), label.levels) if name else None
+        for name in (spec.lower, spec.upper)
+    )
+    return Problem(
+        data.X,
+        categories(label.ranks, label.levels) if has_column else None,
+        loss=_loss(spec.loss) if spec.loss else "l1",
+        weights=_weights(data, spec.weight) if spec.weight else None,
+        levels=list(label.levels),
+        decreasing=data.decreasing,
+        lower=lower,
+        upper=upper,
+        constraints=list(_constraints(data)),
+        pins=read_flags(data.column(spec.pin)) if spec.pin else None,
+        max_up=spec.caps.up,
+        max_down=spec.caps.down,
+        segments=[column.name for column in data.segments],
+        unlabelled=spec.unlabelled,
+        costs=label.costs,
+        votes=label.votes,
+        then=[_loss(loss) for loss in spec.then],
+        ids=data.names,
+    )
+
+
+def _loss(loss: Loss) -> Any:
+    return loss.matrix if loss.name is None else loss.name
+
+
+def _weights(data: Dataset, name: str) -> Array:
+    column = data.column(name)
+    weights = data.numbers.read(column)
+    if len(negative := np.flatnonzero(weights < 0)):
+        row = negative[0]
+        raise MonooptError(
+            f"{column.place(row)}: the weight {quote(column.text(row))} is negative. Give 0 or more."
+        )
+    return weights
+
+
+def _constraints(data: Dataset) -> Iterator[Any]:
+    for budget in data.spec.max_changes:
+        yield monoopt.MaxChanges(budget.at_most, _group(data, budget.where), _in_words(budget.where))
+    for size in data.spec.class_count:
+        level = data.label.levels[data.label.rank_of(size.level, "[[class_count]]")]
+        rows = _group(data, size.where)
+        yield monoopt.ClassCount(level, size.at_least, size.at_most, rows, _in_words(size.where))
+    for rule in data.spec.linear:
+        summed = " times ".join(filter(None, [rule.column, "per_level" if rule.per_level else "the rank"]))
+        name = rule.name or " ".join(filter(None, [f"the sum of {summed}", _in_words(rule.where)]))
+        yield monoopt.Linear(_coefficients(data, rule), rule.at_least, rule.at_most, name=name)
+
+
+def _in_words(where: Where | None) -> str | None:
+    tests = [f"{name} is {' or '.join(map(str, values))}" for name, values in (where or {}).items()]
+    return f"where {' and '.join(tests)}" if tests else None
+
+
+def _group(data: Dataset, where: Where | None) -> Bools | None:
+    if not where:
+        return None
+    group = np.ones(data.n_rows, bool)
+    for name, values in where.items():
+        texts, codes = data.table.column(name).distinct
+        positions = positions_of(texts, values)
+        for absent in sorted(set(range(len(values))) - set(positions.tolist())):
+            raise MonooptError(
+                f"A rule applies where {quote(name)} is {quote(values[absent])}, but no row has that value."
+                f"{suggestion(str(values[absent]), texts[:1000])} The column holds {listing(texts, most=8)}."
+            )
+        group &= positions[codes[data.rows]] >= 0
+    return group
+
+
+def _coefficients(data: Dataset, rule: LinearSpec) -> Array:
+    factors = data.numbers.read(data.column(rule.column)) if rule.column else np.ones(data.n_rows, np.int64)
+    if (group := _group(data, rule.where)) is not None:
+        factors = np.where(group, factors, 0)
+    if rule.per_level is None:
+        return factors
+    if len(rule.per_level) != len(data.label.levels):
+        raise MonooptError(
+            f"[[linear]]: per_level has {len(rule.per_level)} numbers, but the scale has "
+            f"{len(data.label.levels)} levels. Give one for each, from low to high."
+        )
+    # In floats, 0.1 times 3 would miss 0.3.
+    exact = np.array([Decimal(str(factor)) for factor in factors.tolist()], dtype=object)
+    return np.outer(exact, np.array(rule.per_level, dtype=object))

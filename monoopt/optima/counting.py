@@ -1,0 +1,165 @@
+"""Exact counts: split into independent parts, branch on one node of each, and remember the parts met before.
+
+A count is a polynomial, a dict from an excess to the number of labelings that have it.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Generator
+from dataclasses import dataclass, field
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+
+from monoopt.arrays import Array, Ints
+from monoopt.errors import LimitError
+from monoopt.optima.components import choose_pivot, separate
+from monoopt.progress import checkpoint
+from monoopt.solvers.neighbourhood import Neighbourhood, Network
+
+Polynomial = dict[int, Any]
+
+# Counting is #P-complete. A step is a node or an arc of a part; the limit stands for a few seconds.
+MAX_STEPS = 40_000_000
+_STEPS_A_PART, _STEPS_A_TERM = 2000, 8
+
+
+@dataclass(frozen=True)
+class _Branch:
+    cost: int
+    true_nodes: Ints
+    parts: list["_Part"]
+
+
+@dataclass(eq=False)
+class _Part:
+    budget: int
+    branches: list[_Branch]
+    count: Polynomial
+    # For each excess inside the part, the weight of all the ways to complete it outside.
+    outside: Polynomial = field(default_factory=lambda: defaultdict(int))
+
+
+class Counter:
+    """Counts when it is made, or raises LimitError. Which of the two does not depend on the solver."""
+
+    def __init__(self, near: Neighbourhood) -> None:
+        self._n_nodes = len(near.points)
+        self._known: dict[tuple[bytes, int], _Part] = {}  # each part comes after its own parts
+        # Work in proportion to the nodes is free, so that any number of small parts can be counted.
+        self._steps, self._allowed = 0, MAX_STEPS + 2 * _STEPS_A_PART * min(self._n_nodes, 100_000)
+        parts = [_run(self._count_part(part, near.budget)) for part in _independent_parts(near.network)]
+        self._whole = self._combine([_Branch(0, np.empty(0, dtype=np.int64), parts)], near.budget)
+        self.by_excess = self._whole.count
+
+    def weight_where_true(self, weight: Callable[[int], Any]) -> Array:
+        """For each node, the total weight of the labelings in which it is true."""
+        self._allowed = 4 * self._allowed
+        totals = np.zeros(self._n_nodes, dtype=object)
+        self._whole.outside = defaultdict(int, {excess: weight(excess) for excess in self.by_excess})
+        for part in [self._whole, *reversed(self._known.values())]:
+            for branch in part.branches:
+                outside = {
+                    excess - branch.cost: each
+                    for excess, each in part.outside.items()
+                    if excess >= branch.cost
+                }
+                before = self._running_products(branch.parts, part.budget - branch.cost)
+                totals[branch.true_nodes] += sum(
+                    ways * outside.get(excess, 0) for excess, ways in before.pop().items()
+                )
+                for inner in reversed(branch.parts):
+                    for excess, each in _complete(outside, before.pop()).items():
+                        inner.outside[excess] += each
+                    outside = _complete(outside, inner.count)
+        return totals
+
+    def _count_part(self, network: Network, budget: int) -> Generator[Any, _Part, _Part]:
+        key = network.members.tobytes(), budget
+        if key not in self._known:
+            self._spend(_STEPS_A_PART + (len(network.members) + len(network.arcs)) * (1 + 3 * (budget > 0)))
+            branches = []
+            for cost, true_nodes, rest in _branches(network, budget):
+                parts = []
+                for part in rest:
+                    parts.append((yield self._count_part(part, budget - cost)))
+                branches.append(_Branch(cost, true_nodes, parts))
+            self._known[key] = self._combine(branches, budget)
+        return self._known[key]
+
+    def _combine(self, branches: list[_Branch], budget: int) -> _Part:
+        count: Polynomial = defaultdict(int)
+        for branch in branches:
+            for excess, ways in self._running_products(branch.parts, budget - branch.cost)[-1].items():
+                count[excess + branch.cost] += ways
+        return _Part(budget, branches, dict(count))
+
+    def _running_products(self, parts: list[_Part], budget: int) -> list[Polynomial]:
+        def times(left: Polynomial, part: _Part) -> Polynomial:
+            self._spend(_STEPS_A_TERM * len(left) * len(part.count))
+            product: Polynomial = defaultdict(int)
+            for excess, ways in left.items():
+                for more, choices in part.count.items():
+                    if excess + more <= budget:
+                        product[excess + more] += ways * choices
+            return product
+
+        return list(accumulate(parts, times, initial={0: 1}))
+
+    def _spend(self, steps: int) -> None:
+        if (self._steps + steps) >> 20 != self._steps >> 20:
+            checkpoint("Counting labelings", self._steps, self._allowed)
+        self._steps += steps
+        if self._steps > self._allowed:
+            raise LimitError(
+                f"The rows that can move are too entangled to count within the limit of {MAX_STEPS:,} "
+                "steps. Lower within, or ask for frequencies, which then come from a seeded sample."
+            )
+
+
+def _complete(outside: Polynomial, count: Polynomial) -> Polynomial:
+    """The outside of what is left when a part with this count is taken to be outside too."""
+    completed: Polynomial = defaultdict(int)
+    for total, weight in outside.items():
+        for excess, ways in count.items():
+            if excess <= total:
+                completed[total - excess] += weight * ways
+    return completed
+
+
+def _branches(network: Network, budget: int) -> list[tuple[int, Ints, list[Network]]]:
+    """With one node false and then true: the cost, the nodes that become true, and the parts still open."""
+    if len(network.members) == 1:
+        price = int(network.prices[0])
+        return [(max(price, 0), network.members[:0], []), (max(-price, 0), network.members, [])]
+    pivot = choose_pivot(network.arcs, network.prices)
+    outcomes = (network.narrowed(budget, pivot, value) for value in (0, 1))
+    return [(cost, network.members[values == 1], _independent_parts(rest)) for cost, values, rest in outcomes]
+
+
+def _independent_parts(network: Network) -> list[Network]:
+    if len(network.members) <= 1:
+        return [network] * len(network.members)
+    node_starts, nodes, arc_starts, arc_order, arcs = separate(network.arcs, len(network.members))
+    if len(node_starts) == 2:
+        return [network]
+    members, excess, prices = network.members[nodes], network.excess[nodes], network.prices[nodes]
+    flows, node_at, arc_at = network.flows[arc_order], node_starts.tolist(), arc_starts.tolist()
+    return [
+        Network(members[a:b], arcs[c:d], flows[c:d], excess[a:b], prices[a:b])
+        for a, b, c, d in zip(node_at, node_at[1:], arc_at, arc_at[1:], strict=False)
+    ]
+
+
+def _run(task: Generator[Any, Any, _Part]) -> _Part:
+    """Run a recursion whose calls are yielded, since it may go deeper than Python's own stack."""
+    stack, answer = [task], None
+    while stack:
+        try:
+            stack.append(stack[-1].send(answer))
+            answer = None
+        except StopIteration as finished:
+            stack.pop()
+            answer = finished.value
+    assert answer is not None
+    return answer

@@ -1,0 +1,113 @@
+"""Near-optimal labelings, by rising loss and then by the points' ranks. No solver's choices show in that."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from monoopt.arrays import Array, Ints
+from monoopt.limits import check_table
+from monoopt.model.result import Result, checked_result
+from monoopt.model.values import whole_number
+from monoopt.optima.random_walk import sample
+from monoopt.progress import checkpoint
+from monoopt.solvers.choice import choose_for_query
+from monoopt.solvers.instance import Instance
+from monoopt.solvers.neighbourhood import Neighbourhood
+from monoopt.solvers.reduced_costs import list_assignments
+from monoopt.solvers.solve import solve
+
+Batch = tuple[Ints, Ints]  # the nodes' values in each labeling, and its excess
+
+_BATCH_CELLS = 1 << 22
+_SORTING_CELLS = 1 << 27
+
+
+@dataclass(frozen=True, eq=False)
+class Functions:
+    ranks: Ints  # a line for each labeling, a column for each row
+    excess: Array  # each one's loss, less the optimum
+    complete: bool  # False: these are a seeded sample, and may repeat
+
+
+def neighbourhood(instance: Instance, within: Any, solver_name: str, query: str) -> Neighbourhood:
+    solver = choose_for_query(solver_name, instance, query)
+    return Neighbourhood(instance.order, instance.objectives[0], instance.box, instance.slack(within), solver)
+
+
+def results(instance: Instance, within: Any, solver_name: str) -> Iterator[Result]:
+    solver, budget = choose_for_query(solver_name, instance, "enumerate"), instance.slack(within)
+    best = solve(instance, solver.name, "lowest", None)
+    optimum = instance.objectives[0].total(best.ranks)
+
+    def generate() -> Iterator[Result]:
+        # The optima need only the few rows that can move for free, and are often all that is asked for.
+        for least, most in [(0, 0), (1, budget)][: 1 + (budget > 0)]:
+            near = Neighbourhood(instance.order, instance.objectives[0], instance.box, most, solver)
+            for bits, _ in _by_rising_loss(near, least):
+                for line in range(len(bits)):
+                    result = checked_result(
+                        instance, near.ranks(bits[line : line + 1])[0], solver.name, optimum
+                    )
+                    yield result if result.losses == best.losses else replace(result, status="feasible")
+
+    return generate()
+
+
+def functions(instance: Instance, within: Any, limit: int, seed: int, solver_name: str) -> Functions:
+    limit, seed = whole_number(limit, "limit", least=1), whole_number(seed, "seed")
+    check_table(limit, instance.order.n_rows, "Listing so many labelings")
+    near = neighbourhood(instance, within, solver_name, "functions")
+    found = _collect(near, 0, near.budget, limit, first_batch=limit + 1)
+    bits, excess = found or map(np.concatenate, zip(*sample(near, limit, seed), strict=True))
+    near.check(bits, excess)
+    ranks = near.ranks(bits)[:, instance.order.point_of_row].astype(np.int64)
+    unit = instance.weights.unit
+    return Functions(ranks, excess if unit == 1 else excess * float(unit), complete=found is not None)
+
+
+def _by_rising_loss(near: Neighbourhood, least: int) -> Iterator[Batch]:
+    """One loss at a time is streamed. Where losses are sparse, a band of them is collected and sorted."""
+    width, given = 1, 0
+    greatest = min(near.budget, int(np.abs(near.gains).sum()))
+    while least <= greatest:
+        most = min(least + width - 1, greatest)
+        room = min(max(256, given), _SORTING_CELLS // (len(near.points) + 1))
+        if least < most and (band := _collect(near, least, most, room)) is None:
+            width //= 2
+            continue
+        for batch in _search(near, least, most) if least == most or band is None else [band]:
+            given += len(batch[0])
+            yield batch
+        least, width = most + 1, 2 * width
+
+
+def _collect(near: Neighbourhood, least: int, most: int, room: int, first_batch: int = 64) -> Batch | None:
+    """The labelings with an excess in this band, sorted, or None if they are more than there is room for."""
+    batches = []
+    for batch in _search(near, least, most, first_batch):
+        batches.append(batch)
+        if (room := room - len(batch[0])) < 0:
+            return None
+    bits, excess = map(np.concatenate, zip(*batches, strict=True))
+    rising = np.argsort(excess, kind="stable")
+    return bits[rising], excess[rising]
+
+
+def _search(near: Neighbourhood, least: int, most: int, size: int = 16) -> Iterator[Batch]:
+    """The labelings with an excess in this band, in lexicographic order."""
+    variables = np.lexsort((near.thresholds, near.points))
+    columns, after = np.argsort(variables), np.empty(0, dtype=np.int8)
+    while True:
+        checkpoint("Listing labelings", 0, 0)
+        size = min(size, _BATCH_CELLS // (len(variables) + 1) + 2)
+        bits, excess = np.empty((size, len(variables)), dtype=np.int8), np.empty(size, dtype=np.int64)
+        found = list_assignments(
+            near.network.links, near.network.state(), variables, most, after, bits, excess
+        )
+        wanted = np.flatnonzero(excess[:found] >= least)
+        yield np.ascontiguousarray(bits[wanted][:, columns]), excess[wanted]
+        if found < size:
+            return
+        after, size = bits[-1], min(2 * size, 4096)

@@ -1,0 +1,118 @@
+"""The order that a directed graph spans. Only its own edges are held, never their closure."""
+
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from monoopt.arrays import Bools, Ints
+from monoopt.errors import MonooptError
+from monoopt.limits import check_size
+from monoopt.order import traversal
+from monoopt.order.base import Order, bit_table, covers_of
+from monoopt.order.tree import build_tree
+from monoopt.progress import checkpoint
+
+NO_PLACES = np.empty((0, 1), dtype=np.int32)
+
+
+def no_tree() -> Any:
+    """What the walks take in place of a dominance index."""
+    return build_tree(NO_PLACES, np.empty(0, dtype=bool))
+
+
+class GraphOrder(Order):
+    """``edges`` are the tails and heads as given, by row. The rows of a cycle make one point."""
+
+    def __init__(self, n_rows: int, tails: Ints, heads: Ints) -> None:
+        self.edges = tails, heads
+        point_of_row = _strong_parts(n_rows, tails, heads)
+        n_points = int(point_of_row.max()) + 1
+        first_row, rows_by_point = traversal.group_by(point_of_row, n_points)
+        super().__init__(point_of_row, rows_by_point, first_row)
+        pairs = np.sort(point_of_row[tails].astype(np.int64) << 32 | point_of_row[heads])
+        lower, upper = (pairs >> 32).astype(np.int32), pairs.astype(np.int32)
+        kept = (lower != upper) & (np.diff(pairs, prepend=-1) != 0)
+        self._upwards = lower[kept], upper[kept]
+        self._downwards = upper[kept][::-1].copy(), lower[kept][::-1].copy()
+
+    @classmethod
+    def of(cls, graph: Any) -> "GraphOrder":
+        if not graph.is_directed():
+            raise MonooptError(
+                "The graph has no directions. Give a networkx.DiGraph, where a -> b means a <= b."
+            )
+        if not len(graph):
+            raise MonooptError("The graph has no nodes. Give at least one.")
+        check_size(len(graph))
+        position = {node: row for row, node in enumerate(graph)}
+        successors = [targets for _, targets in graph.adjacency()]
+        tails = np.repeat(np.arange(len(graph), dtype=np.int32), list(map(len, successors)))
+        heads = np.fromiter(map(position.__getitem__, chain.from_iterable(successors)), np.int32, len(tails))
+        return cls(len(graph), tails, heads)
+
+    def below(self, point: int) -> Bools:
+        return self._greatest(np.arange(self.n_points) == point, None, downwards=False) > 0
+
+    def above(self, point: int) -> Bools:
+        return self._greatest(np.arange(self.n_points) == point, None, downwards=True) > 0
+
+    def compare(self, lower: int, upper: int) -> str:
+        return "by a path in the graph"
+
+    def is_monotone(self, ranks: Ints) -> bool:
+        lower, upper = self._upwards
+        return bool((ranks[lower] <= ranks[upper]).all())
+
+    def cover_pairs(self, points: Ints | None = None) -> tuple[Ints, Ints]:
+        lower, upper = self._upwards
+        if points is None:
+            return lower, upper
+        chosen = np.zeros(self.n_points, dtype=bool)
+        chosen[points] = True
+        kept = chosen[lower] & chosen[upper]
+        return lower[kept], upper[kept]
+
+    def take(self, rows: Ints) -> "GraphOrder":
+        points, first, place = np.unique(self.point_of_row[rows], return_index=True, return_inverse=True)
+        upsets = bit_table(len(points))
+        for word in range(upsets.shape[1]):
+            sources = points[64 * word : 64 * word + 64]
+            upsets[:, word] = traversal.sweep_bits(*self._downwards, self.n_points, sources)[points]
+        lower, upper = covers_of(upsets)
+        own = np.arange(len(place))
+        tails = np.concatenate([first[lower], own, first[place]], dtype=np.int32)
+        heads = np.concatenate([first[upper], first[place], own], dtype=np.int32)
+        return GraphOrder(len(place), tails, heads)
+
+    def _find_tall(self, rows: Ints, needed: Ints, heights: Ints, downwards: bool, count: int) -> Ints:
+        tagged = heights.astype(np.int64) << 32 | np.arange(self.n_rows)
+        arcs = self._upwards if downwards else self._downwards
+        tallest = traversal.sweep_several(*arcs, self.point_of_row, tagged, self.n_points, count)
+        tallest = tallest[self.point_of_row[rows]]
+        return np.where(tallest >> 32 >= needed[:, None], tallest.astype(np.int32), -1)
+
+    def _greatest(self, values: Ints, caps: Ints | None, downwards: bool) -> Ints:
+        greatest = values.astype(np.int64)
+        traversal.sweep_greatest(*(self._upwards if downwards else self._downwards), greatest)
+        return greatest if values.dtype == np.int64 else greatest.astype(np.int32)
+
+    def _sum(self, values: Ints, downwards: bool) -> Ints:
+        held = np.flatnonzero(values).astype(np.int32)
+        sums = np.zeros(self.n_points, dtype=np.int64)
+        for start in range(0, len(held), 64):
+            checkpoint("Counting pairs", start, len(held))
+            sources = held[start : start + 64]
+            bits = traversal.sweep_bits(
+                *(self._upwards if downwards else self._downwards), self.n_points, sources
+            )
+            traversal.add_marked(bits, values[sources], sums)
+        return sums
+
+
+def _strong_parts(n_nodes: int, tails: Ints, heads: Ints) -> Ints:
+    """Kosaraju's two searches, which number the strongly connected parts from the bottom up."""
+    tree, unseen = no_tree(), np.zeros(n_nodes, dtype=bool)
+    roots = np.arange(n_nodes - 1, -1, -1, dtype=np.int32)
+    finished, _ = traversal.depth_first(roots, tails, heads, tree, NO_PLACES, unseen.copy())
+    return traversal.depth_first(finished[::-1].copy(), heads, tails, tree, NO_PLACES, unseen)[1]

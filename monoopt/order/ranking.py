@@ -1,0 +1,78 @@
+"""From columns of values to distinct points with small integer coordinates, in Morton order."""
+
+import numpy as np
+
+from monoopt.arrays import Array, Bools, Ints
+from monoopt.model.columns import Column
+from monoopt.order import sorting
+from monoopt.order.tree import TOP
+from monoopt.progress import checkpoint, in_slices, in_threads
+
+_SLICE = 1 << 18
+
+
+def rank_columns(columns: list[Column], n_rows: int) -> Ints:
+    """One line of coordinates for each column. They compare as the values do, in the column's direction."""
+    coordinates = np.empty((len(columns), n_rows), dtype=np.int32)
+
+    def rank(dim: int) -> None:
+        checkpoint("Ranking the criteria", dim, len(columns))
+        keys = _sort_keys(columns[dim].values)
+        if columns[dim].decreasing:
+            np.invert(keys, out=keys)
+        row_bits, least = n_rows.bit_length(), int(keys.min())
+        dropped_bits = max(0, (int(keys.max()) - least).bit_length() + row_bits - 63)
+        packed = sorting.pack_values(keys, least, dropped_bits, row_bits)
+        # With no bit dropped, equal words mean equal values, and there is nothing to compare in full.
+        table = keys[None] if dropped_bits else np.empty((0, n_rows), dtype=np.int64)
+        sorting.spread_ranks(*_sort(packed, row_bits, table), coordinates[dim])
+
+    in_threads(rank, range(len(columns)), n_rows)
+    return coordinates
+
+
+def merge_points(columns: Ints, segment: Ints | None) -> tuple[Ints, Ints, Ints, Ints]:
+    """The points' coordinates, each row's point, the rows point by point, and where each point's rows start.
+
+    A segment becomes two opposed coordinates, so that only its own points compare, and leads the sort key.
+    """
+    n_rows = columns.shape[1]
+    row_bits = n_rows.bit_length()
+    packed = np.zeros(n_rows, dtype=np.int64) if segment is None else segment.astype(np.int64)
+    sorting.pack_morton(columns, packed, 63 - row_bits - int(packed.max()).bit_length(), row_bits)
+    if segment is not None:
+        columns = np.vstack([columns, segment, TOP - segment], dtype=np.int32)
+    rows, starts = _sort(packed, row_bits, columns)
+    first_row = np.flatnonzero(np.append(starts, True)).astype(np.int32)
+    firsts = rows[first_row[:-1]]
+    coordinates = np.empty((len(firsts), len(columns)), dtype=np.int32)
+    in_slices(
+        "Merging equal rows",
+        len(firsts),
+        lambda start, stop: sorting.gather_rows(columns, firsts[start:stop], coordinates[start:stop]),
+        _SLICE,
+    )
+    return coordinates, sorting.number_points(rows, starts), rows, first_row
+
+
+def _sort_keys(values: Array) -> Ints:
+    if values.dtype.kind == "f":
+        keys = np.array(values, dtype=np.float64).view(np.int64)
+        sorting.order_float_bits(keys)
+        return keys
+    if values.dtype == np.uint64:
+        return (values ^ np.uint64(2**63)).view(np.int64)
+    return values.astype(np.int64)
+
+
+def _sort(packed: Ints, row_bits: int, table: Ints) -> tuple[Ints, Bools]:
+    """The rows in order, with marks where a new value starts. ``table`` settles what the words cannot."""
+    packed.sort()
+    rows, starts, unsettled = sorting.unpack(packed, row_bits, table)
+    places = np.flatnonzero(unsettled)
+    if len(places):
+        values = table[:, rows[places]]
+        rising = np.lexsort((*values[::-1], packed[places] >> row_bits))
+        rows[places], values = rows[places][rising], values[:, rising]
+        starts[places[1:]] |= (values[:, 1:] != values[:, :-1]).any(axis=0)
+    return rows, starts

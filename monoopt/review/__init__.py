@@ -1,0 +1,1 @@
+"""What a person needs to judge a repair: conflicts, warnings, reasons and the agenda."""

@@ -1,0 +1,73 @@
+"""How far the observed labels are from monotone."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from monoopt.arrays import Ints
+from monoopt.errors import MonooptError
+from monoopt.model.values import whole_number
+from monoopt.order.base import Order
+from monoopt.order.criteria import CriteriaOrder, sum_dominating
+from monoopt.order.tree import TOP
+from monoopt.solvers.instance import Instance
+
+
+@dataclass(frozen=True, eq=False)
+class Violations:
+    """Pairs of labelled rows, counted once. Equal rows compare, and violate if their labels differ."""
+
+    comparable_pairs: int
+    violating_pairs: int
+    conflicts: Ints = field(repr=False)  # for each row, the violating pairs that hold it
+    partner: Ints = field(repr=False)  # for each row, one that it conflicts with, or -1
+
+    @property
+    def monotone(self) -> bool:
+        return self.violating_pairs == 0
+
+
+def count_violations(instance: Instance) -> Violations:
+    order, observed = instance.order, instance.observed
+    if observed.max() < 0:
+        raise MonooptError("There are no labels to check. Give y.")
+    labelled = order.gather(np.add, (observed >= 0).astype(np.int64))
+    pairs = int(order.sum_above(labelled) @ labelled - (labelled * (labelled + 1) // 2).sum())
+    rows = order.rows_by_point
+    conflicts, partner = np.empty((2, order.n_rows), dtype=np.int64)
+    conflicts[rows] = count_conflicts(order, observed, rows)
+    above, below = (
+        order.find_conflicts(rows, observed[rows], observed, way, 1)[:, 0] for way in (False, True)
+    )
+    partner[rows] = np.where(above >= 0, above, below)
+    return Violations(pairs, int(conflicts.sum()) // 2, conflicts, partner)
+
+
+def count_conflicts(order: Order, observed: Ints, rows: Ints) -> Ints:
+    """For each of the rows, how many rows above it have a lower label, or below it a higher one."""
+    conflicts = np.zeros(len(rows), dtype=np.int64)
+    own, points = observed[rows], order.point_of_row[rows]
+    for rank in np.unique(own[own >= 0]):
+        asking = np.flatnonzero(own == rank)
+        asked, place = np.unique(points[asking], return_inverse=True)
+        for others, downwards in ((observed >= 0) & (observed < rank), False), (observed > rank, True):
+            if others.any():
+                weights = order.gather(np.add, others.astype(np.int64))
+                conflicts[asking] += _sum_beyond(order, weights, asked, downwards)[place]
+    return conflicts
+
+
+def _sum_beyond(order: Order, weights: Ints, points: Ints, downwards: bool) -> Ints:
+    if not isinstance(order, CriteriaOrder):
+        return (order.sum_below if downwards else order.sum_above)(weights)[points]
+    places = order.coordinates ^ TOP if downwards else order.coordinates
+    return sum_dominating(places, weights, places[points])
+
+
+def list_conflicts(instance: Instance, row: int) -> Ints:
+    order, observed = instance.order, instance.observed
+    if (row := whole_number(row, "row")) >= order.n_rows:
+        raise MonooptError(f"There is no row {row}. Give a position from 0 to {order.n_rows - 1}.")
+    above, below = (side(order.point_of_row[row])[order.point_of_row] for side in (order.above, order.below))
+    conflicting = above & (observed < observed[row]) | below & (observed > observed[row])
+    return np.flatnonzero(conflicting & (observed >= 0) & (observed[row] >= 0))

@@ -1,0 +1,1 @@
+"""The closure LP, solved by HiGHS."""

@@ -1,0 +1,1 @@
+"""Files in general: reading text, writing whole or not at all, journals, and checked TOML."""

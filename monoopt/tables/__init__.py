@@ -1,0 +1,1 @@
+"""Reading and writing CSV, xlsx, ARFF and Parquet. Nothing here knows of monotonicity."""

@@ -1,0 +1,123 @@
+"""Read a sheet of a spreadsheet, and write a new workbook."""
+
+import datetime
+import io
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from monoopt.errors import LimitError, MonooptError
+from monoopt.messages import fold, listing, quote
+from monoopt.modelfile.spec import Reading
+from monoopt.progress import checkpoint
+from monoopt.tables.grid import Grid, check_shape, find_table
+from monoopt.tables.table import Table, as_cells
+
+_SHEET_ROWS = 1_048_576
+_CELL_CHARACTERS = 32_767
+
+
+def read_workbook(path: Path, data: bytes, reading: Reading) -> Table:
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        sheet = _choose_sheet(book, reading.sheet, path)
+    except CalamineError as error:
+        raise MonooptError(
+            f"{path.name} is not a readable workbook: {error}. Save it again as xlsx, without a password "
+            "and without stray cells far from the table."
+        ) from error
+    grid = _grid(path, sheet)
+    layout, name, width = find_table(grid, reading), sheet.name, sheet.end[1] + 1
+    notes = layout.notes
+    if len(book.sheet_names) > 1:
+        notes = (f"sheet {quote(name)} of {len(book.sheet_names)}; choose another with --sheet", *notes)
+
+    def extend(target: Path, added: Mapping[str, Any]) -> None:
+        from monoopt.tables.formats.sheet_patch import append_columns
+
+        new_rows = zip(*(values.to_pylist() for values in added.values()), strict=True)
+        content = dict(zip(layout.columns[0].lines.tolist(), new_rows, strict=True))
+        if layout.header_line:
+            content[layout.header_line] = tuple(added)
+        append_columns(data, target, name, width + 1, content)
+
+    suffixes = (path.suffix.lower(),) if path.suffix.lower() in (".xlsx", ".xlsm") else ()
+    return Table(path, layout.columns, layout.header_line, None, notes, extend, suffixes)
+
+
+def _grid(path: Path, sheet: Any) -> Grid:
+    """Row by row, so that Ctrl-C is heard, and so that a stray cell far below costs little."""
+    if sheet.start is None:
+        raise MonooptError(f"Sheet {quote(sheet.name)} of {path.name} is empty. Choose another with --sheet.")
+    check_shape(path, sheet.height, sheet.width)
+    margin = [""] * sheet.start[1]
+    texts: list[str] = []
+    stored: list[bool] = []
+    starts = [0]
+    for row in sheet.iter_rows():
+        if len(starts) % 1000 == 0:
+            checkpoint("reading", len(starts), sheet.end[0] + 1)
+        if row.count("") < len(row):
+            texts += map(_as_text, margin + row)
+            stored += [type(value) in (int, float) for value in margin + row]
+        starts.append(len(texts))
+    return Grid(path, as_cells(texts), np.array(starts), np.arange(1, len(starts)), "row", np.array(stored))
+
+
+def _choose_sheet(book: Any, wanted: str | None, path: Path) -> Any:
+    names = book.sheet_names
+    if wanted is not None:
+        by_position = [name for position, name in enumerate(names, 1) if str(position) == wanted]
+        if found := [name for name in names if fold(name) == fold(wanted)] or by_position:
+            return book.get_sheet_by_name(found[0])
+        raise MonooptError(
+            f"{path.name} has no sheet {quote(wanted)}. Its sheets are {listing(map(quote, names))}."
+        )
+    for about in book.sheets_metadata:
+        if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible:
+            sheet = book.get_sheet_by_name(about.name)
+            if sheet.height > 1 and sheet.width > 1:
+                return sheet
+    return book.get_sheet_by_name(names[0])
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    if isinstance(value, datetime.datetime):
+        return value.isoformat(" ")
+    return str(value)
+
+
+def write_workbook(target: Path, columns: list[tuple[str, Any]]) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+
+    from monoopt.tables.formats.sheet_patch import escape_controls
+
+    n_rows = len(columns[0][1])
+    if n_rows >= _SHEET_ROWS:
+        raise LimitError(f"A sheet holds {_SHEET_ROWS - 1:,} rows, not {n_rows:,}. Write .csv or .parquet.")
+    rows = [[name for name, _ in columns], *zip(*(values.to_pylist() for _, values in columns), strict=True)]
+    if any(isinstance(value, str) and len(value) > _CELL_CHARACTERS for row in rows for value in row):
+        raise LimitError(f"A sheet's cell holds {_CELL_CHARACTERS:,} characters. Write .csv or .parquet.")
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("Sheet1")
+
+    def cell(value: Any) -> Any:
+        if not value or not isinstance(value, str):
+            return None if value == "" else value
+        text = WriteOnlyCell(sheet, escape_controls(value))
+        text.data_type = "s"  # or "=..." would become a formula
+        return text
+
+    for number, row in enumerate(rows):
+        if number % 1000 == 0:
+            checkpoint("writing", number, n_rows)
+        sheet.append([cell(value) for value in row])
+    book.save(target)

@@ -1,0 +1,51 @@
+"""Read a table of any supported kind. The content decides the kind, since files get renamed."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from monoopt.errors import MonooptError
+from monoopt.modelfile.spec import Reading
+from monoopt.storage.text import decode, read_bytes
+from monoopt.tables.table import Table
+
+_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_NOT_READ = {
+    "a KEEL file": r"(?im)^@(inputs|outputs?)\s",
+    "an ISF file": r"(?m)^\*\*ATTRIBUTES",
+    "JSON": r'\A\s*(\[\s*[\[{]|\{\s*")',
+    "HTML or XML": r"(?i)\A\s*<(\?xml|!doctype|html|table)",
+    "a model file, whose name must end in .toml, or another settings file": r"(?m)^format *= *\d",
+}
+
+
+def read_table(path: Path, reading: Reading | None = None) -> Table:
+    # Each format loads its own library, so only the one in use is imported.
+    reading = reading or Reading()
+    data = read_bytes(path)
+    if data.startswith(_WORKBOOK_SIGNATURES):
+        from monoopt.tables.formats.workbook import read_workbook
+
+        return read_workbook(path, data, reading)
+    if reading.sheet is not None:
+        raise MonooptError(f"{path.name} is not a workbook, so it has no sheets. Drop the sheet setting.")
+    if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or path.suffix.lower() == ".parquet"):
+        from monoopt.tables.formats.parquet import read_parquet
+
+        return read_parquet(path, data)
+    decoded = decode(data, path, reading.encoding)
+    del data
+    top = decoded.text[:100_000]
+    for kind, sign in _NOT_READ.items():
+        if re.search(sign, top):
+            raise MonooptError(f"{path.name} is {kind}. Tables can be CSV, TSV, xlsx, ARFF or Parquet.")
+    if re.search(r"(?i)(^|[\r\n])\s*@relation\s", top):
+        from monoopt.tables.formats.arff import read_arff
+
+        table = read_arff(path, decoded.text)
+    else:
+        from monoopt.tables.formats.delimited import read_delimited
+
+        table = read_delimited(path, decoded, reading)
+    is_sure = reading.encoding or "utf" in decoded.encoding.lower()
+    return table if is_sure else replace(table, assumed_encoding=decoded.encoding)

@@ -1,0 +1,145 @@
+"""A table as the user saved it: every cell is text, and every row knows where it stood."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from monoopt.arrays import Array, Bools, Ints
+from monoopt.errors import MonooptError
+from monoopt.messages import INVISIBLE, fold, listing, quote, suggestion
+
+Cells = Any  # a pyarrow array of TEXT without nulls; pyarrow ships no types
+TEXT = pa.large_string()
+
+_TOTALS = ("total", "totals", "grand total", "subtotal", "sum", "average", "mean")
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    cells: Cells
+    lines: Ints
+    noun: str = "line"
+    stored_as_number: Bools | None = None  # such cells have a decimal point, whatever the user's locale
+    levels: tuple[str, ...] | None = None  # as the file itself lists them
+    levels_are_ordered: bool = False  # the file says that the list is an order
+
+    def take(self, rows: Ints) -> "Column":
+        """The cells at these ascending positions."""
+        if len(rows) == len(self.lines):
+            return self
+        stored = None if self.stored_as_number is None else self.stored_as_number[rows]
+        return replace(self, cells=self.cells.take(rows), lines=self.lines[rows], stored_as_number=stored)
+
+    def text(self, row: int) -> str:
+        return self.cells[int(row)].as_py().strip()
+
+    def place(self, row: int) -> str:
+        return f"{self.noun.capitalize()} {self.lines[row]}, column {quote(self.name)}"
+
+    @cached_property
+    def plain_numbers(self) -> Array | None:
+        """The values, if every cell is a number as programs write them. This is the fast path."""
+        for kind in (pa.int64(), pa.float64()):
+            try:
+                self.cells[:100].cast(kind)  # a cast that fails is slow, so fail early
+                return self.cells.cast(kind).to_numpy()
+            except pa.ArrowInvalid:
+                continue
+        return None
+
+    @cached_property
+    def distinct(self) -> tuple[list[str], Ints]:
+        """The different cells in order of appearance, and each row's position among them."""
+        encoded = self.cells.dictionary_encode()
+        return encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+
+
+@dataclass(frozen=True)
+class Table:
+    path: Path
+    columns: tuple[Column, ...]
+    header_line: int | None = None
+    decimal: str | None = "."  # the likely decimal mark; None where the format leaves it open
+    notes: tuple[str, ...] = ()  # what the reader decided, for the summary
+    # Writes a copy of the file with more columns (one pyarrow array each), to a path with one of `suffixes`.
+    extend: Callable[[Path, Mapping[str, Any]], None] | None = None
+    suffixes: tuple[str, ...] = ()
+    delimiter: str = ","  # for the CSV lists that we write beside it
+    assumed_encoding: str | None = None  # for text that is not Unicode
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    @property
+    def lines(self) -> Ints:
+        return self.columns[0].lines
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.lines)
+
+    def is_totals(self, row: int) -> bool:
+        return fold(self.columns[0].text(row)).rstrip(":") in _TOTALS
+
+    def matching(self, name: str) -> list[Column]:
+        exact = [column for column in self.columns if column.name == name]
+        return exact or [column for column in self.columns if fold(column.name) == fold(name)]
+
+    def column(self, name: str, role: str = "") -> Column:
+        found = self.matching(name)
+        if len(found) > 1:
+            raise MonooptError(
+                f"{self.path.name} has {len(found)} columns named {quote(name)}. Give each its own name, or "
+                "name the line that holds the column names with --header-line."
+            )
+        if not found:
+            source = f" (from {self.columns[0].noun} {self.header_line})" if self.header_line else ""
+            raise MonooptError(
+                f"{self.path.name} has no column {quote(name)}{role and ' for ' + role}."
+                f"{suggestion(name, self.names)} Its columns{source} are "
+                f"{listing(map(quote, self.names), most=30)}."
+            )
+        return found[0]
+
+
+def as_cells(texts: Sequence[str]) -> Cells:
+    return pa.array(texts, TEXT)
+
+
+def to_cells(values: Any) -> Cells:
+    """Any pyarrow array as text, blank for a null."""
+    try:
+        cells = values.cast(TEXT).fill_null("")
+    except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # lists, records and bytes
+        return as_cells(["" if value is None else str(value) for value in values.to_pylist()])
+    return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+
+
+def mask(flags: Any) -> Bools:
+    return np.array(flags.to_numpy(zero_copy_only=False), dtype=bool)
+
+
+def matches(cells: Cells, pattern: str) -> Bools:
+    return mask(pc.match_substring_regex(cells, pattern))
+
+
+def trimmed(cells: Cells) -> Cells:
+    return pc.utf8_trim(pc.utf8_trim_whitespace(cells), INVISIBLE + " ")
+
+
+def is_blank(cells: Cells) -> Bools:
+    return mask(pc.or_(pc.utf8_is_space(cells), pc.equal(pc.binary_length(cells), 0)))
+
+
+def join(*parts: Any, separator: str = "") -> Cells:
+    """Concatenate arrays of cells, and plain strings, row by row."""
+    typed = [pa.scalar(part, TEXT) if isinstance(part, str) else part for part in (*parts, separator)]
+    return pc.binary_join_element_wise(*typed)

@@ -1,0 +1,111 @@
+"""Write the user's table with more columns, or a table of our own. The suffix chooses the format."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from monoopt.arrays import Ints
+from monoopt.errors import MonooptError
+from monoopt.messages import quote
+from monoopt.storage.atomic import atomic_path
+from monoopt.tables.table import Cells, Column, Table, is_blank, join, matches, to_cells
+
+_DELIMITERS = {".csv": ",", ".txt": ",", ".data": ",", ".dat": ",", ".tsv": "\t", ".tab": "\t"}
+_TYPED = (".xlsx", ".parquet", ".pq")
+_FORMULA = r"^\s*([=@]|[-+].*[(|!])"
+
+
+def check_format(target: Path | None, table: Table | None = None) -> None:
+    """Refuse a name whose format cannot be written, before any work is done."""
+    known = (*_DELIMITERS, *_TYPED, *(table.suffixes if table else ()))
+    if target is not None and target.suffix.lower() not in known:
+        raise MonooptError(f"Cannot write {target.name}: end the name in .csv, .tsv, .xlsx or .parquet.")
+
+
+def check_new_names(table: Table, names: list[str]) -> None:
+    for name in names:
+        if table.matching(name):
+            raise MonooptError(
+                f"{table.path.name} already has a column {quote(name)}. Start from the original table, or "
+                "rename that column."
+            )
+
+
+def write_table(table: Table, target: Path, added: Mapping[str, Any], rows: Ints | None = None) -> None:
+    """Write ``table`` with the ``added`` columns. They hold values for ``rows``; other rows get a blank."""
+    check_format(target, table)
+    check_new_names(table, list(added))
+    new = {name: _spread(values, rows, table.n_rows) for name, values in added.items()}
+    suffix = target.suffix.lower()
+    with atomic_path(target) as draft:
+        if table.extend and suffix in table.suffixes:
+            table.extend(draft, new)
+        else:
+            old = [(c.name, _typed(c) if suffix in _TYPED else c.cells) for c in table.columns]
+            _write(draft, [*old, *new.items()])
+
+
+def write_columns(target: Path, columns: list[tuple[str, Any]], delimiter: str = ",") -> None:
+    """Write a list that we composed. In CSV, text that a spreadsheet would run gets a leading apostrophe."""
+    check_format(target)
+    arrays = [(name, _spread(values, None, 0)) for name, values in columns]
+    if target.suffix.lower() in _DELIMITERS:
+        names = _defused(to_cells(pa.array([name for name, _ in arrays]))).to_pylist()
+        arrays = [(name, _defused(to_cells(values))) for name, (_, values) in zip(names, arrays, strict=True)]
+    with atomic_path(target) as draft:
+        _write(draft, arrays, delimiter)
+
+
+def _spread(values: Any, rows: Ints | None, n_rows: int) -> Any:
+    array = values if isinstance(values, pa.Array) else pa.array(values, from_pandas=True)
+    array = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+    if rows is None or len(rows) == n_rows:
+        return array
+    position = np.full(n_rows, -1)
+    position[rows] = np.arange(len(rows))
+    return array.take(pa.array(position, mask=position < 0))
+
+
+def _defused(cells: Cells) -> Cells:
+    return pc.if_else(pc.match_substring_regex(cells, _FORMULA), join("'", cells), cells)
+
+
+def _typed(column: Column) -> Any:
+    """Numbers where that loses nothing. Leading zeros, long ids and anything else stay text."""
+    blank = is_blank(column.cells)
+    cells = pc.if_else(blank, None, column.cells)
+    if column.stored_as_number is not None:
+        plain = column.stored_as_number
+    else:
+        plain = matches(column.cells, r"^-?(0|[1-9]\d*)(\.\d*[1-9])?$")
+    # A spreadsheet keeps 15 digits of a whole number, and a double about as many of any other.
+    long_id = matches(column.cells, r"^-?\d{16,}")
+    if (blank | (plain & ~long_id)).all():
+        for kind in (pa.int64(), pa.float64()):
+            try:
+                numbers = cells.cast(kind)
+            except pa.ArrowInvalid:
+                continue
+            if column.stored_as_number is not None or to_cells(numbers).equals(column.cells):
+                return numbers
+    return column.cells
+
+
+def _write(draft: Path, columns: list[tuple[str, Any]], csv_delimiter: str = ",") -> None:
+    suffix = draft.suffix.lower()
+    if suffix in _DELIMITERS:
+        from monoopt.tables.formats.delimited import write_delimited
+
+        write_delimited(draft, columns, csv_delimiter if suffix == ".csv" else _DELIMITERS[suffix])
+    elif suffix == ".xlsx":
+        from monoopt.tables.formats.workbook import write_workbook
+
+        write_workbook(draft, columns)
+    else:
+        from monoopt.tables.formats.parquet import write_parquet
+
+        write_parquet(draft, columns)

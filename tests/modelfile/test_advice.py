@@ -1,0 +1,83 @@
+import numpy as np
+import pytest
+
+from tests.tables.samples import advice_on, as_csv, read
+
+SIZES = np.array(["s", "m", "l"])
+
+
+@pytest.fixture
+def random():
+    return np.random.default_rng(0)
+
+
+def classes(score, count=4):
+    return np.searchsorted(np.quantile(score, np.arange(1, count) / count), score)
+
+
+def test_a_falling_criterion_gets_a_hint_and_is_not_flipped(tmp_path):
+    data = read(tmp_path, as_csv(x=[1, 2, 3, 4], y=[3, 2, 1, 0]))
+    (advice,) = advice_on(data)
+    assert "'x'" in advice
+    assert "fits better as decreasing" in advice
+    assert data.decreasing == []
+    assert advice_on(read(tmp_path, as_csv(x=[1, 2, 3, 4], y=[3, 2, 1, 0]), decreasing=["x"])) == []
+
+
+def test_a_criterion_is_judged_given_the_others(tmp_path, random):
+    size = random.normal(size=500)
+    grade = -size + 0.5 * random.normal(size=500)
+    label = classes(3 * size + grade)
+    assert np.corrcoef(grade, label)[0, 1] < -0.5
+    content = as_csv(size=size, grade=grade, y=label)
+    assert advice_on(read(tmp_path, content)) == []
+    (advice,) = advice_on(read(tmp_path, content, decreasing=["grade"]))
+    assert "'grade'" in advice
+    assert "as increasing" in advice
+
+
+def test_segments_at_different_levels_are_no_reason_to_warn(tmp_path, random):
+    region = random.integers(2, size=300)
+    x = random.random(300) + 2 * region
+    content = as_csv(region=np.array(["NA", "EU"])[region], x=x, y=classes(x - 4 * region))
+    assert advice_on(read(tmp_path, content, segments=["region"])) == []
+
+
+@pytest.mark.parametrize("decreasing", [[], ["size"]])
+def test_misordered_levels_of_a_criterion(tmp_path, random, decreasing):
+    size, x = random.integers(3, size=300), random.random(300)
+    content = as_csv(size=SIZES[size], x=x, y=classes(x + (-size if decreasing else size)))
+    assert advice_on(read(tmp_path, content, order={"size": ["s", "m", "l"]}, decreasing=decreasing)) == []
+    (advice,) = advice_on(read(tmp_path, content, order={"size": ["s", "l", "m"]}, decreasing=decreasing))
+    assert "suggests s < m < l" in advice
+
+
+def test_a_misordered_or_upturned_scale(tmp_path, random):
+    a, b = random.random((2, 300))
+    content = as_csv(a=a, b=b, y=SIZES[classes(a + b, 3)])
+    assert advice_on(read(tmp_path, content, levels=["s", "m", "l"])) == []
+    assert "suggests s < m < l" in advice_on(read(tmp_path, content, levels=["s", "l", "m"]))[0]
+    assert "upside down" in advice_on(read(tmp_path, content, levels=["l", "m", "s"]))[0]
+
+
+def test_hardly_any_comparable_rows(tmp_path, random):
+    X = random.random((14, 300))
+    content = as_csv(**{f"c{n}": column for n, column in enumerate(X)}, y=classes(X.sum(axis=0)))
+    (advice,) = advice_on(read(tmp_path, content))
+    assert "Hardly any rows are comparable" in advice
+    assert advice_on(read(tmp_path, content, criteria=["c0", "c1", "c2"])) == []
+
+
+def test_labels_of_pure_noise_rarely_draw_a_warning(tmp_path, random):
+    tables = (
+        as_csv(a=random.random(60), b=random.random(60), y=random.integers(3, size=60)) for _ in range(40)
+    )
+    assert sum(bool(advice_on(read(tmp_path, table))) for table in tables) <= 1
+
+
+def test_a_row_of_totals(tmp_path):
+    (advice,) = advice_on(
+        read(tmp_path, as_csv(name=["a", "b", "Total"], x=[1, 2, 3], y=[1, 2, 3]), id="name")
+    )
+    assert "Line 4" in advice
+    assert "totals" in advice

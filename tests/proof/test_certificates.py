@@ -1,0 +1,99 @@
+import copy
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import monoopt
+from tests.brute_force import SOLVERS, feasible_cases
+from tests.reference import clean_set
+
+X = np.random.default_rng(0).integers(9, size=(60, 2))
+Y = np.random.default_rng(1).integers(3, size=60)
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_every_optimum_has_a_certificate_that_survives_json(solver):
+    for case in feasible_cases(range(300 if solver == "flow" else 60)):
+        problem = case.problem()
+        certificate = json.loads(json.dumps(problem.certificate(solver=solver)))
+        proof = monoopt.verify(case.problem(), certificate)
+        assert proof.labels.tolist() == case.picked("closest").tolist()
+        assert proof.loss == case.loss(proof.ranks)
+
+
+def test_no_worse_labeling_passes():
+    for case in feasible_cases(range(120)):
+        problem, optima = case.problem(), case.optima().tolist()
+        certificate = problem.certificate()
+        worse = [labels for labels in case.labelings().tolist() if labels not in optima]
+        for labels in worse[:: len(worse) // 4 + 1]:
+            with pytest.raises(monoopt.CertificateError, match="may not be optimal"):
+                monoopt.verify(problem, certificate | {"labels": labels, "loss": case.loss(labels)})
+
+
+def test_diamonds():
+    problem = monoopt.Problem(*clean_set("diamonds"), "zero-one")
+    assert monoopt.verify(problem, problem.certificate()).loss == 4845
+
+
+def swap_ends(entry):
+    entry[:4] = entry[2:4] + entry[:2]
+
+
+@pytest.mark.parametrize(
+    ("tamper", "reason"),
+    [
+        (lambda c: c["labels"].__setitem__(int(X.sum(axis=1).argmin()), 2), "not monotone"),
+        (lambda c: c["labels"].__setitem__(0, "best"), "not on the scale"),
+        (lambda c: c["labels"].pop(), "59 labels"),
+        (lambda c: c.update(loss=c["loss"] - 1), "that is claimed"),
+        (lambda c: c["flow"][0].__setitem__(4, 1000), "overdraws"),
+        (lambda c: c["flow"][0].__setitem__(4, -1), "impossible amount"),
+        (lambda c: c["flow"][0].__setitem__(4, 0.5), "whole numbers"),
+        (lambda c: c["flow"].extend([[*c["flow"][0][:4], 2**60]] * 16), "overdraws"),
+        (lambda c: c["flow"][0].__setitem__(0, -1), "does not exist"),
+        (lambda c: c["flow"].pop(), "may not be optimal"),
+        (lambda c: swap_ends(c["flow"][0]), "false dominance"),
+        (lambda c: c.update(version=2), "Upgrade"),
+        (lambda c: c.pop("flow"), "damaged"),
+    ],
+)
+def test_tampering_fails_with_the_reason(tamper, reason):
+    problem = monoopt.Problem(X, Y)
+    certificate = copy.deepcopy(problem.certificate())
+    tamper(certificate)
+    with pytest.raises(monoopt.CertificateError, match=reason):
+        monoopt.verify(problem, certificate)
+
+
+@pytest.mark.parametrize(
+    ("other", "reason"),
+    [
+        ({"X": X + 1}, "other data"),
+        ({"y": Y[::-1]}, "other data"),
+        ({"weights": np.full(60, 2)}, "other data"),
+        ({"loss": "squared"}, "other losses"),
+        ({"decreasing": [0]}, "other criteria"),
+        ({"max_up": 1}, "other caps"),
+    ],
+)
+def test_another_problem_fails(other, reason):
+    with pytest.raises(monoopt.CertificateError, match=reason):
+        monoopt.verify(monoopt.Problem(**{"X": X, "y": Y} | other), monoopt.Problem(X, Y).certificate())
+
+
+def test_a_stored_version_1_certificate_verifies_without_a_solver():
+    script = f"""
+import json, sys, monoopt
+X = [[1, 5], [2, 5], [3, 4.5], [3, 6]]
+problem = monoopt.Problem(X, list("ABBC"), "squared", [0.5, 1, 1, 2], list("CBA"))
+with open({str(Path(__file__).with_name("certificate-1.json"))!r}) as file:
+    print(monoopt.verify(problem, json.load(file)).loss)
+print([name for name in sys.modules if name.startswith(("monoopt.solvers", "highspy", "pulp", "networkx"))])
+"""
+    output = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    assert output.split() == ["2.5", "[]"]

@@ -1,0 +1,120 @@
+"""What every solver must do."""
+
+import networkx as nx
+import numpy as np
+import pytest
+
+import monoopt
+from monoopt.solvers import optimal_face
+from monoopt.solvers.flow import solver as flow
+from tests.brute_force import SOLVERS, random_case, random_loss
+from tests.reference import clean_set, reference_loss, reference_rows
+
+every_solver = pytest.mark.parametrize("solver", SOLVERS)
+
+
+@every_solver
+@pytest.mark.parametrize("rules", [False, True])
+@pytest.mark.parametrize("bisect", [False, True])
+def test_picks_and_intervals_match_brute_force(solver, rules, bisect, monkeypatch):
+    if bisect:
+        monkeypatch.setattr(optimal_face, "_FEW_NODES", 0)
+    for seed in range(1000 * bisect, 1000 * bisect + (400 if solver == "flow" else 60)):
+        case = random_case(seed, rules)
+        problem = case.problem()
+        if not len(case.labelings()):
+            with pytest.raises(monoopt.InfeasibleError):
+                problem.solve(solver)
+            continue
+        for pick in ("closest", "lowest", "highest"):
+            result, expected = problem.solve(solver, pick), case.picked(pick)
+            assert result.labels.tolist() == expected.tolist(), (seed, pick)
+            assert (result.loss, result.bound, result.status) == (case.loss(expected),) * 2 + ("optimal",)
+            assert result.changed.tolist() == ((expected != case.y) & (case.y >= 0)).tolist()
+        lowest, highest = problem.intervals(solver)
+        assert (lowest == case.picked("lowest")).all(), seed
+        assert (highest == case.picked("highest")).all(), seed
+
+
+@every_solver
+@pytest.mark.parametrize(
+    ("X", "y", "options", "labels", "loss"),
+    [
+        ([1, 1, 1, 2], [1, 1, 1, 0], {"weights": [1, 1, 1, 2]}, [1, 1, 1, 1], 2),
+        ([1, 2, 3, 4], [1, 0, 0, 1], {"weights": [1, 0, 0, 1]}, [1, 1, 1, 1], 0),
+        ([(0, 1), (0, 0)], [0, 1], {"weights": [1, 2]}, [1, 1], 1),
+        ([(0, 0), (0, 1)], [1, 0], {"weights": [2, 1]}, [1, 1], 1),
+        ([30, 10, 20], [2, 0, 1], {}, [2, 0, 1], 0),
+        ([1, 2], [2, 0], {"levels": [0, 1, 2], "loss": "squared"}, [1, 1], 2),
+        ([1, 2], [1, 0], {"weights": [1000000, 1000001]}, [0, 0], 1000000),
+        ([1, 2], [1, 0], {"weights": [10**14 + 1, 10**14]}, [1, 1], 10**14),
+        ([1, 2, 3], [1, 1, 0], {"weights": [0.1, 0.2, 0.3]}, [1, 1, 1], 0.3),
+        ([1, 2, 3, 4], [3, 2, 1, 0], {}, [1, 1, 1, 1], 4),
+        ([1, 2, 3], [1, None, 1], {"unlabelled": "infer", "levels": [0, 1]}, [1, 1, 1], 0),
+        ([("east", 1), ("west", 2)], [1, 0], {"segments": 0}, [1, 0], 0),
+        ([1, 2, 3], [1, 0, 0], {"pins": [True, False, False]}, [1, 1, 1], 2),
+        ([1, 2], [5, 5], {}, [5, 5], 0),
+    ],
+)
+def test_cases_that_tools_get_wrong(solver, X, y, options, labels, loss):
+    result = monoopt.relabel(X, y, solver=solver, **options)
+    assert (result.labels.tolist(), result.loss, type(result.loss)) == (labels, loss, type(loss))
+
+
+@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("passes", [0, 16])
+def test_flow_and_highs_agree_past_brute_force(seed, passes, monkeypatch):
+    monkeypatch.setattr(flow, "_MOST_PASSES", passes)
+    seed += passes
+    rng = np.random.default_rng(seed)
+    n, k = 700, int(rng.integers(2, 9))
+    X = rng.integers(rng.choice([6, 1000]), size=(n, rng.integers(1, 5)))
+    score = X.sum(axis=1) * rng.choice([1, 0, -1]) + rng.normal(0, X.std(), n)
+    y = np.argsort(np.argsort(score)) * k // n
+    if seed % 3 == 0:
+        X = nx.empty_graph(n, nx.DiGraph)
+        X.add_edges_from(
+            (a, min(n - 1, a + rng.geometric(0.05))) for a in rng.integers(n, size=2 * n).tolist()
+        )
+    weights = [None, rng.integers(3, size=n), (10 ** rng.uniform(0, 9, n)).astype(int)][rng.integers(3)]
+    problem = monoopt.Problem(X, y, random_loss(rng, k), weights, then=[random_loss(rng, k)] * (seed % 2))
+    assert problem.crosscheck(["flow", "highs"]).differences == ()
+    assert np.array_equal(problem.intervals("flow"), problem.intervals("highs"))
+    if len(problem.solve().losses) == 1:
+        assert monoopt.verify(problem, problem.certificate()).loss == problem.solve().loss
+
+
+@pytest.mark.parametrize("segments", [(), 3])
+@pytest.mark.parametrize("loss", ["l1", "zero-one", "squared"])
+def test_labels_depend_on_neither_row_order_nor_threads(loss, segments, monkeypatch):
+    rng = np.random.default_rng(0)
+    X = np.column_stack([rng.random((30_000, 3)), rng.integers(5, size=30_000)])
+    y = (X[:, :3].sum(axis=1) * 2 + rng.normal(size=len(X))).clip(0, 5).astype(int)
+    shuffle = rng.permutation(len(X))
+    monkeypatch.setenv("MONOOPT_THREADS", "1")
+    weights = rng.integers(3, size=len(X))
+
+    def answers(rows):
+        problem = monoopt.Problem(X[rows], y[rows], loss, weights[rows], segments=segments)
+        return np.array([problem.solve().labels, *problem.intervals()])
+
+    alone = answers(slice(None))
+    for threads in ("2", "3"):
+        monkeypatch.setenv("MONOOPT_THREADS", threads)
+        assert np.array_equal(answers(shuffle), alone[:, shuffle])
+
+
+@pytest.mark.parametrize(
+    ("solver", "most_rows"), [("flow", 10**6), ("highs", 5000), ("pulp", 400), ("networkx", 130)]
+)
+def test_reference_optima_and_intervals(solver, most_rows):
+    checked = 0
+    for row in reference_rows("relabelings.csv"):
+        X, y = clean_set(row["data"])
+        if len(y) <= most_rows:
+            problem = monoopt.Problem(X, y, reference_loss(row["loss"]), levels=range(y.max() + 1))
+            lowest, highest = problem.intervals(solver)
+            found = problem.solve(solver).loss, lowest.sum(), highest.sum(), (lowest == highest).sum()
+            assert found == tuple(map(int, list(row.values())[2:])), row
+            checked += 1
+    assert checked >= 8

@@ -1,0 +1,116 @@
+"""Cells that we do not change come out as they went in, and a file is written whole or not at all."""
+
+import csv
+import datetime
+import io
+import zipfile
+
+import openpyxl
+import pandas as pd
+import pytest
+
+from monoopt.errors import MonooptError
+from monoopt.modelfile.dataset import load
+from monoopt.modelfile.source import Source
+from monoopt.storage.atomic import atomic_path, check_targets, together, write_text
+from monoopt.tables.writing import write_columns, write_table
+from tests.tables.samples import LOANS, OPTIONS, read
+
+
+def write_labels(data, target):
+    write_table(data.table, target, {"new": data.label.cells(data.label.ranks)}, data.rows)
+    return target
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_csv_keeps_its_dialect_and_every_byte(tmp_path, encoding):
+    before = 'Title\r\n\r\nx;"née";y\r\n1,50;"a;\r\nb";1,5\r\n\r\n?;007;2\r\n 2,5 ;=A1;2'
+    after = 'Title\r\n\r\nx;"née";y;new\r\n1,50;"a;\r\nb";1,5;1,5\r\n\r\n?;007;2;\r\n 2,5 ;=A1;2;2'
+    data = read(tmp_path, before.encode(encoding), criteria=["x"], missing="skip")
+    assert write_labels(data, tmp_path / "out.csv").read_bytes() == after.encode(encoding)
+
+
+def test_new_labels_are_spelt_as_the_table_spells_them(tmp_path):
+    data = read(tmp_path, 'x,y\n1,"LOW, very"\n2,High\n3,high \n4,High\n', levels=["low, very", "high"])
+    rows = list(csv.reader(io.StringIO(write_labels(data, tmp_path / "out.csv").read_text())))
+    assert [row[2] for row in rows] == ["new", "LOW, very", "High", "High", "High"]
+
+
+def test_csv_to_xlsx_keeps_text_as_text(tmp_path):
+    sheet = openpyxl.load_workbook(
+        write_labels(read(tmp_path, LOANS, **OPTIONS), tmp_path / "out.xlsx")
+    ).active
+    assert [cell.value for cell in sheet[3]] == [
+        "002",
+        "2024-02-03",
+        25000,
+        0.05,
+        2.25,
+        "full",
+        "=1+1",
+        "A",
+        "A",
+    ]
+    assert (sheet["G3"].data_type, sheet["G5"].value) == ("s", "12345678901234567890")
+
+
+def test_xlsx_keeps_formulas_formats_and_other_sheets(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (
+        ["x", "day", "twice", "y"],
+        [1, datetime.date(2024, 1, 2), "=A2*2", 5],
+        [2, None, "=A3*2", 7],
+    ):
+        book.active.append(row)
+    book.active["A2"].number_format = "000"
+    book.create_sheet("Notes")["A1"] = "keep me"
+    book.save(source := tmp_path / "in.xlsx")
+    target = write_labels(load(Source(source, {"criteria": ["x"]})), tmp_path / "out.xlsx")
+    sheet = openpyxl.load_workbook(target).active
+    assert [cell.value for cell in sheet[2]] == [1, datetime.datetime(2024, 1, 2), "=A2*2", 5, 5]
+    assert (sheet["A2"].number_format, sheet["E1"].value) == ("000", "new")
+    with zipfile.ZipFile(source) as old, zipfile.ZipFile(target) as new:
+        assert [name for name in old.namelist() if old.read(name) != new.read(name)] == [
+            "xl/worksheets/sheet1.xml"
+        ]
+
+
+def test_parquet_keeps_types_and_the_index(tmp_path):
+    grades = pd.Categorical(["hi", "lo"], ["lo", "hi"], ordered=True)
+    frame = pd.DataFrame({"x": [1.5, 2], "code": [2**60, 5], "y": grades}, pd.Index(["a", "b"], name="key"))
+    frame.to_parquet(source := tmp_path / "in.parquet")
+    target = write_labels(load(Source(source, {"criteria": ["x"]})), tmp_path / "out.parquet")
+    pd.testing.assert_frame_equal(pd.read_parquet(target), frame.assign(new=grades))
+
+
+def test_a_list_of_our_own_defuses_formulas_but_not_numbers(tmp_path):
+    write_columns(target := tmp_path / "list.csv", [("id", ["=1+1", "@a", "-5", "+SUM(A1)", "A-"])])
+    assert target.read_text().split() == ["id", "'=1+1", "'@a", "-5", "'+SUM(A1)", "A-"]
+
+
+def test_a_failure_leaves_every_target_as_it_was(tmp_path):
+    (old := tmp_path / "old.csv").write_text("old")
+
+    def write_two():
+        with together():
+            write_text(old, "new")
+            with atomic_path(tmp_path / "other.csv") as draft:
+                draft.write_text("half")
+                raise OSError(28, "No space left on device")
+
+    with pytest.raises(MonooptError, match=r"other\.csv: No space left"):
+        write_two()
+    assert (old.read_text(), list(tmp_path.iterdir())) == ("old", [old])
+
+
+def test_targets_that_would_lose_data_are_refused(tmp_path):
+    (source := tmp_path / "in.csv").write_text("x")
+    (link := tmp_path / "link.csv").symlink_to(source)
+    for targets, cause in [
+        ([link], "is an input"),
+        ([tmp_path], "is a folder"),
+        ([tmp_path / "absent" / "out.csv"], "no folder"),
+        ([tmp_path / "a.csv", tmp_path / "a.csv"], "both named"),
+    ]:
+        with pytest.raises(MonooptError, match=cause):
+            check_targets(targets, [source])
