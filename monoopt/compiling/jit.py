@@ -1,19 +1,22 @@
 """The one way in which kernels are compiled."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+
+from monoopt.compiling.cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def kernel(function: Function) -> Function:
     """Compile on first use, without the GIL so that threads can share the work."""
-    try:
-        return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
-    except RuntimeError:  # no folder can hold the cache
-        return cast(Function, numba.njit(nogil=True, error_model="numpy")(function))
+    dispatcher = numba.njit(nogil=True, error_model="numpy")(function)
+    with suppress(RuntimeError):  # no folder can hold the cache
+        dispatcher._cache = KernelCache(function)
+    return cast(Function, dispatcher)
 
 
 def step(function: Function) -> Function:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from monoopt.messages import plural
 from monoopt.model.loss import Loss
-from monoopt.model.values import counted
 from monoopt.order.criteria import CriteriaOrder
 from monoopt.order.graph import GraphOrder
 from monoopt.solvers.bounds import EVERY_ROW
@@ -22,7 +22,7 @@ def describe(instance: Instance) -> dict[str, str]:
         )
         facts["Segments"] = ", ".join(map(str, order.segments))
     elif isinstance(order, GraphOrder):
-        facts["Order"] = f"a graph with {counted(len(order.edges[0]), 'edge')}"
+        facts["Order"] = f"a graph with {plural(len(order.edges[0]), 'edge')}"
     losses = ["a cost table"] * (instance.cost_table is not None)
     losses += [_in_level_names(loss, levels) for loss in instance.losses]
     facts["Loss"] = losses[0] + ", summed over each row's votes" * (instance.votes is not None)
@@ -34,10 +34,10 @@ def describe(instance: Instance) -> dict[str, str]:
         "with a lower bound": kinds.count("lower"),
         "with an upper bound": kinds.count("upper"),
     }
-    facts["Bounds"] = ", ".join(f"{counted(count, 'row')} {what}" for what, count in tallies.items() if count)
+    facts["Bounds"] = ", ".join(f"{plural(count, 'row')} {what}" for what, count in tallies.items() if count)
     facts["Constraints"] = "; ".join(rule.text for rule in instance.side_rules)
     if 0 < (unlabelled := int((instance.observed < 0).sum())) < order.n_rows:
-        facts["Unlabelled"] = f"{counted(unlabelled, 'row')}, labelled from the others"
+        facts["Unlabelled"] = f"{plural(unlabelled, 'row')}, labelled from the others"
     return {heading: text for heading, text in facts.items() if text}
 
 

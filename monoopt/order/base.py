@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
@@ -17,6 +18,8 @@ class Order(ABC):
 
     The methods take and give one value for each point, and "below" and "above" include the point itself.
     """
+
+    has_criteria: ClassVar[bool] = False  # then coordinates tell the order, and no arcs need be listed
 
     def __init__(self, point_of_row: Ints, rows_by_point: Ints, first_row: Ints) -> None:
         self.point_of_row, self.rows_by_point, self.first_row = point_of_row, rows_by_point, first_row

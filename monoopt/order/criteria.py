@@ -25,6 +25,8 @@ def index(places: Ints, on: Bools | None = None) -> Tree:
 
 
 class CriteriaOrder(Order):
+    has_criteria = True
+
     def __init__(
         self, columns: list[Column], segment_columns: list[Column], coordinates: Ints, *rows: Ints
     ) -> None:

@@ -5,8 +5,8 @@ import pandas as pd
 
 from monoopt.arrays import Bools, Ints
 from monoopt.errors import MonooptError
+from monoopt.messages import plural
 from monoopt.model.result import Result, point_ranks_of
-from monoopt.model.values import counted
 from monoopt.optima.intervals import optimal_labels
 from monoopt.review.conflicts import count_conflicts
 from monoopt.solvers.choice import choose_for_query
@@ -82,7 +82,7 @@ def _reasons(
         if partners[at]:
             more = conflicts[at] - len(partners[at])
             texts = [against(row, other, observed, "is labelled") for other in partners[at]]
-            return "; ".join(texts + [f"and {counted(more, 'more conflict')}"] * bool(more))
+            return "; ".join(texts + [f"and {plural(more, 'more conflict')}"] * bool(more))
         if carriers[at] >= 0:
             return against(row, carriers[at], ranks, "ends at")
         return "its old label costs no less"

@@ -7,9 +7,10 @@ import numpy as np
 
 from monoopt.arrays import Ints
 from monoopt.errors import InfeasibleError, MonooptError
+from monoopt.messages import plural
 from monoopt.model.rows import Rows
 from monoopt.model.scale import Scale
-from monoopt.model.values import blanks, counted, plain, whole_number
+from monoopt.model.values import blanks, plain, whole_number
 from monoopt.order.base import Order
 
 EVERY_ROW = -1
@@ -87,7 +88,7 @@ class Bounds:
         kind, row = rule
         if kind in self.caps:
             way, steps = kind.removeprefix("max_"), self.caps[kind]
-            move = f"more than {counted(steps, 'step')} {way}" if steps else way
+            move = f"more than {plural(steps, 'step')} {way}" if steps else way
             if row == EVERY_ROW:
                 return f"no row may move {move}"
             label = self._scale.levels[self._observed[row]]

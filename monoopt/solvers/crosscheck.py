@@ -8,8 +8,9 @@ from types import MappingProxyType
 import numpy as np
 
 from monoopt.errors import InfeasibleError, LimitError, MonooptError, SolverError
+from monoopt.messages import plural
 from monoopt.model.result import Result
-from monoopt.model.values import counted, listed
+from monoopt.model.values import listed
 from monoopt.solvers.choice import SOLVERS, choose
 from monoopt.solvers.instance import Instance
 from monoopt.solvers.solve import solve
@@ -83,7 +84,7 @@ def _difference(instance: Instance, first: Result, other: Result) -> str | None:
     rows = np.flatnonzero(first.ranks != other.ranks)
     if len(rows) and not instance.side_rules:
         return (
-            f"{first.solver} and {other.solver} label {counted(len(rows), 'row')} differently, "
+            f"{first.solver} and {other.solver} label {plural(len(rows), 'row')} differently, "
             f"first {instance.rows.name(rows[0])}"
         )
     return None

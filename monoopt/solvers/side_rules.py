@@ -10,10 +10,11 @@ import numpy as np
 
 from monoopt.arrays import Ints
 from monoopt.errors import LimitError, MonooptError
+from monoopt.messages import plural
 from monoopt.model.constraints import ClassCount, Constraint, Linear, MaxChanges
 from monoopt.model.rows import Rows
 from monoopt.model.scale import Scale
-from monoopt.model.values import as_array, counted, exact
+from monoopt.model.values import as_array, exact
 from monoopt.solvers.costs import Costs
 
 # HiGHS meets a row to within a tolerance, which must stay well below one unit.
@@ -35,16 +36,16 @@ def side_rules(constraint: Constraint, rows: Rows, scale: Scale, observed: Ints)
         yield from _linear(constraint, rows, scale)
         return
     chosen = rows.select(constraint.rows, f"rows of {type(constraint).__name__}").astype(np.int64)
-    group = "" if constraint.rows is None else f" among {counted(int(chosen.sum()), 'chosen row')}"
+    group = "" if constraint.rows is None else f" among {plural(int(chosen.sum()), 'chosen row')}"
     group += "" if constraint.name is None else f" ({constraint.name})"
     if isinstance(constraint, MaxChanges):
         most = int(constraint.at_most)
         yield SideRule(
             Costs.of_labels(1 - np.eye(len(scale), dtype=np.int64), observed, chosen),
             most,
-            f"at most {counted(most, 'change')}{group}",
+            f"at most {plural(most, 'change')}{group}",
             lambda least: (
-                f"at least {counted(least, 'change')} {_are(least)} needed{group}; "
+                f"at least {plural(least, 'change')} {_are(least)} needed{group}; "
                 f"{most:,} {_are(most)} allowed"
             ),
         )
