@@ -2,11 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from types import EllipsisType
 from typing import Any
 
 import numpy as np
 
-from monoopt.active.events import Answer, Event, Retraction, Skip, standing_answers
+from monoopt.active.events import Answer, ContradictionError, Event, Retraction, Skip, standing_answers
 from monoopt.active.pool import Pool
 from monoopt.active.state import Relabeler, State
 from monoopt.arrays import Array, Bools, Ints
@@ -27,6 +29,7 @@ class Learner(ABC):
     """
 
     repeats = False  # may it ask about a row that has an answer?
+    _weighs_experts = False
 
     def __init__(
         self,
@@ -94,10 +97,20 @@ class Learner(ABC):
         return batch
 
     def tell(
-        self, row: int, label: Any = None, *, at_least: Any = None, at_most: Any = None
+        self,
+        row: int,
+        label: Any = None,
+        *,
+        at_least: Any = None,
+        at_most: Any = None,
+        expert: str | None = None,
+        certain: bool = False,
     ) -> tuple[Answer, ...]:
         """Record a label, or a range such as ``at_least="B"``. Return the earlier answers it contradicts."""
+        if not isinstance(certain, bool | np.bool_):
+            raise MonooptError(f"certain must be True or False, not {certain!r}.")
         answer = self._answer(row, label, at_least, at_most)
+        answer = replace(answer, expert=self._expert(expert), certain=bool(certain))
         contradicted = self.state.contradicted_by(answer)
         self._admit(answer, contradicted)
         self._record(answer)
@@ -113,12 +126,15 @@ class Learner(ABC):
         """Never ask about this row, or one equal to it. It still gets a label from the other answers."""
         self._record(Skip(self._position(row)))
 
-    def retract(self, row: int) -> None:
+    def retract(self, row: int, *, expert: str | EllipsisType | None = ...) -> None:
         """Drop every answer about this row, a known label included, so that it is open again."""
-        row = self._position(row)
-        if not any(answer.row == row for answer in self.answers):
-            raise MonooptError(f"Row {row} has no answer to retract. See `answers` for those that have.")
-        self._record(Retraction(row))
+        retraction = Retraction(self._position(row), expert if expert is ... else self._expert(expert))
+        if not any(map(retraction.withdraws, self.answers)):
+            whose = "" if expert is ... else f" by {expert or 'the unnamed expert'}"
+            raise MonooptError(
+                f"Row {row} has no answer{whose} to retract. See `answers` for those that have."
+            )
+        self._record(retraction)
 
     def undo(self) -> Event:
         """Take back the latest answer, skip or retraction, and return it."""
@@ -149,8 +165,35 @@ class Learner(ABC):
         lowest, highest = self._bounds()
         return (lowest + highest) // 2
 
-    def _admit(self, answer: Answer, contradicted: tuple[Answer, ...]) -> None:  # noqa: B027
+    def _admit(self, answer: Answer, contradicted: tuple[Answer, ...]) -> None:
         """Raise to refuse an answer before it is recorded."""
+        if answer.certain:
+            advice = "Both are certain, so correct or retract one of the two."
+            self._refuse(answer, [earlier for earlier in contradicted if earlier.certain], advice)
+
+    def _refuse(self, answer: Answer, contradicted: Sequence[Answer], advice: str) -> None:
+        """Raise if the answer contradicts any of these."""
+        if not contradicted:
+            return
+        earlier = contradicted[0]
+        if self.order.point_of_row[earlier.row] == self.order.point_of_row[answer.row]:
+            place = "equal to"
+        else:
+            place = "above" if earlier.ranks[0] > answer.ranks[1] else "below"
+        relation = f", as row {answer.row} is {place} row {earlier.row}" * (earlier.row != answer.row)
+        raise ContradictionError(
+            f"The answer that {answer} contradicts the earlier answer that {earlier}{relation}. {advice}",
+            contradicted,
+        )
+
+    def _expert(self, name: object) -> str | None:
+        if name is None:
+            return None
+        if not self._weighs_experts:
+            raise MonooptError("Only the learner 'bayes' tells experts apart. Use it, or leave `expert` out.")
+        if not isinstance(name, str) or not name.strip():
+            raise MonooptError(f"An expert's name must be text, such as 'second', not {name!r}.")
+        return str(name)
 
     def _record(self, event: Event) -> None:
         self._history.append(event)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from monoopt.active.events import Answer, ContradictionError
+from monoopt.active.events import Answer
 from monoopt.active.learner import Learner
 from monoopt.active.state import State
 from monoopt.active.strategies import best_row
@@ -41,18 +41,8 @@ class Mal(Learner):
         return self.state.trusted_intervals
 
     def _admit(self, answer: Answer, contradicted: tuple[Answer, ...]) -> None:
-        if contradicted:
-            earlier = contradicted[0]
-            if self.order.point_of_row[earlier.row] == self.order.point_of_row[answer.row]:
-                place = "equal to"
-            else:
-                place = "above" if earlier.ranks[0] > answer.ranks[1] else "below"
-            relation = f", as row {answer.row} is {place} row {earlier.row}" * (earlier.row != answer.row)
-            raise ContradictionError(
-                f"The answer that {answer} contradicts the earlier answer that {earlier}{relation}. "
-                "Correct or retract one of the two, or use the learner 'smal', which allows for mistakes.",
-                contradicted,
-            )
+        advice = "Correct or retract one of the two, or use the learner 'smal', which allows for mistakes."
+        self._refuse(answer, contradicted, advice)
 
 
 class ExpectedInference(Mal):

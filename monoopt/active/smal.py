@@ -34,6 +34,7 @@ class Smal(Learner):
         solver: str = "auto",
         score: str | strategies.Part = "minmax",
         within: int | None = None,
+        weight: str | strategies.Weight | None = None,
         max_functions: int = 1000,
         **options: Any,
     ) -> None:
@@ -42,10 +43,14 @@ class Smal(Learner):
         self._relabeler = Relabeler(self.pool, len(self.scale), loss, solver, max_functions)
         self._relabeler.check()
         self._score = strategies.find_function(score, "score", strategies.SCORES)
+        for option, value in (("within", within), ("weight", weight)):
+            if value is not None and self._score is not strategies.wrel:
+                raise MonooptError(f"`{option}` belongs to score='wrel'. Choose that score, or leave it out.")
         if within is not None:
-            if self._score is not strategies.wrel:
-                raise MonooptError("`within` belongs to score='wrel'. Choose that score, or leave it out.")
-            self._score = partial(strategies.wrel, within=whole_number(within, "within", least=0))
+            self._score = partial(self._score, within=whole_number(within, "within", least=0))
+        if weight is not None:
+            weight = strategies.find_function(weight, "weight", strategies.WEIGHTS)
+            self._score = partial(self._score, weight=weight)
 
     def _choose(self, askable: Bools, pending: Sequence[int]) -> int | None:
         return self._question(self.state.choosing(askable, pending))

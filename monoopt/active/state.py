@@ -64,8 +64,9 @@ class State:
         self.order = self._pool.order
         self.n_rows, self.n_levels = self.order.n_rows, relabeler.n_levels
         self.answers = answers
-        table = np.array([(answer.row, *answer.ranks) for answer in answers], dtype=np.int64).reshape(-1, 3)
-        self.rows, self.lows, self.highs = _read_only(table).T
+        table = np.array([(each.row, *each.ranks, each.certain) for each in answers], np.int64).reshape(-1, 4)
+        self.rows, self.lows, self.highs, certain = _read_only(table).T
+        self._certain = certain > 0
         self._findings = self._pool.findings(table)
         self.askable: Bools = np.bincount(self.rows, minlength=self.n_rows) == 0
         self.pending: Sequence[int] = ()  # the rows already chosen for this batch
@@ -108,7 +109,13 @@ class State:
     @property
     def problem(self) -> Problem:
         """The relabeling of the answered points. A range costs as much as the cheapest label in it."""
-        return self._solved("problem", lambda: Problem(self.order.take(self.point_rows), costs=self._costs()))
+        return self._solved("problem", self._relabeling)
+
+    def _relabeling(self) -> Problem:
+        lower, upper = (
+            bound[self.point_rows] if self._certain.any() else None for bound in self.certain_intervals
+        )
+        return Problem(self.order.take(self.point_rows), costs=self._costs(), lower=lower, upper=upper)
 
     def _costs(self) -> Ints:
         loss = self._relabeler.loss_matrix
@@ -154,6 +161,13 @@ class State:
         points = self.order.point_of_row[self.rows]
         return self._once(("trusted", self.n_levels), lambda: self._spread(points, self.lows, self.highs))
 
+    @property
+    def certain_intervals(self) -> tuple[Ints, Ints]:
+        """For each row, the bounds that the certain answers put on it."""
+        rows, lows, highs = (column[self._certain] for column in (self.rows, self.lows, self.highs))
+        points = self.order.point_of_row[rows]
+        return self._once(("certain", self.n_levels), lambda: self._spread(points, lows, highs))
+
     def _spread(self, points: Ints, lows: Ints, highs: Ints) -> tuple[Ints, Ints]:
         """For each row, the greatest of the ``lows`` below it and the least of the ``highs`` above it."""
         floors = np.zeros(self.order.n_points, dtype=np.int64)
@@ -161,8 +175,9 @@ class State:
         np.maximum.at(floors, points, lows)
         np.minimum.at(ceilings, points, highs)
         point_of_row = self.order.point_of_row
-        lowest, highest = self.order.max_below(floors), self.order.min_above(ceilings)
-        lowest, highest = _read_only(np.array([lowest[point_of_row], highest[point_of_row]], dtype=np.int64))
+        if len(points):
+            floors, ceilings = self.order.max_below(floors), self.order.min_above(ceilings)
+        lowest, highest = _read_only(np.array([floors[point_of_row], ceilings[point_of_row]], dtype=np.int64))
         return lowest, highest
 
     def gains(self, functions: Any, weights: Any = None, *, leaders_only: bool = False) -> Floats:

@@ -8,6 +8,7 @@
 import math
 import pkgutil
 from collections.abc import Callable, Mapping
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from monoopt.arrays import Array, Bools, Floats
 from monoopt.errors import MonooptError
 
 Part = Callable[[State], Any]
+Weight = Callable[[float], float]
 
 
 def unique_optimum(state: State) -> bool:
@@ -69,10 +71,28 @@ def optrel(state: State) -> Floats:
     return state.gains(functions, leaders_only=True) / len(functions)
 
 
-def wrel(state: State, within: int = 1) -> Floats:
-    """The gains under all near-optimal functions, each with weight 1 / (1 + loss - optimum)."""
+def reciprocal(excess: float) -> float:
+    return 1 / (1 + excess)
+
+
+def wrel(state: State, within: int = 1, weight: Weight = reciprocal) -> Floats:
+    """The gains under all near-optimal functions, each weighted by how far its loss exceeds the optimum."""
     functions, excess = state.functions(within)
-    return state.gains(functions, 1 / (1 + excess), leaders_only=True)
+    distinct, place = np.unique(excess, return_inverse=True)
+    weights = np.array([_weight_at(each, weight) for each in distinct.tolist()])
+    return state.gains(functions, weights[place], leaders_only=True)
+
+
+def _weight_at(excess: float, weight: Weight) -> float:
+    try:
+        found = weight(excess)
+    except ZeroDivisionError:
+        found = math.inf
+    if not isinstance(found, Real | np.bool_) or not 0 <= float(found) < math.inf:
+        raise MonooptError(
+            f"The weight for an excess of {excess:g} is {found!r}. Return a finite number, 0 or more."
+        )
+    return float(found)
 
 
 CONDITIONS: dict[str, Part] = {"unique-optimum": unique_optimum, "decided-many": decided_many}
@@ -83,6 +103,7 @@ REPAIRS: dict[str, Part] = {
     "boundary": random_boundary,
 }
 SCORES: dict[str, Part] = {"minmax": minmax, "optrel": optrel, "wrel": wrel}
+WEIGHTS: dict[str, Weight] = {"reciprocal": reciprocal}
 
 
 def best_row(scores: Array, among: Bools) -> int | None:

@@ -41,6 +41,8 @@ class BayesLearner(Learner):
     (['low', 'high', 'high'], 0.6)
     """
 
+    _weighs_experts = True
+
     def __init__(
         self,
         X: Any,
@@ -62,7 +64,7 @@ class BayesLearner(Learner):
             raise MonooptError(f"There is no prior {prior!r}. Choose from: {', '.join(PRIORS)}.")
         super().__init__(X, levels, **options)
         self._check_size(prior)
-        self.repeats = bool(repeats)
+        self.repeats, self._trusting = bool(repeats), error_rate == 0
         rate = USUAL_ERROR_RATE if error_rate is None else float(error_rate)
         expert = Expert(len(self.scale), rate, rate_is_guess=error_rate is None)
         rng = np.random.default_rng([self.seed, 0, 3])
@@ -71,11 +73,28 @@ class BayesLearner(Learner):
 
     def probabilities(self) -> Floats:
         """For each row, the probability of each level, from the lowest to the highest."""
-        return self._belief.shares[self.order.point_of_row]
+        lowest, highest = self.state.certain_intervals
+        ranks = np.arange(len(self.scale))
+        at_most = self._belief.shares[self.order.point_of_row].cumsum(axis=1).clip(0, 1)
+        at_most[ranks < lowest[:, None]], at_most[ranks >= highest[:, None]] = 0, 1
+        return np.diff(at_most, axis=1, prepend=0)
+
+    def error_rates(self) -> dict[str | None, float]:
+        """For each expert, the estimated share of wrong answers."""
+        shares, wrong = self.probabilities(), {}  # type: ignore[var-annotated]
+        for answer in self.answers:
+            low, high = answer.ranks
+            wrong.setdefault(answer.expert, []).append(1 - shares[answer.row, low : high + 1].sum())
+        return {expert: float(np.mean(each)) for expert, each in wrong.items()}
+
+    def expected_error_range(self, coverage: float = 0.9) -> tuple[int, int]:
+        """A rough range around `expected_errors`."""
+        mean = self.expected_errors()
+        return int(mean * (1 - coverage / 2)), min(int(np.ceil(mean * (1 + coverage))), self.n_rows)
 
     def expected_errors(self) -> float:
         """How many of the labels of `predict` are expected to be wrong."""
-        return float(self.n_rows - self._belief.shares[self.order.point_of_row, self._predict()].sum())
+        return float(self.n_rows - self.probabilities()[np.arange(self.n_rows), self._predict()].sum())
 
     def intervals(self, coverage: float = 0.9) -> tuple[Array, Array]:
         """For each row, two labels that enclose the true one with at least this probability."""
@@ -99,10 +118,15 @@ class BayesLearner(Learner):
     def _quantile(self, share: float) -> Ints:
         """Quantiles of monotone functions are monotone, unless rounding breaks a tie the wrong way."""
         ranks = (self._belief.shares[:, :-1].cumsum(axis=1) < share).sum(axis=1)
-        return self.order.max_below(ranks * (self.order.rows_per_point > 0))[self.order.point_of_row]
+        ranks = self.order.max_below(ranks * (self.order.rows_per_point > 0))[self.order.point_of_row]
+        return ranks.clip(*self.state.certain_intervals)
 
     def _choose(self, askable: Bools, pending: Sequence[int]) -> int | None:
         point_of_row = self.order.point_of_row
+        if self._trusting:
+            askable = askable & np.less(*self.state.trusted_intervals)
+            if not askable.any():
+                return None
         points = self.pool.points_of(askable)
         if not self.repeats:
             # A row equal to an answered one is the same question, so those come last.
