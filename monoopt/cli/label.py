@@ -77,9 +77,11 @@ def command(
             if export and output:
                 write_labels(interview, output)
             else:
-                from monoopt.pages.labelling.server import Server, listen_on
+                from monoopt.pages.labelling.routes import InterviewRoutes
+                from monoopt.pages.server.local import LocalServer, listen_on
 
-                server = Server(interview, output, stack.enter_context(listen_on(port)))
+                server = LocalServer(stack.enter_context(listen_on(port)))
+                routes = InterviewRoutes(server, interview, output)
                 interview.rehearse()
             facts = _setting(interview) | _progress(interview)
         say_facts(facts | ({"Written": str(output)} if export else {}))
@@ -93,6 +95,7 @@ def command(
                 webbrowser.open(address)
 
         server.run_in_foreground(announce)
+        routes.finish()
         say()
         say_facts(_progress(interview) | _outcome(output))
 

@@ -15,7 +15,8 @@ from monoopt.modelfile.source import Source
 from monoopt.pages.labelling.cases import Cases
 from monoopt.pages.labelling.interview import Interview
 from monoopt.pages.labelling.journal import Answer, open_journal
-from monoopt.pages.labelling.server import Server, listen_on
+from monoopt.pages.labelling.routes import InterviewRoutes
+from monoopt.pages.server.local import LocalServer, listen_on
 
 LEVELS = ["low", "mid", "high"]
 OPTIONS = ["--id", "name", "--levels", ",".join(LEVELS)]
@@ -58,7 +59,8 @@ def interviewing(table, budget=None, **options):
 def serving(interview, output=None):
     """Yields the page's address."""
     with listen_on(0) as listener:
-        server = Server(interview, output, listener)
+        server = LocalServer(listener)
+        InterviewRoutes(server, interview, output)
         thread = threading.Thread(target=server.run)
         thread.start()
         try:

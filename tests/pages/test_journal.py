@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from monoopt import MonooptError, MonooptWarning
-from monoopt.pages.labelling.journal import Header, JournalError, Skip, Undo, open_journal
+from monoopt.pages.labelling.journal import Header, Skip, Undo, open_journal
+from monoopt.storage.journal import JournalError
 from tests.pages.labelling import answer, interviewing, journal_of, write_table
 
 HEADER = Header(table="t.csv", rows=9, levels=["süß", "b"], criteria=["size"], fingerprint="0")

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from monoopt.cli import run
-from monoopt.pages.labelling.server import listen_on
+from monoopt.pages.server.local import listen_on
 from tests.pages.labelling import (
     OPTIONS,
     answer,

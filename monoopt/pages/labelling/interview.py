@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from monoopt.active.bayes import BayesLearner
 from monoopt.errors import MonooptError
 from monoopt.pages.labelling.cases import Cases, Range
-from monoopt.pages.labelling.journal import Action, Answer, Ask, Event, Journal, Keep, Skip, Undo, damaged
+from monoopt.pages.labelling.journal import Action, Answer, Ask, Event, Journal, Keep, Skip, Undo
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Interview:
             try:
                 self._check(event)
             except MonooptError as error:
-                raise damaged(journal.path, line, str(error)) from None
+                raise journal.file.damaged(line, str(error)) from None
             self._apply(event)
 
     @property

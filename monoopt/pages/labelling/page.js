@@ -48,7 +48,7 @@ async function exchange(path, body, use) {
 
 function setBusy(value) {
   busy = value;
-  byId("desk").ariaBusy = String(value);
+  byId("interview").ariaBusy = String(value);
 }
 
 function notify(text) {
@@ -91,7 +91,7 @@ async function saveFile(response) {
 // Drawing
 
 function draw() {
-  byId("desk").dataset.stage = stage();
+  byId("interview").dataset.stage = stage();
   const [heading, advice] = headline();
   byId("heading").textContent = heading;
   byId("advice").textContent = advice;
@@ -288,7 +288,7 @@ const commands = {
   download: () => exchange("table", undefined, saveFile),
   finish: () =>
     exchange("finish", {}, () => {
-      for (const id of ["desk", "download", "finish"]) byId(id).hidden = true;
+      for (const id of ["interview", "download", "finish"]) byId(id).hidden = true;
       byId("farewell").hidden = false;
       state = null;
     }),

@@ -32,9 +32,9 @@ class Guard:
     def _refusal(self, request: HTTPConnection) -> str | None:
         host = request.headers.get("host")
         if host not in self._hosts:  # a site can point its own name at this machine
-            return "Refused: this page is served only under the address that `monoopt label` printed."
+            return "Refused: this page is served only under the address that monoopt printed."
         if request.headers.get("origin", f"http://{host}") != f"http://{host}":
             return "Refused: the request comes from another site."
         if not secrets.compare_digest(request.query_params.get("token", "").encode(), self._token):
-            return "Refused: open the whole address that `monoopt label` printed, with its token."
+            return "Refused: open the whole address that monoopt printed, with its token."
         return None

@@ -1,25 +1,21 @@
-"""The page's requests. They take turns, since there is one journal and one learner."""
+"""The requests that the labelling page makes."""
 
 import tempfile
-import threading
-from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import quote
 
 from pydantic import BaseModel, Field, ValidationError
-from starlette.applications import Starlette
-from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, JSONResponse, Response
-from starlette.routing import Route
+from starlette.responses import JSONResponse, Response
 
 from monoopt.errors import MonooptError
 from monoopt.pages.labelling.export import write_labels
 from monoopt.pages.labelling.interview import Interview
-from monoopt.pages.labelling.journal import Action, JournalError
+from monoopt.pages.labelling.journal import Action
 from monoopt.pages.labelling.view import describe_case, describe_state, describe_table
 from monoopt.pages.rendering import render_page
+from monoopt.pages.server.local import LocalServer
 
 
 class Submission(BaseModel):
@@ -27,26 +23,19 @@ class Submission(BaseModel):
     action: Annotated[Action, Field(discriminator="event")]
 
 
-class Desk:
-    """Serves one interview. ``stop`` is called when the expert has finished."""
+class InterviewRoutes:
+    """Puts one interview on ``server``, and stops that when the expert has finished."""
 
-    def __init__(self, interview: Interview, output: Path | None, stop: Callable[[], None]) -> None:
-        self._interview, self._output, self._stop = interview, output, stop
-        self._turn = threading.Lock()
+    def __init__(self, server: LocalServer, interview: Interview, output: Path | None) -> None:
+        self._server, self._interview, self._output = server, interview, output
         self._state: dict[str, Any] | None = None
         self._finished = False
-
-    def app(self) -> Starlette:
-        return Starlette(
-            routes=[
-                Route("/", self._page),
-                Route("/state", self._in_turn(lambda *_: JSONResponse(self.state()))),
-                Route("/case/{row:int}", self._in_turn(self._case)),
-                Route("/table", self._in_turn(self._download)),
-                Route("/act", self._in_turn(self._act), methods=["POST"]),
-                Route("/finish", self._in_turn(self._finish), methods=["POST"]),
-            ]
-        )
+        server.add_page(self._page())
+        server.add_route("GET", "/state", lambda *_: JSONResponse(self.state()))
+        server.add_route("GET", "/case/{row:int}", self._case)
+        server.add_route("GET", "/table", self._download)
+        server.add_route("POST", "/act", self._act)
+        server.add_route("POST", "/finish", self._finish)
 
     def state(self) -> dict[str, Any]:
         if self._state is None:
@@ -55,7 +44,7 @@ class Desk:
 
     def finish(self) -> None:
         """Write the output, once, and take no more answers."""
-        with self._turn:
+        with self._server.turn:
             self._write_output()
 
     def _write_output(self) -> None:
@@ -63,26 +52,11 @@ class Desk:
             write_labels(self._interview, self._output)
         self._finished = True
 
-    def _in_turn(self, handle: Callable[[Request, bytes], Response]) -> Callable[..., Awaitable[Response]]:
-        def serve(request: Request, body: bytes) -> Response:
-            with self._turn:
-                try:
-                    return handle(request, body)
-                except MonooptError as error:
-                    return JSONResponse(
-                        {"error": str(error)}, 507 if isinstance(error, JournalError) else 400
-                    )
-
-        async def endpoint(request: Request) -> Response:
-            return await run_in_threadpool(serve, request, await request.body())
-
-        return endpoint
-
-    def _page(self, _: Request) -> Response:
+    def _page(self) -> str:
         table = describe_table(self._interview.cases)
         files = {"journal": self._interview.journal.path, "output": self._output}
         title = f"Labelling {table['table']}"
-        return HTMLResponse(render_page("labelling", calls_back=True, title=title, table=table, **files))
+        return render_page("labelling", calls_back=True, title=title, table=table, **files)
 
     def _case(self, request: Request, _: bytes) -> Response:
         if (row := request.path_params["row"]) not in self._interview.answers:
@@ -115,5 +89,5 @@ class Desk:
 
     def _finish(self, *_: Any) -> Response:
         self._write_output()
-        self._stop()
+        self._server.stop()
         return JSONResponse({})
