@@ -11,6 +11,7 @@ from monoopt.cli.console import say, say_facts
 from monoopt.cli.options import Output, with_source
 from monoopt.cli.watch import working
 from monoopt.errors import MonooptError
+from monoopt.messages import listing, plural, quote
 from monoopt.modelfile.source import Source
 
 if TYPE_CHECKING:
@@ -27,7 +28,10 @@ _RULES = (
 def command(
     source: Source,
     budget: Annotated[
-        int | None, typer.Option(metavar="N", min=1, help="Stop after N answers, earlier runs included.")
+        int | None, typer.Option(metavar="N", min=1, help="Stop after N answers of yours, in all runs.")
+    ] = None,
+    expert: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Who is answering, where experts take turns.")
     ] = None,
     journal: Annotated[
         Path | None,
@@ -51,42 +55,49 @@ def command(
         raise MonooptError("--export needs a place to write to. Add -o OUT.csv.")
     if not export and not (find_spec("starlette") and find_spec("uvicorn")):
         raise MonooptError("The page needs monoopt's extra `label`: pip install starlette uvicorn")
-    journal = journal or source.path.parent / f"{source.path.stem}.journal.jsonl"
 
     with ExitStack() as stack:
         with working():
-            from monoopt.modelfile.dataset import load
-            from monoopt.pages.labelling.cases import Cases
-            from monoopt.pages.labelling.export import check_export, write_labels
-            from monoopt.pages.labelling.interview import Interview
-            from monoopt.pages.labelling.journal import open_journal
+            from monoopt.pages.labelling.cases import load_cases
+            from monoopt.pages.labelling.export import check_export
+            from monoopt.pages.labelling.interview import Interview, expert_name
+            from monoopt.pages.labelling.journal import criteria_of, default_journal, open_journal
+            from monoopt.pages.labelling.outputs import Outputs
             from monoopt.storage.atomic import check_targets
 
-            cases = Cases(load(source, labelled=False))
+            expert = None if expert is None else expert_name(expert)
+            cases = load_cases(source, criteria_of(journal or default_journal(source.path)))
+            journal = journal or default_journal(source.path, cases.data.label.name)
             check_targets([output, journal], cases.data.inputs)
-            check_export(cases, output)
+            check_export(cases, output, named_experts=expert is not None)
             if export and not journal.exists() and not cases.known:
                 raise MonooptError(
                     f"There is no journal {journal}, and the table holds no labels. Name the journal with "
                     "--journal, or leave out --export to answer questions."
                 )
-            learner = cases.learner(error_rate, seed)
             interview = Interview(
-                cases, learner, stack.enter_context(open_journal(journal, cases.header())), budget
+                cases,
+                cases.learner(error_rate, seed),
+                stack.enter_context(open_journal(journal, cases.header())),
+                budget=budget,
+                expert=expert,
+                stop_when_settled=error_rate == 0,
             )
-            if export and output:
-                write_labels(interview, output)
+            outputs = Outputs(interview, output)
+            if export:
+                outputs.export()
             else:
                 from monoopt.pages.labelling.routes import InterviewRoutes
                 from monoopt.pages.server.local import LocalServer, listen_on
 
                 server = LocalServer(stack.enter_context(listen_on(port)))
-                routes = InterviewRoutes(server, interview, output)
+                routes = InterviewRoutes(server, interview, outputs)
                 interview.rehearse()
             facts = _setting(interview) | _progress(interview)
-        say_facts(facts | ({"Written": str(output)} if export else {}))
         if export:
+            say_facts(facts | _findings(interview) | _outcome(outputs.written, [output]))
             return
+        say_facts(facts)
 
         def announce(address: str) -> None:
             say(f"\nOpen {address}\nEvery answer is saved at once. To stop, press Finish or Ctrl-C.")
@@ -95,9 +106,9 @@ def command(
                 webbrowser.open(address)
 
         server.run_in_foreground(announce)
-        routes.finish()
+        routes.close()
         say()
-        say_facts(_progress(interview) | _outcome(output))
+        say_facts(_progress(interview) | _findings(interview) | _outcome(outputs.written, [output]))
 
 
 def _setting(interview: "Interview") -> dict[str, str]:
@@ -110,7 +121,10 @@ def _setting(interview: "Interview") -> dict[str, str]:
         "Segments": ", ".join(column.name for column in data.segments),
         "Left aside": ", ".join(key for key in _RULES if key in stated),
         "Journal": str(interview.journal.path),
+        "Expert": interview.expert or "",
     }
+    if not interview.journal.names_its_column:
+        facts["Journal"] += f" (it names no column, and is taken to be about {quote(data.label.name)})"
     if facts["Left aside"]:
         facts["Left aside"] += " (for relabeling only)"
     return {heading: text for heading, text in facts.items() if text}
@@ -118,14 +132,34 @@ def _setting(interview: "Interview") -> dict[str, str]:
 
 def _progress(interview: "Interview") -> dict[str, str]:
     learner, known = interview.learner, len(interview.cases.known)
+    low, high = learner.expected_error_range()
     return {
-        "Answers": f"{len(interview.answered_here):,} in the journal, {known:,} in the table",
+        "Answers": f"{interview.n_answers:,} in the journal, {known:,} in the table",
         "Settled": f"{int(learner.settled().sum()):,} of {learner.n_rows:,} rows",
-        "Expected wrong": f"about {learner.expected_errors():,.1f} labels",
+        "Expected wrong": f"about {learner.expected_errors():,.1f} labels, probably {low:,} to {high:,}",
     }
 
 
-def _outcome(output: Path | None) -> dict[str, str]:
-    if output:
-        return {"Written": str(output)}
-    return {"Labels": "not written; run the same command with --export -o OUT.csv"}
+def _findings(interview: "Interview") -> dict[str, str]:
+    from monoopt.pages.labelling.findings import Findings
+
+    findings, facts = Findings(interview), {}
+    if overruled := findings.overruled:
+        examples = listing(map(findings.statement, overruled), most=5)
+        facts["Overruled"] = f"{plural(len(overruled), 'answer')}: {examples}"
+    if findings.has_named_experts:
+        facts["Error rates"] = "\n".join(
+            f"{name}: an estimated {rate:.0%} of {plural(count, 'answer')}"
+            for name, count, rate in findings.error_rates()
+        )
+        pairs = [" against ".join(map(findings.statement, pair)) for pair in findings.disagreements]
+        more = [f"and {len(pairs) - 5:,} more"] if len(pairs) > 5 else []
+        facts["Disagreements"] = "\n".join(pairs[:5] + more) or "none"
+    return facts
+
+
+def _outcome(written: list[Path], named: list[Path | None]) -> dict[str, str]:
+    facts = {"Written": listing(written)} if written else {}
+    if spared := [path for path in named if path and path not in written]:
+        facts["Not written"] = f"{listing(spared)}, since there are no new answers; --export writes anyway"
+    return facts or {"Labels": "not written; run the same command with --export -o OUT.csv"}

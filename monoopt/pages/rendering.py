@@ -13,8 +13,13 @@ from monoopt.messages import plural
 
 
 def render_page(folder: str, *, calls_back: bool = False, **values: Any) -> str:
-    """Render ``folder``/page.html with its page.css and page.js inlined. Every value is escaped."""
-    script = _asset("base.js") + _asset(f"{folder}/page.js")
+    """Render ``folder``/page.html with the folder's page.css and scripts inlined. Every value is escaped.
+
+    The scripts share one scope. page.js comes last, and is the one that starts anything.
+    """
+    names = {each.name for each in files(__package__).joinpath(folder).iterdir() if each.name.endswith(".js")}
+    parts = ["base.js", *(f"{folder}/{name}" for name in [*sorted(names - {"page.js"}), "page.js"])]
+    script = "".join(map(_asset, parts))
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     policy = (
         f"default-src 'none'; script-src 'sha256-{digest}'; style-src 'unsafe-inline'; img-src data:; "

@@ -146,12 +146,11 @@ def open_journal_file(
         yield JournalFile(path, file, kind, header or {})
 
 
-def read_header(path: Path) -> dict[str, Any]:
-    """The first line of a journal, without taking its lock. It is empty if it cannot be read."""
+def peek(path: Path) -> list[dict[str, Any]]:
+    """The header and the records that can be read, without the lock. A missing file has none."""
     with suppress(OSError), path.open("rb") as file:
-        if isinstance(header := _parse(file.readline()), dict):
-            return header
-    return {}
+        return [record for record in map(_parse, file) if isinstance(record, dict)]
+    return []
 
 
 def _parse(line: bytes) -> Any:

@@ -10,11 +10,11 @@ from contextlib import contextmanager
 
 import httpx
 
-from monoopt.modelfile.dataset import load
 from monoopt.modelfile.source import Source
-from monoopt.pages.labelling.cases import Cases
+from monoopt.pages.labelling.cases import load_cases
 from monoopt.pages.labelling.interview import Interview
 from monoopt.pages.labelling.journal import Answer, open_journal
+from monoopt.pages.labelling.outputs import Outputs
 from monoopt.pages.labelling.routes import InterviewRoutes
 from monoopt.pages.server.local import LocalServer, listen_on
 
@@ -44,15 +44,16 @@ def events(table, kind):
     return [line for line in lines if line.get("event") == kind]
 
 
-def answer(row, lowest, highest=None):
-    return Answer(row=row, lowest=lowest, highest=highest or lowest)
+def answer(row, lowest, highest=None, certain=False):
+    return Answer(row=row, lowest=lowest, highest=highest or lowest, certain=certain)
 
 
 @contextmanager
-def interviewing(table, budget=None, **options):
-    cases = Cases(load(Source(table, {"id": "name", "levels": LEVELS} | options), labelled=False))
+def interviewing(table, budget=None, expert=None, error_rate=None, **options):
+    cases = load_cases(Source(table, {"id": "name", "levels": LEVELS} | options))
     with open_journal(journal_of(table), cases.header()) as journal:
-        yield Interview(cases, cases.learner(), journal, budget)
+        settings = {"budget": budget, "expert": expert, "stop_when_settled": error_rate == 0}
+        yield Interview(cases, cases.learner(error_rate), journal, **settings)
 
 
 @contextmanager
@@ -60,7 +61,7 @@ def serving(interview, output=None):
     """Yields the page's address."""
     with listen_on(0) as listener:
         server = LocalServer(listener)
-        InterviewRoutes(server, interview, output)
+        InterviewRoutes(server, interview, Outputs(interview, output))
         thread = threading.Thread(target=server.run)
         thread.start()
         try:

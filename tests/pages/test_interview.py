@@ -16,10 +16,13 @@ def table(tmp_path):
 def test_undo_brings_back_the_question_and_reopens_what_was_inferred(table):
     with interviewing(table) as interview:
         before = describe_state(interview)
-        interview.act(answer(interview.ask(), "high"))
+        interview.act(answer(row := interview.ask(), "high"))
         assert describe_state(interview)["expectedWrong"] < before["expectedWrong"]
         interview.act(Undo())
-        assert describe_state(interview) == before | {"revision": 2}
+        assert describe_state(interview) == before | {
+            "revision": 2,
+            "last": f"Undid the answer high for c{row}.",
+        }
 
 
 def test_skips_and_corrections_cost_nothing_of_the_budget(table):
@@ -136,8 +139,8 @@ def test_the_export_labels_every_row_monotonely_and_keeps_what_the_expert_said(t
     assert [row["size"] for row in rows] == list(map(str, sizes))
     assert set(rows.pop(2).values()) == {"c2", ""}
     assert [row["label_answer"] for row in rows] == ["high", "low", "low", "", "", "mid to high", ""]
-    assert [row["label_source"] == "answered" for row in rows] == [bool(row["label_answer"]) for row in rows]
-    assert rows[3]["label_source"] == "inferred"
+    sources = ["overruled", "answered", "answered", "inferred", "inferred", "answered", "inferred"]
+    assert [row["label_source"] for row in rows] == sources
     ranks = {
         end: [LEVELS.index(row[f"label_{end}"]) for row in rows] for end in ("lowest", "monotone", "highest")
     }

@@ -40,7 +40,7 @@ def test_every_event_is_a_line_that_is_synced_before_append_returns(path, monkey
             journal.append(event)
     assert synced == [2, 3, 4, 5]
     first = json.loads(path.read_bytes().splitlines()[0])
-    assert (first["format"], first["version"]) == ("monoopt-journal", 1)
+    assert (first["format"], first["version"]) == ("monoopt-journal", 2)
     assert read(path) == EVENTS
 
 
@@ -72,7 +72,7 @@ def test_a_journal_that_an_editor_saved_still_reads(path):
     [
         (lambda content: content.replace(b'"skip"', b'"ski'), "Line 3 .* damaged"),
         (lambda content: content.replace(b'"row": 5', b'"row": -5'), "Line 5 .* damaged"),
-        (lambda content: content.replace(b'"version": 1', b'"version": 2'), "version 2"),
+        (lambda content: content.replace(b'"version": 2', b'"version": 3'), "version 3"),
         (lambda content: content.replace(b'"rows"', b'"lines"'), "first line .* damaged"),
         (lambda _: b"my notes", "not a monoopt journal"),
         (lambda _: b'{"some": "json"}', "not a monoopt journal"),

@@ -13,7 +13,7 @@ def table(tmp_path):
 
 
 def settled(page):
-    page.wait_for_selector("#interview[aria-busy=false]")
+    page.wait_for_selector("#interview[aria-busy=false][data-ready=true]")
     return page
 
 

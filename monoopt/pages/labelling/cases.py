@@ -2,14 +2,20 @@
 
 import hashlib
 import json
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from monoopt.active.bayes import BayesLearner
 from monoopt.arrays import Array, Floats, Ints
+from monoopt.errors import MonooptError, MonooptWarning
+from monoopt.messages import fold
 from monoopt.modelfile.criteria import Criterion
-from monoopt.modelfile.dataset import Dataset
+from monoopt.modelfile.dataset import Dataset, load
+from monoopt.modelfile.source import Source
 from monoopt.order.build import make_order
 from monoopt.pages.labelling.journal import Header
 from monoopt.tables.levels import names_in
@@ -31,7 +37,8 @@ class Cases:
 
     @cached_property
     def other_columns(self) -> list[Column]:
-        taken = {self.data.label.name, self.data.names.heading, *(column.name for column in self.shown)}
+        label = self.data.label.name if self.data.spec.label.column else None
+        taken = {label, self.data.names.heading, *(column.name for column in self.shown)}
         return [column.take(self.data.rows) for column in self.data.table.columns if column.name not in taken]
 
     @cached_property
@@ -55,6 +62,15 @@ class Cases:
         ranks = range(len(self.levels))
         return BayesLearner(self.order, ranks, known=self.known, error_rate=error_rate, seed=seed)
 
+    def ranks(self, lowest: str, highest: str) -> Range:
+        for level in (lowest, highest):
+            if level not in self.levels:
+                raise MonooptError(f"{level!r} is not on the scale.")
+        low, high = self.levels.index(lowest), self.levels.index(highest)
+        if low > high:
+            raise MonooptError(f"{lowest!r} is above {highest!r} on the scale.")
+        return low, high
+
     def wording(self, answer: Range) -> str:
         low, high = answer
         return self.levels[low] if low == high else f"{self.levels[low]} to {self.levels[high]}"
@@ -73,7 +89,30 @@ class Cases:
             levels=self.levels,
             criteria=list(contents),
             fingerprint=hashlib.sha256(json.dumps(ordered).encode()).hexdigest(),
+            label=data.label.name,
         )
+
+
+def load_cases(source: Source, earlier_criteria: Sequence[str] = ()) -> Cases:
+    """The new columns are named after `label` by default, so a column of that name holds the labels.
+
+    It keeps another role if the options give it one, or if it is among a journal's ``earlier_criteria``.
+    """
+    advice = "If it holds labels, say --label label."
+    if "label" in map(fold, earlier_criteria):
+        data, advice = load(source, labelled=False), "The journal was begun with it as a criterion."
+    else:
+        try:
+            data = load(replace(source, model={"label": {"column": "label"}}), labelled=False)
+        except MonooptError as refusal:
+            try:
+                data, advice = load(source, labelled=False), str(refusal)
+            except MonooptError:
+                raise refusal from None
+    if data.spec.label.column is None and data.table.matching("label"):
+        message = f"The cells of the column 'label' do not count as answers. {advice}"
+        warnings.warn(message, MonooptWarning, stacklevel=2)
+    return Cases(data)
 
 
 def _contents(criterion: Criterion) -> Array:

@@ -2,14 +2,22 @@ const table = JSON.parse(byId("table").textContent);
 const { levels } = table;
 const highest = levels.length - 1;
 const keys = chooseKeys();
+const narrowWindow = matchMedia("(max-width: 600px)");
+const READING_TIME = 400; // milliseconds; input that comes sooner was meant for the case before
 
 let state = null; // the server's latest word
 let revisited = null; // an earlier answer, opened to be changed
 let rangeEnds = null; // while a range is being given: the ends chosen so far
+let review = null; // the overruled answers and the experts, as last fetched
+let reviewing = false;
 let busy = false;
+let readingTimer = null;
 
-const inView = () => revisited ?? state.focus;
-const stage = () => (revisited ? "revisit" : state?.stage);
+const isOver = () => ["spent", "exhausted"].includes(state.stage);
+const stage = () => (revisited ? "revisit" : reviewing && review ? "review" : state?.stage);
+const showsReview = () => stage() === "review" || (!revisited && isOver());
+const inView = () => revisited ?? (showsReview() ? null : state.focus);
+const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 const takesAnswer = () => ["question", "revisit"].includes(stage());
 const wording = ([low, high]) => (low === high ? levels[low] : `${levels[low]} to ${levels[high]}`);
 
@@ -33,7 +41,7 @@ async function exchange(path, body, use) {
     if (!response || response.status === 403) {
       notify("The command has stopped. Every answer listed here is saved. Run it again, and open the address that it prints.");
     } else if (response.status === 409) {
-      show(await response.json());
+      await show(await response.json());
       notify("Nothing was recorded, because another tab had moved on. This is where things stand now.");
     } else if (response.ok) {
       await use(response);
@@ -56,20 +64,40 @@ function notify(text) {
   if (text) byId("notice").scrollIntoView({ block: "nearest" });
 }
 
-function show(next) {
-  [state, revisited, rangeEnds] = [next, null, null];
+// A contradiction that arises during the review is dealt with first. The review then comes back.
+async function show(next) {
+  const wanted = next.stage !== "contradiction" && (reviewing || !next.focus);
+  const response = wanted && (await fetch("review" + location.search).catch(() => null));
+  [state, revisited, rangeEnds, review] = [next, null, null, response?.ok ? await response.json() : null];
   draw();
 }
 
 const showResponse = async (response) => show(await response.json());
-const act = (action) => exchange("act", { revision: state.revision, action }, showResponse);
+
+function act(action) {
+  if (action.event === "undo" || hasBeenSeen()) exchange("act", { revision: state.revision, action }, showResponse);
+}
+
+function hasBeenSeen() {
+  if (readingTimer) byId("status").textContent = "That came too quickly after the step before, and was not recorded.";
+  return !readingTimer;
+}
+
+function allowTimeToRead() {
+  clearTimeout(readingTimer);
+  byId("interview").dataset.ready = false;
+  readingTimer = setTimeout(() => {
+    readingTimer = null;
+    byId("interview").dataset.ready = true;
+  }, READING_TIME);
+}
 
 function answer(low, high) {
   act({ event: "answer", row: inView().case.row, lowest: levels[low], highest: levels[high] });
 }
 
 function pick(rank) {
-  if (busy || !takesAnswer()) return;
+  if (busy || !takesAnswer() || !hasBeenSeen()) return;
   if (!rangeEnds) return answer(rank, rank);
   if (rangeEnds.length) return answer(Math.min(rangeEnds[0], rank), Math.max(rangeEnds[0], rank));
   rangeEnds.push(rank);
@@ -83,9 +111,30 @@ function revisit(row) {
   });
 }
 
-async function saveFile(response) {
-  const name = decodeURIComponent(response.headers.get("content-disposition").split("''")[1]);
-  make("a", { href: URL.createObjectURL(await response.blob()), download: name }).click();
+function openReview(found) {
+  [review, reviewing, revisited, rangeEnds] = [found, true, null, null];
+  draw();
+}
+
+async function finish() {
+  if (showsReview() && !hasBeenSeen()) return;
+  let isClear = showsReview();
+  if (!isClear) {
+    await exchange("review", undefined, async (response) => {
+      const found = await response.json();
+      isClear = !needsAttention(found);
+      if (!isClear) openReview(found);
+    });
+  }
+  if (isClear) exchange("finish", {}, async (response) => sayFarewell(await response.json()));
+}
+
+function sayFarewell({ written }) {
+  for (const id of ["interview", "check", "download", "finish"]) byId(id).hidden = true;
+  const lines = written.map((path) => make("p", {}, "Written: ", make("code", {}, path)));
+  byId("written").replaceChildren(...(lines.length ? lines : ["There are no answers yet, so no file was replaced."]));
+  byId("farewell").hidden = false;
+  state = null;
 }
 
 // Drawing
@@ -98,18 +147,25 @@ function draw() {
   byId("counter").textContent =
     stage() === "question" ? `Question ${state.spent + 1}${state.budget ? ` of ${state.budget}` : ""}` : "";
   byId("case").hidden = !inView();
-  if (inView()) drawComparison(inView());
+  byId("review").hidden = !(showsReview() && review);
+  byId("typed").value = byId("rest").textContent = "";
   drawControls();
   drawProgress();
+  if (inView()) drawComparison(inView());
+  else if (review) drawReview(review);
+  allowTimeToRead();
 }
 
 function headline() {
   const handOver = "Every row has a label: download the table, or finish. You can still change any answer.";
   if (stage() === "spent") {
-    const heading = `That was the last of ${state.budget} question${state.budget === 1 ? "" : "s"}`;
+    const heading = `That was the last of ${counted(state.budget, "question")}`;
     return [heading, `${handOver} For more questions, run the command again with a greater --budget.`];
   }
-  if (stage() === "exhausted") return ["There is nothing left to ask", handOver];
+  if (stage() === "exhausted") {
+    return [state.settled === table.rows ? "Every row is settled" : "There is nothing left to ask", handOver];
+  }
+  if (stage() === "review") return ["Before you finish", "This is what became of the answers."];
   const { case: own, hidden } = inView();
   if (stage() === "contradiction") {
     return [
@@ -119,149 +175,9 @@ function headline() {
         (hidden ? ` ${number(hidden)} more that it contradicts are not shown.` : ""),
     ];
   }
-  const legend =
-    "Beside it are the nearest answered cases that it beats, or is beaten by, on every criterion." +
-    (table.criteria.length ? " A dot shows where a value stands in the whole table." : "");
+  const legend = "Beside it are the nearest answered cases that it beats, or is beaten by, on every criterion.";
   const heading = revisited ? `Change the ${table.label} of ${own.name}` : `Which ${table.label} for ${own.name}?`;
   return [heading, legend];
-}
-
-function drawComparison({ case: own, below, equal, above, details }) {
-  const groups = [
-    ["Cases below it", below.toReversed()],
-    ["This case", [own]],
-    ...(equal.length ? [["Equal cases", equal]] : []),
-    ["Cases above it", above],
-  ];
-  // Each side takes two columns or more, so that the case in question stays in one place.
-  const slots = groups.flatMap(([, cards]) => {
-    const flank = cards !== equal && cards[0] !== own;
-    if (!cards.length) return [{ span: 2 }];
-    return cards.map((card) => ({ card, span: flank && cards.length === 1 ? 2 : 1 }));
-  });
-  const spanOf = (cards) => slots.reduce((sum, slot) => sum + cards.includes(slot.card) * slot.span, 0) || 2;
-  const cell = (tag, { card, span }, ...content) =>
-    make(tag, { colSpan: span, className: card === own ? "own" : "" }, ...content);
-  const line = (...cells) => make("tr", {}, ...cells);
-
-  const widths = slots.flatMap(({ card, span }) => Array(span).fill(card === own ? "width: 19%" : ""));
-  const columns = ["width: 21%", ...widths].map((style) => make("col", { style }));
-  const titles = groups.map(([title, cards]) => cell("th", { card: cards[0], span: spanOf(cards) }, title));
-  // A contradiction lists only the cases that it concerns, so an empty side says nothing.
-  if (stage() === "contradiction") titles.forEach((title, index) => groups[index][1].length || title.replaceChildren());
-  const names = slots.map((slot) => cell("th", slot, slot.card?.name ?? ""));
-  const criteria = table.criteria.map((criterion, index) => {
-    const values = slots.map((slot) => {
-      if (!slot.card) return cell("td", slot);
-      const value = cell("td", slot, slot.card.cells[index], ...placeMark(slot.card.places[index]));
-      value.classList.toggle("same", slot.card !== own && slot.card.places[index] === own.places[index]);
-      return value;
-    });
-    return line(criterionName(criterion), ...values);
-  });
-  const answers = slots.map((slot) => cell("td", slot, answerOf(slot.card, own)));
-
-  byId("comparison").replaceChildren(
-    make("colgroup", {}, ...columns),
-    make("thead", {}, line(make("th", {}), ...titles), line(make("th", {}), ...names)),
-    make("tbody", {}, ...criteria),
-    make("tfoot", {}, line(make("th", { scope: "row" }, table.label), ...answers)),
-  );
-  byId("details").hidden = !details.length;
-  byId("details").open ||= !table.criteria.length;
-  const entries = details.flatMap(([name, text]) => [make("dt", {}, name), make("dd", {}, text)]);
-  byId("details").querySelector("dl").replaceChildren(...entries);
-}
-
-function criterionName({ name, kind }) {
-  const note = { up: "", down: "less ranks higher", segment: "compared only within" }[kind];
-  return make("th", { scope: "row" }, name, make("span", { className: "faint" }, note));
-}
-
-function placeMark(place) {
-  if (place === undefined) return [];
-  const title = `Ranks above about ${Math.round(100 * place)}% of the rows`;
-  return [make("span", { className: "place", title }, make("span", { style: `left: ${100 * place}%` }))];
-}
-
-function answerOf(card, own) {
-  if (!card) return make("span", { className: "faint" }, stage() === "contradiction" ? "" : "none answered yet");
-  if (!card.answer) return "?";
-  if (card === own && revisited) return wording(card.answer);
-  const title = `Change the answer for ${card.name}`;
-  const hint = make("span", { className: "faint" }, stage() === "contradiction" ? " change" : "");
-  return make("button", { title, onclick: once(() => revisit(card.row)) }, wording(card.answer), hint);
-}
-
-function drawControls() {
-  byId("answering").hidden = byId("range").hidden = !takesAnswer();
-  byId("keep").hidden = stage() !== "contradiction";
-  byId("skip").hidden = stage() !== "question";
-  byId("back").hidden = !revisited;
-  byId("undo").disabled = !state.last;
-  byId("range").ariaPressed = String(Boolean(rangeEnds));
-  byId("status").textContent = rangeEnds
-    ? `Choose ${rangeEnds.length ? "the other" : "one"} end of the range.`
-    : (state.last ?? (takesAnswer() && keys.length ? "Click a level, or press its key." : ""));
-  cover(rangeEnds?.[0], rangeEnds?.[0]);
-  if (!keys.length && takesAnswer()) byId("typed").focus({ preventScroll: true });
-}
-
-function cover(low, high) {
-  document.querySelectorAll(".pick").forEach((button, rank) => {
-    button.classList.toggle("covered", low <= rank && rank <= high);
-  });
-}
-
-function drawLevels() {
-  const openRange = (text, low, high) =>
-    make(
-      "button",
-      {
-        className: "open",
-        ariaLabel: wording([low, high]),
-        title: wording([low, high]),
-        onclick: once(() => answer(low, high)),
-        onmouseenter: () => cover(low, high),
-        onmouseleave: drawControls,
-      },
-      text,
-    );
-  const groups = levels.map((level, rank) => {
-    const hint = keys.length && keys[rank] !== level.toLowerCase() ? [make("kbd", {}, keys[rank])] : [];
-    const button = make("button", { className: "pick", ariaLabel: level, onclick: once(() => pick(rank)) }, level, ...hint);
-    const inner = rank > 0 && rank < highest && levels.length <= 12;
-    const ranges = inner ? [openRange("← or lower", 0, rank), openRange("or higher →", rank, highest)] : [];
-    return make("div", { className: "level" }, button, ...ranges);
-  });
-  byId("levels").replaceChildren(...groups);
-  byId("typing").hidden = keys.length > 0;
-}
-
-function drawProgress() {
-  const { expectedWrong, settled, trend } = state;
-  const outOf = (count, share) => [
-    count,
-    make("span", { className: "faint" }, ` of ${number(table.rows)} (${(100 * share).toFixed(share < 0.1 ? 1 : 0)}%)`),
-  ];
-  const about = (value) => (value < 10 ? value.toFixed(1) : number(Math.round(value)));
-  byId("expected").replaceChildren(...outOf(`≈ ${about(expectedWrong)}`, expectedWrong / table.rows));
-  byId("settled").replaceChildren(...outOf(number(settled), settled / table.rows));
-  byId("settled-bar").style.width = `${(100 * settled) / table.rows}%`;
-
-  const [width, top] = [Math.max(state.budget ?? 10, trend.length - 1), Math.max(...trend, 1)];
-  const x = (index) => (240 * index) / width;
-  const points = trend.map((value, index) => `${x(index)},${48 - (46 * value) / top}`).join(" ");
-  byId("trend").querySelector("polyline").setAttribute("points", points);
-  byId("trend").querySelector("polygon").setAttribute("points", `0,48 ${points} ${x(trend.length - 1)},48`);
-  byId("pace").textContent =
-    trend.length > 10 ? `Ten questions ago it was about ${about(trend.at(-11))}.` : "A rough estimate at first.";
-
-  const entries = state.answers.toReversed().map(({ row, name, answer: given }) => {
-    const parts = [make("span", {}, name), make("b", {}, wording(given))];
-    return make("li", {}, make("button", { onclick: once(() => revisit(row)) }, ...parts));
-  });
-  byId("answers").replaceChildren(...entries);
 }
 
 // Input
@@ -280,18 +196,23 @@ const commands = {
   skip: () => act({ event: "skip", row: state.focus.case.row }),
   undo: () => act({ event: "undo" }),
   keep: () => act({ event: "keep" }),
-  back: () => show(state),
+  back: () => {
+    [revisited, rangeEnds] = [null, null];
+    draw();
+  },
+  resume: () => {
+    reviewing = false;
+    draw();
+  },
+  check: () => exchange("review", undefined, async (response) => openReview(await response.json())),
   range: () => {
     rangeEnds = rangeEnds ? null : [];
     drawControls();
   },
-  download: () => exchange("table", undefined, saveFile),
-  finish: () =>
-    exchange("finish", {}, () => {
-      for (const id of ["interview", "download", "finish"]) byId(id).hidden = true;
-      byId("farewell").hidden = false;
-      state = null;
-    }),
+  // Asking for the state first turns a command that has stopped into a message.
+  download: () => exchange("state", undefined, () => location.assign(byId("download").href)),
+  finish,
+  confirm: finish,
 };
 for (const [id, command] of Object.entries(commands)) byId(id).onclick = once(command);
 
@@ -299,8 +220,8 @@ byId("typing").onsubmit = once(() => {
   const typed = byId("typed").value.trim();
   const exact = levels.indexOf(typed);
   const rank = exact >= 0 ? exact : levels.findIndex((level) => level.toLowerCase() === typed.toLowerCase());
-  if (rank < 0) return notify(typed && `"${typed}" is not on the scale.`);
   byId("typed").value = "";
+  if (rank < 0) return notify(typed && `"${typed}" is not on the scale.`);
   pick(rank);
 });
 
@@ -312,16 +233,24 @@ function isTyping(key) {
 
 document.addEventListener("keydown", (event) => {
   const key = event.key.toLowerCase();
+  if (state && !event.altKey && scrollCase(key)) return event.preventDefault();
   if (event.repeat && ["enter", " "].includes(key)) event.preventDefault();
   if (event.repeat || event.ctrlKey || event.metaKey || event.altKey || !state || isTyping(key)) return;
   if (key === "enter" && event.target.closest("button, a, summary")) return;
   if (keys.includes(key)) return pick(keys.indexOf(key));
-  const id = { r: "range", s: "skip", u: "undo", enter: "keep", escape: rangeEnds ? "range" : "back" }[key];
+  if (key === "escape") byId("typed").value = "";
+  const escape = rangeEnds ? "range" : revisited ? "back" : "resume";
+  const id = { r: "range", s: "skip", u: "undo", enter: "keep", escape }[key];
   if (id && !byId(id).hidden) {
     event.preventDefault();
     byId(id).click();
   }
 });
 
+byId("download").search = location.search;
+byId("case").onscroll = pointToRest;
+new ResizeObserver(pointToRest).observe(byId("case"));
+narrowWindow.onchange = () => state && draw();
+byId("comparison").classList.toggle("dense", table.criteria.length > 6);
 drawLevels();
 exchange("state", undefined, showResponse);

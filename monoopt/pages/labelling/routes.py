@@ -13,7 +13,8 @@ from monoopt.errors import MonooptError
 from monoopt.pages.labelling.export import write_labels
 from monoopt.pages.labelling.interview import Interview
 from monoopt.pages.labelling.journal import Action
-from monoopt.pages.labelling.view import describe_case, describe_state, describe_table
+from monoopt.pages.labelling.outputs import Outputs
+from monoopt.pages.labelling.view import describe_case, describe_review, describe_state, describe_table
 from monoopt.pages.rendering import render_page
 from monoopt.pages.server.local import LocalServer
 
@@ -26,13 +27,14 @@ class Submission(BaseModel):
 class InterviewRoutes:
     """Puts one interview on ``server``, and stops that when the expert has finished."""
 
-    def __init__(self, server: LocalServer, interview: Interview, output: Path | None) -> None:
-        self._server, self._interview, self._output = server, interview, output
+    def __init__(self, server: LocalServer, interview: Interview, outputs: Outputs) -> None:
+        self._server, self._interview, self._outputs = server, interview, outputs
         self._state: dict[str, Any] | None = None
         self._finished = False
         server.add_page(self._page())
         server.add_route("GET", "/state", lambda *_: JSONResponse(self.state()))
         server.add_route("GET", "/case/{row:int}", self._case)
+        server.add_route("GET", "/review", lambda *_: JSONResponse(describe_review(interview)))
         server.add_route("GET", "/table", self._download)
         server.add_route("POST", "/act", self._act)
         server.add_route("POST", "/finish", self._finish)
@@ -42,24 +44,22 @@ class InterviewRoutes:
             self._state = describe_state(self._interview)
         return self._state
 
-    def finish(self) -> None:
-        """Write the output, once, and take no more answers."""
+    def close(self) -> None:
+        """Take no more answers. Unless the expert has finished, the command was interrupted."""
         with self._server.turn:
-            self._write_output()
-
-    def _write_output(self) -> None:
-        if self._output and not self._finished:
-            write_labels(self._interview, self._output)
-        self._finished = True
+            if not self._finished:
+                self._finished = True
+                self._outputs.interrupt()
 
     def _page(self) -> str:
-        table = describe_table(self._interview.cases)
-        files = {"journal": self._interview.journal.path, "output": self._output}
-        title = f"Labelling {table['table']}"
-        return render_page("labelling", calls_back=True, title=title, table=table, **files)
+        table, expert = describe_table(self._interview.cases), self._interview.expert
+        title = f"Labelling {table['table']}" + (f" as {expert}" if expert else "")
+        journal = self._interview.journal.path
+        return render_page("labelling", calls_back=True, title=title, table=table, journal=journal)
 
     def _case(self, request: Request, _: bytes) -> Response:
-        if (row := request.path_params["row"]) not in self._interview.answers:
+        row = request.path_params["row"]
+        if all(answer.row != row for answer in self._interview.learner.answers):
             raise MonooptError("That case has no answer any more. Reload the page.")
         return JSONResponse(describe_case(self._interview, row))
 
@@ -77,17 +77,15 @@ class InterviewRoutes:
         return JSONResponse(self.state())
 
     def _download(self, *_: Any) -> Response:
-        table = self._interview.cases.data.table
-        suffix = (self._output or table.path).suffix.lower()
-        if not self._output and suffix not in table.suffixes:
-            suffix = ".csv"
         with tempfile.TemporaryDirectory() as folder:
-            target = Path(folder, f"{table.path.stem}-labelled{suffix}")
+            target = Path(folder, self._outputs.file_name())
             write_labels(self._interview, target)
             headers = {"content-disposition": f"attachment; filename*=utf-8''{quote(target.name)}"}
             return Response(target.read_bytes(), media_type="application/octet-stream", headers=headers)
 
     def _finish(self, *_: Any) -> Response:
-        self._write_output()
+        if not self._finished:
+            self._outputs.finish()
+            self._finished = True
         self._server.stop()
-        return JSONResponse({})
+        return JSONResponse({"written": [str(path.resolve()) for path in self._outputs.written]})

@@ -1,16 +1,19 @@
-"""What the page shows, as plain data. The learner's own guess is left out, lest it sway the expert."""
+"""What the page shows, as plain data. A question comes without the learner's guess, lest that sway."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
+from monoopt.active.events import Answer as StandingAnswer
 from monoopt.pages.labelling.cases import Cases, Range
+from monoopt.pages.labelling.findings import Findings
 from monoopt.pages.labelling.interview import Interview
-from monoopt.pages.labelling.journal import Answer, Keep
+from monoopt.pages.labelling.journal import Answer, Keep, Skip
 
 _NEIGHBOURS = 2  # on each side
 _CONTRADICTED = 4
+_DISAGREEMENTS = 200
 
 
 def describe_table(cases: Cases) -> dict[str, Any]:
@@ -49,12 +52,43 @@ def describe_state(interview: Interview) -> dict[str, Any]:
         "budget": interview.budget,
         "settled": int(np.sum(learner.settled())),
         "expectedWrong": expected,
+        "expectedRange": learner.expected_error_range(),
+        "overruled": len(Findings(interview).overruled),
         "trend": [ask.expected_wrong for ask in interview.asked] + [expected] * (question is None),
         "answers": [
             {"row": row, "name": cases.data.names[row], "answer": answers[row]}
-            for row in interview.answered_here
+            for row in interview.answered_by(interview.expert)
         ],
         "last": _last_step(interview),
+        "canUndo": interview.can_undo,
+    }
+
+
+def describe_review(interview: Interview) -> dict[str, Any]:
+    """What an expert should see before finishing."""
+    cases, findings, visible = interview.cases, Findings(interview), interview.visible_answers()
+    probabilities = interview.learner.probabilities()
+
+    def entry(answer: StandingAnswer) -> dict[str, Any]:
+        return {
+            "row": answer.row,
+            "name": cases.data.names[answer.row],
+            "answer": answer.ranks,
+            "author": findings.author(answer),
+            "canInsist": visible.get(answer.row) == answer,
+            "label": int(findings.ranks[answer.row]),
+        }
+
+    def overruled(answer: StandingAnswer) -> dict[str, Any]:
+        chance = probabilities[answer.row, answer.ranks[0] : answer.ranks[1] + 1].sum()
+        return entry(answer) | {"probability": float(chance), "reason": findings.reason(answer)}
+
+    return {
+        "overruled": [overruled(answer) for answer in findings.overruled],
+        "insisted": [entry(answer) for answer in findings.answers if answer.certain],
+        "disagreements": [list(map(entry, pair)) for pair in findings.disagreements[:_DISAGREEMENTS]],
+        "disagreementCount": len(findings.disagreements),
+        "experts": findings.error_rates() if findings.has_named_experts else [],
     }
 
 
@@ -91,12 +125,27 @@ def _compare(
 
 
 def _last_step(interview: Interview) -> str | None:
-    if not interview.steps:
+    names, undone = interview.cases.data.names, interview.undone
+    if undone and undone.action.expert == interview.expert:
+        action = undone.action
+        if isinstance(action, Keep):
+            return "Undid keeping the answers as they are."
+        if isinstance(action, Skip):
+            return f"Undid skipping {names[action.row]}."
+        what = "insisting on" if action.certain else "the answer"
+        text = f"Undid {what} {_wording(interview.cases, action)} for {names[action.row]}."
+        restored = None if action.certain else interview.answers.get(action.row)
+        return f"{text} It is {interview.cases.wording(restored)} again." if restored else text
+    if not interview.can_undo:
         return None
     action = interview.steps[-1].action
     if isinstance(action, Keep):
         return "Kept the answers as they are."
-    name = interview.cases.data.names[action.row]
-    if isinstance(action, Answer):
-        return f"Saved: {name} is {interview.cases.wording(interview.answers[action.row])}."
-    return f"Skipped {name}."
+    if isinstance(action, Skip):
+        return f"Skipped {names[action.row]}."
+    verb = "Insisted" if action.certain else "Saved"
+    return f"{verb}: {names[action.row]} is {_wording(interview.cases, action)}."
+
+
+def _wording(cases: Cases, answer: Answer) -> str:
+    return cases.wording(cases.ranks(answer.lowest, answer.highest))

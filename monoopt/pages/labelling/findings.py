@@ -1,0 +1,61 @@
+"""What became of the answers: which were overruled, where experts disagree, and how often each errs."""
+
+from collections import Counter
+from functools import cached_property
+
+from monoopt.active.events import Answer
+from monoopt.messages import listing
+from monoopt.pages.labelling.interview import Interview
+
+TABLE, UNNAMED = "the table", "the unnamed expert"
+
+
+class Findings:
+    """Holds for the interview as it stands now."""
+
+    def __init__(self, interview: Interview) -> None:
+        self._interview, self._cases = interview, interview.cases
+        self._table_labels = interview.table_labels()
+        self.answers = sorted(interview.learner.answers, key=lambda answer: answer.row)
+        self.ranks = interview.learner.predict()
+        self.has_named_experts = any(answer.expert for answer in self.answers)
+
+    def author(self, answer: Answer) -> str:
+        return answer.expert or (TABLE if answer.row in self._table_labels else UNNAMED)
+
+    def is_overruled(self, answer: Answer) -> bool:
+        return not answer.ranks[0] <= self.ranks[answer.row] <= answer.ranks[1]
+
+    @cached_property
+    def overruled(self) -> list[Answer]:
+        return [answer for answer in self.answers if self.is_overruled(answer)]
+
+    @cached_property
+    def disagreements(self) -> list[tuple[Answer, Answer]]:
+        """Pairs of answers by different experts that cannot both be right, each pair once."""
+        return [
+            (answer, other)
+            for answer in self.answers
+            if answer.expert
+            for other in self._interview.contradicted_by(answer.row, answer.ranks)
+            if (other.expert or "") < answer.expert
+        ]
+
+    def error_rates(self) -> list[tuple[str, int, float]]:
+        """For each expert: the name, the number of answers, and the estimated share of wrong ones."""
+        counts = Counter(answer.expert for answer in self.answers)
+        unnamed = " and ".join(sorted({self.author(answer) for answer in self.answers if not answer.expert}))
+        rates = self._interview.learner.error_rates()
+        return [(expert or unnamed, count, rates[expert]) for expert, count in counts.most_common()]
+
+    def statement(self, answer: Answer) -> str:
+        """Such as "B for L012", or with named experts "B for L012 (Ann)"."""
+        said = f"{self._cases.wording(answer.ranks)} for {self._cases.data.names[answer.row]}"
+        return f"{said} ({self.author(answer)})" if self.has_named_experts else said
+
+    def reason(self, answer: Answer) -> str:
+        """Why the learner overruled an answer."""
+        if against := self._interview.contradicted_by(answer.row, answer.ranks):
+            upheld_first = sorted(against, key=self.is_overruled)
+            return f"It contradicts {listing(map(self.statement, upheld_first), most=2)}."
+        return "It contradicts no answer, but does not fit the pattern of the others."
