@@ -47,13 +47,16 @@ _HOMES = {
     "proof.checker": ["verify"],
     "model.constraints": ["ClassCount", "Linear", "MaxChanges"],
     "model.result": ["Result"],
+    "modelfile.opening": ["open_model"],
+    "prediction.predictor": ["load"],
+    "regression.fitting": ["regress"],
     "problem": ["Problem", "count_lower_sets", "relabel", "sample_monotone"],
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name == "active":
-        return import_module("monoopt.active")
+    if name in ("active", "experiments", "progress", "sklearn"):
+        return import_module(f"monoopt.{name}")
     for home, names in _HOMES.items():
         if name in names:
             return getattr(import_module(f"monoopt.{home}"), name)

@@ -1,6 +1,13 @@
 """What monoopt raises and warns about."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
+
+
+class Clash(NamedTuple):
+    rows: tuple[int, int]
+    rules: tuple[str, str]
+    text: str
 
 
 class MonooptError(Exception):
@@ -8,11 +15,20 @@ class MonooptError(Exception):
 
 
 class InfeasibleError(MonooptError):
-    """No monotone labeling meets the rules. ``rules`` clash, and the clash needs every one of them."""
+    """No monotone labeling meets the rules.
 
-    def __init__(self, message: str, rules: Iterable[str] = ()) -> None:
+    Attributes
+    ----------
+    rules : tuple of str
+        Rules that clash. The clash needs every one of them.
+    clashes : tuple of Clash
+        The clashes among pins, bounds, caps and decisions. Each has its two `rows` by position, its two
+        `rules`, and a `text` that ends with the ways out.
+    """
+
+    def __init__(self, message: str, rules: Iterable[str] = (), clashes: Iterable[Clash] = ()) -> None:
         super().__init__(message)
-        self.rules = tuple(rules)
+        self.rules, self.clashes = tuple(rules), tuple(clashes)
 
 
 class LimitError(MonooptError):

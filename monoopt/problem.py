@@ -6,15 +6,17 @@ Solvers and analyses are imported where they are used, so that checking a certif
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from monoopt.arrays import Array, Bools, Ints
 from monoopt.model.result import Result
 from monoopt.model.rows import Rows
+from monoopt.model.stated_order import state_order
+from monoopt.model.statement import state_problem
 from monoopt.model.summary import describe
-from monoopt.order.build import make_order
-from monoopt.solvers.instance import Instance
+from monoopt.model.values import listed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,8 +24,10 @@ if TYPE_CHECKING:
     from monoopt.optima.enumeration import Functions
     from monoopt.optima.frequencies import Frequencies
     from monoopt.optima.subset import Subset
+    from monoopt.order.base import Order
     from monoopt.review.conflicts import Violations
     from monoopt.solvers.crosscheck import Crosscheck
+    from monoopt.solvers.instance import Instance
     from monoopt.solvers.integer.pulp_model import PulpModel
 
 
@@ -59,11 +63,17 @@ class Problem:
         votes: Any = None,
         then: Any = (),
         ids: Any = None,
+        missing: Any = None,
+        exempt: Any = None,
+        exceptions: str = "none",
+        previous: Any = None,
+        decisions: Any = None,
     ) -> None:
-        self.order = make_order(X, decreasing, segments, ids)
-        self._instance = instance = Instance(
-            self.order,
-            Rows(X, self.order.n_rows, y, ids),
+        order = state_order(X, decreasing, segments, ids, missing)
+        self._built_order = X if getattr(X, "stated", None) is order else None
+        self._statement = statement = state_problem(
+            order,
+            Rows(X, order.n_rows, y, ids),
             y=y,
             levels=levels,
             unlabelled=unlabelled,
@@ -72,25 +82,46 @@ class Problem:
             costs=costs,
             votes=votes,
             weights=weights,
-            bounds={"lower": lower, "upper": upper, "pins": pins, "max_up": max_up, "max_down": max_down},
-            constraints=constraints,
+            constraints=(constraints := tuple(listed(constraints))),
+            previous=previous,
+            decisions=decisions,
+            lower=lower,
+            upper=upper,
+            pins=pins,
+            max_up=max_up,
+            max_down=max_down,
+            exempt=exempt,
+            exceptions=exceptions,
         )
-        self.n_rows, self.scale, self.levels = self.order.n_rows, instance.scale, instance.scale.levels
-        self.observed, self.constraints = instance.observed, instance.constraints
-        self.loss_matrix = instance.losses[0].matrix if costs is None else None
-        self.observed.setflags(write=False)
+        self.n_rows, self.scale, self.levels = statement.n_rows, statement.scale, statement.scale.levels
+        self.observed, self.constraints = statement.observed, constraints
+        self.loss_matrix = statement.losses[0].matrix if costs is None else None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What was derived from the statement is derived again."""
+        return {name: value for name, value in vars(self).items() if name != "_instance"}
+
+    @cached_property
+    def _instance(self) -> Instance:
+        from monoopt.solvers.instance import Instance
+
+        return Instance(self._statement, self._built_order)
+
+    @property
+    def order(self) -> Order:
+        return self._instance.order
 
     @property
     def weights(self) -> Array:
-        return self._instance.weights.values()
+        return self._statement.weights.values()
 
     def row_name(self, row: int) -> str:
         """What messages call the row at this position."""
-        return self._instance.rows.name(row)
+        return self._statement.rows.name(row)
 
     def describe(self) -> dict[str, str]:
         """The settings in words, with costs and caps in level names."""
-        return describe(self._instance)
+        return describe(self._statement)
 
     def check(self) -> Violations:
         """Count the comparable and the violating pairs, without listing them."""
@@ -197,6 +228,21 @@ class Problem:
 
         return trade_off(self._instance, time_limit)
 
+    def fit(self, seed: int = 0) -> Any:
+        from monoopt.prediction.fitting import fit
+
+        return fit(self._instance, seed)
+
+    def suspects(self, features: Any = None, probabilities: Any = None, seed: int = 0) -> pd.DataFrame:
+        from monoopt.prediction.suspects import find_suspects
+
+        return find_suspects(self._instance, features, probabilities, seed)
+
+    def distributions(self) -> Array:
+        from monoopt.regression.distributions import distributions
+
+        return distributions(self._instance)
+
     def to_pulp(self) -> PulpModel:
         """The whole model in PuLP, to extend with constraints of your own."""
         from monoopt.solvers.integer.pulp_model import PulpModel
@@ -236,6 +282,7 @@ def count_lower_sets(X: Any, decreasing: Any = ()) -> tuple[int, list[int]]:
     (6, [5, 3, 3, 1])
     """
     from monoopt.optima.frequencies import lower_sets
+    from monoopt.order.build import make_order
 
     return lower_sets(make_order(X, decreasing))
 
@@ -243,5 +290,6 @@ def count_lower_sets(X: Any, decreasing: Any = ()) -> tuple[int, list[int]]:
 def sample_monotone(X: Any, n_levels: int, size: int = 1, seed: int = 0, decreasing: Any = ()) -> Ints:
     """``size`` lines of ranks, each drawn exactly uniformly from all monotone labelings of the rows."""
     from monoopt.optima.uniform import sample_uniformly
+    from monoopt.order.build import make_order
 
     return sample_uniformly(make_order(X, decreasing), n_levels, size, seed)

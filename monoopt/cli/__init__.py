@@ -4,6 +4,7 @@ import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -14,9 +15,11 @@ from monoopt.errors import CertificateError, InfeasibleError, MonooptError
 
 _COMMANDS = {
     "Start": ["example", "init", "check"],
-    "Repair": ["relabel", "subset", "trade_off", "export"],
-    "Examine the answer": ["crosscheck", "verify", "enumerate", "count", "frequencies"],
-    "Label by asking": ["label", "experiment"],
+    "Repair": ["relabel", "review", "subset"],
+    "Examine the answer": ["crosscheck", "verify"],
+    "Rate new cases, and estimate": ["fit", "predict", "suspects", "regress"],
+    "Label by asking": ["label"],
+    "Research": ["trade_off", "export", "enumerate", "count", "frequencies", "experiment"],
 }
 
 
@@ -46,7 +49,7 @@ def make_app() -> typer.Typer:
     )
     app.callback()(_overview)
     for panel, names in _COMMANDS.items():
-        for name in names:
+        for name in (each for each in names if find_spec(f"monoopt.cli.{each}")):
             module = import_module(f"monoopt.cli.{name}")
             app.command(name.replace("_", "-"), rich_help_panel=panel)(module.command)
     return app

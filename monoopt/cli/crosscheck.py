@@ -25,6 +25,7 @@ def command(
     if as_json:
         runs = {name: {"loss": run.loss, "seconds": run.seconds} for name, run in found.solvers.items()}
         outcome = {"agree": bool(found.agree), "solvers": runs, "left_out": dict(found.skipped)}
+        outcome |= {"checked": found.checked, "unchecked": found.unchecked}
         say_json(outcome | job.counts() | {"differences": found.differences, "warnings": watcher.warnings})
     else:
         say_facts(job.facts())
@@ -36,6 +37,9 @@ def command(
         say()
         for name, why in found.skipped.items():
             say(f"Left out {name}: {why}")
+        for heading, claims in ("Checked", found.checked), ("Not checked", found.unchecked):
+            for claim in claims:
+                say(f"{heading} independently: {claim}.")
         for difference in found.differences:
             say(difference)
         say(f"The {len(rows)} solvers {'agree' if found.agree else 'disagree'}.")

@@ -23,7 +23,7 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Check a certificate without any solver. It remembers the options of its run; those given here win."""
-    with working(as_json):
+    with working(as_json, compiles=False):
         import monoopt
         from monoopt.cli.job import Job
         from monoopt.modelfile.certificate_source import check_output, check_same_values, recall
@@ -62,7 +62,7 @@ def command(
 
 
 def _read(path: Path) -> dict[str, Any]:
-    from monoopt.proof.checker import FORMAT
+    from monoopt.proof.certificate_format import FORMAT
     from monoopt.storage.text import read_bytes
 
     try:

@@ -1,32 +1,47 @@
 """Users' tables as checked columns of comparable values."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import date, time, timedelta
 from typing import Any
 
 import numpy as np
 
-from monoopt.arrays import Array, Ints
+from monoopt.arrays import Array, Bools, Ints
 from monoopt.errors import MonooptError
 from monoopt.limits import check_size
 from monoopt.model.rows import Rows
-from monoopt.model.values import as_array, blanks, is_a, is_number, listed, plain
+from monoopt.model.values import as_array, blanks, frozen, is_a, is_number, listed, plain
+
+MISSING = ("as-lowest-label", "as-highest-label", "apart")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Column:
     name: Any
-    values: Array  # numbers or times; with ``levels``, positions among them
+    values: Array  # numbers or times; with ``levels``, positions among them. A blank holds a filler
     decreasing: bool = False
     levels: Sequence[Any] | Array | None = None
+    missing: str | None = None  # how a blank compares: one of MISSING, or None if blanks are refused
+    blank: Bools | None = None  # None if no cell is
+
+    def value(self, row: int) -> Any:
+        """As the caller gave it, or None for a blank."""
+        if self.blank is not None and self.blank[row]:
+            return None
+        return plain(self.values[row] if self.levels is None else self.levels[self.values[row]])
 
     def shown(self, row: int) -> str:
-        return str(plain(self.values[row] if self.levels is None else self.levels[self.values[row]]))
+        return "blank" if (value := self.value(row)) is None else str(value)
+
+    def take(self, rows: Ints) -> "Column":
+        return replace(self, values=self.values[rows], blank=None if self.blank is None else self.blank[rows])
 
 
-def read_columns(X: Any, decreasing: Any, segments: Any, ids: Any) -> tuple[list[Column], list[Column]]:
-    """The criteria and the segment columns."""
+def read_columns(
+    X: Any, decreasing: Any, segments: Any, ids: Any, missing: Any = None
+) -> tuple[list[Column], list[Column]]:
+    """The criteria and the segment columns. They hold copies, which the caller cannot change later."""
     names, cells = _split(X)
     rows = Rows(X, len(cells[0]), ids=ids)
     falling, parting = _positions(decreasing, names, "decreasing"), _positions(segments, names, "segments")
@@ -36,21 +51,32 @@ def read_columns(X: Any, decreasing: Any, segments: Any, ids: Any) -> tuple[list
         )
     if len(parting) == len(names):
         raise MonooptError("Every column is a segment. Keep at least one as a criterion.")
+    treatments = _treatments(missing, names, parting)
     criteria = [
-        _criterion(name, cells[at], at in falling, rows) for at, name in enumerate(names) if at not in parting
+        _criterion(name, cells[at], at in falling, treatments.get(at), rows)
+        for at, name in enumerate(names)
+        if at not in parting
     ]
     return criteria, [_segment(names[at], cells[at], rows) for at in sorted(parting)]
 
 
-def number_segments(columns: list[Column]) -> Ints | None:
-    """One number for each combination of the segment columns."""
-    numbers = None
-    for column in columns:
-        codes = column.values.astype(np.int64)
-        numbers = (
-            codes if numbers is None else np.unique(numbers * len(codes) + codes, return_inverse=True)[1]
-        )
-    return numbers
+def _treatments(missing: Any, names: list[Any], segments: set[int]) -> dict[int, str]:
+    """How the blanks of each criterion compare, by the criterion's position."""
+    if isinstance(missing, Mapping):
+        chosen = {_positions([name], names, "missing").pop(): each for name, each in missing.items()}
+        for at in segments & chosen.keys():
+            raise MonooptError(
+                f"{names[at]!r} is a segment. Give its blanks a name, and drop it from missing."
+            )
+    else:
+        chosen = dict.fromkeys(range(len(names)), missing)
+    for each in chosen.values():
+        if each not in (*MISSING, "refuse", None):
+            raise MonooptError(
+                f"missing must be {', '.join(map(repr, MISSING))}, or a mapping from criterion to one of "
+                f"them; not {each!r}."
+            )
+    return {at: each for at, each in chosen.items() if each in MISSING}
 
 
 def _split(X: Any) -> tuple[list[Any], list[Any]]:
@@ -91,22 +117,31 @@ def _positions(chosen: Any, names: list[Any], option: str) -> set[int]:
     return positions
 
 
-def _present(name: Any, cells: Any, rows: Rows) -> Array:
-    values = as_array(cells)
-    if (missing := blanks(values)).any():
+def _refuse_blanks(name: Any, blank: Bools, rows: Rows, way_out: str = "") -> None:
+    if blank.any():
         raise MonooptError(
-            f"Column {name!r} has no value for {rows.name(int(missing.argmax()))}. "
-            "Fill it in, or drop the row."
+            f"Column {name!r} has no value for {rows.name(int(blank.argmax()))}. "
+            f"Fill it in, or drop the row.{way_out}"
         )
-    return values
 
 
-def _criterion(name: Any, cells: Any, decreasing: bool, rows: Rows) -> Column:
-    if getattr(cells.dtype, "ordered", False) and not cells.hasnans:
-        return Column(name, cells.cat.codes.to_numpy(), decreasing, cells.cat.categories)
-    values = _present(name, cells, rows)
+def _criterion(name: Any, cells: Any, decreasing: bool, missing: str | None, rows: Rows) -> Column:
+    is_ordered = getattr(cells.dtype, "ordered", False)
+    values = cells.cat.codes.to_numpy() if is_ordered else as_array(cells)
+    blank = values < 0 if is_ordered else blanks(values)
+    if missing is None:
+        _refuse_blanks(name, blank, rows, f" Or say how a blank compares, with missing={MISSING[0]!r}.")
+    values = np.array(values, dtype=values.dtype.newbyteorder("="))
+    if has_blanks := blank.any():
+        values[blank] = 0 if blank.all() else values[blank.argmin()]
+    values, levels = (values, cells.cat.categories) if is_ordered else _comparable(name, values, rows)
+    return Column(name, frozen(values), decreasing, levels, missing, frozen(blank) if has_blanks else None)
+
+
+def _comparable(name: Any, values: Array, rows: Rows) -> tuple[Array, Array | None]:
+    """The values themselves if NumPy compares them exactly; else their positions, and the distinct ones."""
     if values.dtype.kind in "biufmM" and values.dtype.itemsize <= 8:
-        return Column(name, values, decreasing)
+        return values, None
     kind = next((each for each in (date, time, timedelta) if isinstance(values[0], each)), None)
     for row, value in enumerate(values):
         if not (isinstance(value, kind) if kind else is_number(value)):
@@ -118,10 +153,11 @@ def _criterion(name: Any, cells: Any, decreasing: bool, rows: Rows) -> Column:
         levels, positions = np.unique(values, return_inverse=True)
     except TypeError as error:
         raise MonooptError(f"The values of column {name!r} cannot be ordered: {error}.") from None
-    return Column(name, positions, decreasing, levels)
+    return positions, levels
 
 
 def _segment(name: Any, cells: Any, rows: Rows) -> Column:
+    _refuse_blanks(name, blanks(values := as_array(cells)), rows)
     codes: dict[Any, int] = {}
-    values = [codes.setdefault(value, len(codes)) for value in _present(name, cells, rows).tolist()]
-    return Column(name, np.array(values, dtype=np.int32), levels=list(codes))
+    numbers = [codes.setdefault(value, len(codes)) for value in values.tolist()]
+    return Column(name, frozen(np.array(numbers, dtype=np.int32)), levels=list(codes))

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from monoopt.arrays import Ints
+from monoopt.arrays import Array, Floats, Ints
 from monoopt.errors import LimitError, MonooptError
 from monoopt.limits import MAX_COST
+from monoopt.model.rows import Rows
 from monoopt.model.scale import Scale
-from monoopt.model.values import as_array, plain
+from monoopt.model.values import as_array, is_a, is_blank, is_number, listed, plain
 
 _POWERS = {"zero-one": 0, "l1": 1, "squared": 2}
 _TERM = re.compile(r"\s*(?:([1-9]\d{0,11})\s*\*\s*)?(zero[-_ ]one|l1|squared)\s*", re.IGNORECASE)
@@ -127,3 +128,43 @@ def _check_properties(matrix: Ints, scale: Scale) -> None:
             for row, column in np.argwhere(matrix < matrix[rows, columns])[:3]
         ],
     )
+
+
+def several_losses(losses: Any) -> list[Any]:
+    """One loss or a list of them. A list of lists of numbers is one matrix."""
+    if is_a(losses, "pandas", "DataFrame"):
+        return [losses]
+    each = listed(losses)
+    is_matrix = bool(each) and not isinstance(each[0], str) and np.ndim(np.array(each[0], dtype=object)) == 1
+    return [losses] if is_matrix else each
+
+
+def reach_of(table: Ints) -> Floats:
+    """For each line of a table of costs, a bound on its entries and on the sum of its steps."""
+    steps = np.abs(table[:, 1:] - table[:, :-1]).sum(axis=1, dtype=np.float64)
+    return np.maximum(np.abs(table).max(axis=1), steps)
+
+
+def read_cost_table(values: Any, rows: Rows, scale: Scale, what: str) -> Ints:
+    """A user's table with one whole number for each row and level."""
+    table: Array = rows.read(scale.arranged(values, what), what, dimensions=2)
+    if table.shape[1] != len(scale):
+        raise MonooptError(f"{what} has {table.shape[1]} columns. Give one for each of the levels {scale}.")
+    if table.dtype.kind not in "biu":
+        if table.dtype.kind == "f":
+            whole = np.isfinite(table) & (table == np.rint(table))
+        else:
+            whole = np.vectorize(_is_whole, otypes=[bool])(table)
+        if not whole.all():
+            row, level = np.argwhere(~whole)[0]
+            raise MonooptError(
+                f"{what} has {plain(table[row, level])!r} for {rows.name(row)}, column {level}. "
+                "Its entries must be whole numbers; multiply decimals by one common factor."
+            )
+    if table.size and max(int(table.max()), -int(table.min())) >= MAX_COST:
+        raise LimitError(f"An entry of {what} reaches 2**60, the limit for exact sums. Scale it down.")
+    return np.array(table, dtype=np.int64, order="C")
+
+
+def _is_whole(value: Any) -> bool:
+    return is_number(value) and not is_blank(value) and abs(value) != np.inf and value == int(value)

@@ -1,7 +1,7 @@
 """The caller's rows: what to call them, how to read a value for each, and how to hand values back."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -32,6 +32,12 @@ class Rows:
     def id(self, row: int) -> Any:
         """The row's id, index label or node; without any, its position."""
         return int(row) if self._ids is None else plain(self._ids[row])
+
+    def all_ids(self) -> Iterable[Any]:
+        """What decisions call the rows. A lazy sequence may offer ``keys()``, its ids without ornament."""
+        if self._ids is None:
+            return range(self.count)
+        return self._ids.keys() if hasattr(self._ids, "keys") else map(self.id, range(self.count))
 
     def position(self, row: Any) -> int:
         """The position of a row that the caller gives by position or, in a graph, as a node."""
@@ -112,12 +118,17 @@ class Rows:
         return pd.Series(values, index=self.index, name=name, copy=False)
 
     def wrap_labels(self, ranks: Array, levels: Array) -> Any:
+        """A negative rank gives a blank."""
         if not is_a(self._dtype, "pandas", "CategoricalDtype"):
-            return self.wrap(levels[ranks], self._name)
+            labels = levels[ranks]
+            if ranks.min() < 0:
+                labels = labels.astype(object)
+                labels[ranks < 0] = None
+            return self.wrap(labels, self._name)
         import pandas as pd
 
-        labels = pd.Categorical.from_codes(ranks, categories=pd.Index(levels.tolist()), ordered=True)
-        return labels if self.index is None else pd.Series(labels, index=self.index, name=self._name)
+        named = pd.Categorical.from_codes(ranks, categories=pd.Index(levels.tolist()), ordered=True)
+        return named if self.index is None else pd.Series(named, index=self.index, name=self._name)
 
     def _from_mapping(self, values: dict[Any, Any], what: str) -> list[Any]:
         keys = (

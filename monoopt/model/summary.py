@@ -3,42 +3,78 @@
 import numpy as np
 
 from monoopt.messages import plural
+from monoopt.model.columns import Column
 from monoopt.model.loss import Loss
-from monoopt.order.criteria import CriteriaOrder
-from monoopt.order.graph import GraphOrder
-from monoopt.solvers.bounds import EVERY_ROW
-from monoopt.solvers.instance import Instance
+from monoopt.model.stated_order import Criteria
+from monoopt.model.statement import Statement
+
+_UNLABELLED = {"skip": "left out", "predict": "labelled by a monotone model, which is an estimate"}
 
 
-def describe(instance: Instance) -> dict[str, str]:
-    levels, order = instance.scale.levels, instance.order
-    facts = {"Scale": f"{instance.scale} (worst to best)"}
-    if isinstance(order, CriteriaOrder):
-        facts["Criteria"] = ", ".join(
-            f"{column.name} ({'less' if column.decreasing else 'more'} is better)"
-            if column.levels is None or isinstance(column.levels, np.ndarray)
-            else f"{column.name} ({' < '.join(map(str, column.levels[:: -1 if column.decreasing else 1]))})"
-            for column in order.columns
-        )
-        facts["Segments"] = ", ".join(map(str, order.segments))
-    elif isinstance(order, GraphOrder):
-        facts["Order"] = f"a graph with {plural(len(order.edges[0]), 'edge')}"
-    losses = ["a cost table"] * (instance.cost_table is not None)
-    losses += [_in_level_names(loss, levels) for loss in instance.losses]
-    facts["Loss"] = losses[0] + ", summed over each row's votes" * (instance.votes is not None)
+def describe(statement: Statement) -> dict[str, str]:
+    order, rules = statement.order, statement.rules
+    facts = {"Scale": f"{statement.scale} (lowest to highest)"}
+    if isinstance(order, Criteria):
+        facts["Criteria"] = ", ".join(map(_criterion, order.columns))
+        facts["Segments"] = ", ".join(str(column.name) for column in order.segments)
+        facts["Blanks"] = "; ".join(_blanks(column) for column in order.columns if column.blank is not None)
+    else:
+        facts["Order"] = f"a graph with {plural(len(order.tails), 'edge')}"
+    losses = ["a cost table"] * (statement.cost_table is not None)
+    losses += [_in_level_names(loss, statement.scale.levels) for loss in statement.losses]
+    facts["Loss"] = losses[0] + ", summed over each row's votes" * (statement.votes is not None)
+    losses += ["the fewest rows that leave their previous label"] * (statement.previous is not None)
     facts["Then"] = "; then ".join(losses[1:])
-    facts["Caps"] = "; ".join(_cap(instance, kind) for kind in instance.bounds.caps)
-    kinds = [kind for kind, _ in instance.bounds.rules()]
-    tallies = {
-        "pinned": kinds.count("pin") + kinds.count("fixed"),
-        "with a lower bound": kinds.count("lower"),
-        "with an upper bound": kinds.count("upper"),
-    }
-    facts["Bounds"] = ", ".join(f"{plural(count, 'row')} {what}" for what, count in tallies.items() if count)
-    facts["Constraints"] = "; ".join(rule.text for rule in instance.side_rules)
-    if 0 < (unlabelled := int((instance.observed < 0).sum())) < order.n_rows:
-        facts["Unlabelled"] = f"{plural(unlabelled, 'row')}, labelled from the others"
+    facts["Caps"] = "; ".join(_cap(statement, kind, steps) for kind, steps in rules.caps.items())
+    facts["Bounds"] = _tally(_bounded_rows(statement))
+    facts["Constraints"] = "; ".join(
+        each.demand(side) for each in statement.constraints for side in each.limits()
+    )
+    exemptions = [_tally({"declared exempt": 0 if rules.exempt is None else int(rules.exempt.sum())})]
+    exemptions += ["as few rows as it takes to meet the pins, bounds and caps"] * rules.fewest_exceptions
+    facts["Exemptions"] = "; and ".join(filter(None, exemptions))
+    if decided := rules.decisions:
+        facts["Decisions"] = _tally(
+            {"accepted": len(decided.accepted), "kept": len(decided.kept), "exempt": len(decided.exempt)}
+        )
+    if 0 < (unlabelled := int((statement.observed < 0).sum())) < statement.n_rows:
+        treatment = _UNLABELLED.get(statement.unlabelled, "labelled from the others")
+        facts["Unlabelled"] = f"{plural(unlabelled, 'row')}, {treatment}"
     return {heading: text for heading, text in facts.items() if text}
+
+
+def forbidden_move(kind: str, steps: int) -> str:
+    way = kind.removeprefix("max_")
+    return f"more than {plural(steps, 'step')} {way}" if steps else way
+
+
+def _criterion(column: Column) -> str:
+    if column.levels is None or isinstance(column.levels, np.ndarray):
+        return f"{column.name} ({'less' if column.decreasing else 'more'} is better)"
+    return f"{column.name} ({' < '.join(map(str, column.levels[:: -1 if column.decreasing else 1]))})"
+
+
+def _blanks(column: Column) -> str:
+    name, cells = column.name, plural(0 if column.blank is None else int(column.blank.sum()), "cell")
+    if column.missing == "apart":
+        return f"a blank {name} compares only with other blanks of {name} ({cells})"
+    side = "above" if (column.missing == "as-lowest-label") == column.decreasing else "below"
+    return f"a blank {name} counts as {side} every {name} ({cells})"
+
+
+def _bounded_rows(statement: Statement) -> dict[str, int]:
+    rules, top = statement.rules, statement.n_levels - 1
+    lower, upper = (np.int32(-1) if each is None else each for each in (rules.lower, rules.upper))
+    fixed = (lower == upper) & (lower >= 0)
+    return {
+        "pinned": int(np.sum(fixed | (False if rules.pins is None else rules.pins))),
+        "with a lower bound": int(np.sum(~fixed & (lower > 0))),
+        "with an upper bound": int(np.sum(~fixed & (upper >= 0) & (upper < top))),
+    }
+
+
+def _tally(counts: dict[str, int]) -> str:
+    return ", ".join(f"{plural(count, 'row')} {what}" for what, count in counts.items() if count)
 
 
 def _in_level_names(loss: Loss, levels: tuple[object, ...]) -> str:
@@ -48,8 +84,7 @@ def _in_level_names(loss: Loss, levels: tuple[object, ...]) -> str:
     return f"{loss.name} ({costs})" if costs else loss.name
 
 
-def _cap(instance: Instance, kind: str) -> str:
-    levels = instance.scale.levels[:: 1 if kind == "max_up" else -1]
-    farthest = levels[min(instance.bounds.caps[kind], len(levels) - 1)]
-    limit = "at best" if kind == "max_up" else "at worst"
-    return f"{instance.bounds.describe((kind, EVERY_ROW))} ({levels[0]} ends {limit} at {farthest})"
+def _cap(statement: Statement, kind: str, steps: int) -> str:
+    levels = statement.scale.levels[:: 1 if kind == "max_up" else -1]
+    limit = f"{'no higher' if kind == 'max_up' else 'no lower'} than {levels[min(steps, len(levels) - 1)]}"
+    return f"no row may move {forbidden_move(kind, steps)} ({levels[0]} ends {limit})"

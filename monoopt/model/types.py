@@ -9,7 +9,6 @@ if TYPE_CHECKING:
     import networkx as nx
     import pandas as pd
 
-    from monoopt.arrays import Array
 
 Level: TypeAlias = Hashable
 """One label: a number or a word."""
@@ -18,10 +17,10 @@ Levels: TypeAlias = Iterable[Level]
 """A scale, from the lowest level to the highest."""
 
 Table: TypeAlias = "ArrayLike | pd.DataFrame | nx.DiGraph"
-"""The criteria, with a row for each case: an array or a DataFrame. Or a graph, in which a -> b means a <= b."""
+"""An array or a DataFrame of criteria, with a row for each case. Or a graph, where a -> b means a <= b."""
 
 PerRow: TypeAlias = "ArrayLike | Iterable[Any] | Mapping[Any, Any]"
-"""One value for each row: a sequence, a Series, or a mapping from the index of `X` or from a graph's nodes."""
+"""One value for each row: a sequence, a Series, or a mapping from the index of `X` or a graph's nodes."""
 
 ColumnNames: TypeAlias = Hashable | Iterable[Hashable]
 """One column or several, each by its name or its position."""
@@ -29,5 +28,5 @@ ColumnNames: TypeAlias = Hashable | Iterable[Hashable]
 LossLike: TypeAlias = "str | ArrayLike | pd.DataFrame | Callable[[int, int], int]"
 """A name such as "l1", a matrix `[observed][new]`, or a function of the observed and the new rank."""
 
-Labels: TypeAlias = "Array | pd.Series | pd.Categorical"
+Labels: TypeAlias = Any  # its kind follows the input, which a union would make every caller test
 """One value for each row: a Series if the input had an index, and otherwise an array."""

@@ -81,3 +81,8 @@ def listed(value: Any) -> list[Any]:
     if value is None:
         return []
     return [value] if isinstance(value, str) or not np.iterable(value) else list(value)
+
+
+def frozen(array: Array) -> Array:
+    array.setflags(write=False)
+    return array

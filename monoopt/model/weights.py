@@ -11,7 +11,7 @@ from monoopt.arrays import Array, Ints
 from monoopt.errors import LimitError, MonooptError, MonooptWarning
 from monoopt.limits import MAX_COST
 from monoopt.model.rows import Rows
-from monoopt.model.values import blanks, exact, is_number, plain
+from monoopt.model.values import blanks, exact, frozen, is_number, plain
 
 # Decimals are cut to fit this total, so that HiGHS, whose numbers are floats, is exact on them too.
 _ROOM_FOR_DECIMALS = 2**50
@@ -55,7 +55,7 @@ def make_weights(values: Array, rows: Rows, greatest_cost: int) -> Weights:
         raise LimitError(
             "The weights times the loss add up past 2**60, the limit for exact sums. Scale them down."
         )
-    return Weights(units.astype(np.int64), unit * divisor)
+    return Weights(frozen(units.astype(np.int64)), unit * divisor)
 
 
 def _check(values: Array, rows: Rows) -> None:

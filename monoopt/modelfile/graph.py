@@ -1,6 +1,8 @@
 """An order given as pairs of ids, in place of criteria."""
 
 from collections.abc import Container
+from functools import reduce
+from operator import or_
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +12,8 @@ import numpy as np
 from monoopt.arrays import Ints
 from monoopt.errors import MonooptError
 from monoopt.messages import quote, suggestion
+from monoopt.model.stated_order import Graph, state_order
 from monoopt.modelfile.spec import GraphSpec, Reading
-from monoopt.order.build import make_order
 from monoopt.tables.levels import positions_of
 from monoopt.tables.reading import read_table
 from monoopt.tables.table import Column, as_cells
@@ -31,8 +33,25 @@ def read_order(spec: GraphSpec, folder: Path, ids: Column, rows: Ints) -> Any:
     graph.add_nodes_from(range(len(names)))
     lower, higher = (_rows_named(end, names, ids.name) for end in _ends(spec, folder, seen))
     graph.add_edges_from(zip(lower.tolist(), higher.tolist(), strict=True))
-    order = make_order(graph)
-    return order if len(rows) == len(names) else order.take(rows)
+    return state_order(graph) if len(rows) == len(names) else _among(graph, rows)
+
+
+def _among(graph: Any, rows: Ints) -> Graph:
+    """The order among some rows, as its cover pairs. Certificates hold a hash of exactly these edges."""
+    dag = nx.condensation(graph)
+    parts = [dag.graph["mapping"][row] for row in rows.tolist()]
+    first = {part: row for row, part in reversed(list(enumerate(parts)))}
+    edges = [pair for row, part in enumerate(parts) for pair in ((row, first[part]), (first[part], row))]
+    nearest: dict[int, set[int]] = {}  # the lowest of the parts above that hold one of the rows
+    beyond: dict[int, int] = {}  # all such parts, as bits
+    for part in reversed(list(nx.topological_sort(dag))):
+        reached = {each for up in dag.succ[part] for each in ([up] if up in first else nearest[up])}
+        implied = reduce(or_, map(beyond.__getitem__, reached), 0)
+        nearest[part] = {each for each in reached if not implied >> first[each] & 1}
+        if part in first:
+            beyond[part] = implied | sum(1 << first[each] for each in nearest[part])
+            edges += [(first[part], first[each]) for each in nearest[part]]
+    return Graph(len(rows), *np.array(edges, dtype=np.int32).T)
 
 
 def _ends(spec: GraphSpec, folder: Path, ids: Container[str]) -> list[Column]:

@@ -8,14 +8,16 @@ import numpy as np
 
 from monoopt.arrays import Array, Ints
 from monoopt.limits import check_table
-from monoopt.model.result import Result, checked_result
+from monoopt.model.result import Result
 from monoopt.model.values import whole_number
 from monoopt.optima.random_walk import sample
 from monoopt.progress import checkpoint
+from monoopt.solvers.base import Solver
 from monoopt.solvers.choice import choose_for_query
 from monoopt.solvers.instance import Instance
 from monoopt.solvers.neighbourhood import Neighbourhood
 from monoopt.solvers.reduced_costs import list_assignments
+from monoopt.solvers.results import checked_result
 from monoopt.solvers.solve import solve
 
 Batch = tuple[Ints, Ints]  # the nodes' values in each labeling, and its excess
@@ -31,25 +33,59 @@ class Functions:
     complete: bool  # False: these are a seeded sample, and may repeat
 
 
-def neighbourhood(instance: Instance, within: Any, solver_name: str, query: str) -> Neighbourhood:
-    solver = choose_for_query(solver_name, instance, query)
-    return Neighbourhood(instance.order, instance.objectives[0], instance.box, instance.slack(within), solver)
+class NearOptima:
+    """The labelings within a budget of the optimum. Exempt rows are left out, or each would count k times."""
+
+    def __init__(self, instance: Instance, budget: int, solver: Solver) -> None:
+        order, costs, (lows, highs) = instance.order, instance.losses[0], instance.box
+        self._instance = instance
+        self.rows: Ints | slice = slice(None)
+        if instance.exempt is not None:
+            nobody = instance.exempt.all()  # then one row, fixed, stands in for the empty order
+            self.rows = np.flatnonzero(~instance.exempt) if not nobody else np.zeros(1, dtype=np.int64)
+            order, costs = order.take(self.rows), costs.take(self.rows)
+            points = instance.order.point_of_row[self.rows][order.row_of_point]
+            lows, highs = lows[points], (lows if nobody else highs)[points]
+        self.near = Neighbourhood(order, costs, (lows, highs), budget, solver)
+
+    def point_ranks(self, bits: Ints) -> Ints:
+        """One labeling of the whole order. Exempt rows take the lowest shadow that fits."""
+        ranks, order = self.near.ranks(bits[None])[0], self._instance.order
+        if self._instance.exempt is None:
+            return ranks
+        floors = self._instance.box[0].copy()
+        floors[order.point_of_row[self.rows]] = ranks[self.near.order.point_of_row]
+        return order.max_below(floors)
+
+    def row_ranks(self, bits: Ints) -> Ints:
+        """For each line of bits, the ranks that users see."""
+        ranks = np.zeros((len(bits), self._instance.order.n_rows), dtype=np.int64)
+        ranks[:, self.rows] = self.near.ranks(bits)[:, self.near.order.point_of_row]
+        exempt = self._instance.exempt
+        return ranks if exempt is None else np.where(exempt, self._instance.observed, ranks)
+
+
+def near_optima(instance: Instance, within: Any, solver_name: str, query: str) -> NearOptima:
+    return NearOptima(instance, instance.slack(within), _solver_for(instance, solver_name, query))
+
+
+def _solver_for(instance: Instance, solver_name: str, query: str) -> Solver:
+    instance.refuse(query, "previous", "exceptions='fewest'")
+    return choose_for_query(solver_name, instance, query)
 
 
 def results(instance: Instance, within: Any, solver_name: str) -> Iterator[Result]:
-    solver, budget = choose_for_query(solver_name, instance, "enumerate"), instance.slack(within)
+    solver, budget = _solver_for(instance, solver_name, "enumerate"), instance.slack(within)
     best = solve(instance, solver.name, "lowest", None)
-    optimum = instance.objectives[0].total(best.ranks)
+    optimum = instance.losses[0].total(best.ranks)
 
     def generate() -> Iterator[Result]:
         # The optima need only the few rows that can move for free, and are often all that is asked for.
         for least, most in [(0, 0), (1, budget)][: 1 + (budget > 0)]:
-            near = Neighbourhood(instance.order, instance.objectives[0], instance.box, most, solver)
-            for bits, _ in _by_rising_loss(near, least):
-                for line in range(len(bits)):
-                    result = checked_result(
-                        instance, near.ranks(bits[line : line + 1])[0], solver.name, optimum
-                    )
+            optima = NearOptima(instance, most, solver)
+            for bits, _ in _by_rising_loss(optima.near, least):
+                for line in bits:
+                    result = checked_result(instance, optima.point_ranks(line), solver.name, optimum)
                     yield result if result.losses == best.losses else replace(result, status="feasible")
 
     return generate()
@@ -58,13 +94,15 @@ def results(instance: Instance, within: Any, solver_name: str) -> Iterator[Resul
 def functions(instance: Instance, within: Any, limit: int, seed: int, solver_name: str) -> Functions:
     limit, seed = whole_number(limit, "limit", least=1), whole_number(seed, "seed")
     check_table(limit, instance.order.n_rows, "Listing so many labelings")
-    near = neighbourhood(instance, within, solver_name, "functions")
+    optima = near_optima(instance, within, solver_name, "functions")
+    near = optima.near
     found = _collect(near, 0, near.budget, limit, first_batch=limit + 1)
     bits, excess = found or map(np.concatenate, zip(*sample(near, limit, seed), strict=True))
     near.check(bits, excess)
-    ranks = near.ranks(bits)[:, instance.order.point_of_row].astype(np.int64)
-    unit = instance.weights.unit
-    return Functions(ranks, excess if unit == 1 else excess * float(unit), complete=found is not None)
+    unit = instance.statement.weights.unit
+    return Functions(
+        optima.row_ranks(bits), excess if unit == 1 else excess * float(unit), complete=found is not None
+    )
 
 
 def _by_rising_loss(near: Neighbourhood, least: int) -> Iterator[Batch]:

@@ -13,7 +13,7 @@ from monoopt.errors import LimitError, MonooptError
 from monoopt.limits import check_table
 from monoopt.model.values import exact, whole_number
 from monoopt.optima.counting import Counter
-from monoopt.optima.enumeration import neighbourhood
+from monoopt.optima.enumeration import near_optima
 from monoopt.optima.random_walk import sample
 from monoopt.order.base import Order
 from monoopt.solvers.choice import named
@@ -33,7 +33,7 @@ class Frequencies:
 
 
 def count(instance: Instance, within: Any, solver_name: str) -> int:
-    return sum(Counter(neighbourhood(instance, within, solver_name, "count")).by_excess.values())
+    return sum(Counter(near_optima(instance, within, solver_name, "count").near).by_excess.values())
 
 
 def frequencies(
@@ -51,19 +51,29 @@ def frequencies(
 
     @cache
     def weigh(excess: int) -> int | Fraction:
-        value = Fraction(1) if weight is None else exact(weight(instance.in_loss_units(excess)), "A weight")
+        value = (
+            Fraction(1)
+            if weight is None
+            else exact(weight(instance.statement.in_loss_units(excess)), "A weight")
+        )
         if value < 0:
             raise MonooptError(f"The weight of a labeling must be 0 or more, not {float(value)}.")
         return int(value) if value.denominator == 1 else value
 
-    near = neighbourhood(instance, within, solver_name, "frequencies")
+    optima = near_optima(instance, within, solver_name, "frequencies")
+    near = optima.near
     try:
         total, where_true = _counted(near, weigh)
     except LimitError:
         total, where_true = _sampled(near, weigh, samples, seed)
     if total == 0:
         raise MonooptError("Every labeling has the weight 0. Give some a positive weight.")
-    counts = _by_label(near, instance.n_levels, total, where_true)
+    counts = np.zeros((instance.order.n_rows, instance.n_levels), dtype=where_true.dtype)
+    counts[optima.rows] = _by_label(near, instance.n_levels, total, where_true)
+    if (exempt := instance.exempt) is not None:
+        counts[exempt] = (instance.observed[exempt, None] == np.arange(instance.n_levels)).astype(
+            counts.dtype
+        ) * total
     shares = (counts / total).astype(np.float64)
     return (
         Frequencies(shares, True, total, counts)

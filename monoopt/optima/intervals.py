@@ -1,39 +1,55 @@
 """What the optima have in common: each row's interval, and its exact set of optimal labels."""
 
-from typing import Any
-
 import numpy as np
 
 from monoopt.arrays import Bools, Ints
 from monoopt.errors import SolverError
 from monoopt.limits import check_table
-from monoopt.model.result import check_labels
+from monoopt.model.types import Labels
 from monoopt.order.traversal import depth_first
 from monoopt.solvers.base import Solver
 from monoopt.solvers.choice import choose_for_query
 from monoopt.solvers.instance import Instance
 from monoopt.solvers.nodes import Nodes
+from monoopt.solvers.results import check_labels
 
 
-def extreme_ranks(instance: Instance, solver: Solver) -> tuple[Ints, Ints]:
-    """The lowest and the highest optimum, for each row."""
-    lows, highs = solver.extremes(instance.order, instance.objectives, instance.box)
+def intervals(instance: Instance, solver_name: str) -> tuple[Labels, Labels]:
+    solver = choose_for_query(solver_name, instance, "intervals")
+    if instance.seeks_exceptions:  # the labels that users see then form no lattice
+        ends = extremes_of(optimal_labels(instance, solver_name))
+    else:
+        ends = _extreme_optima(instance, solver)
+    lowest, highest = (instance.rows.wrap_labels(ranks, instance.scale.array) for ranks in ends)
+    return lowest, highest
+
+
+def extremes_of(optimal: Bools) -> tuple[Ints, Ints]:
+    """Each row's first and last optimal rank, or -1 where it has none."""
+    ends = optimal.argmax(axis=1), optimal.shape[1] - 1 - optimal[:, ::-1].argmax(axis=1)
+    return np.where(optimal.any(axis=1), ends[0], -1), np.where(optimal.any(axis=1), ends[1], -1)
+
+
+def _extreme_optima(instance: Instance, solver: Solver) -> tuple[Ints, Ints]:
+    lows, highs = solver.lowest_and_highest(instance)
     check_labels(instance, lows, solver.name)
     check_labels(instance, highs, solver.name)
     lows, highs = lows[instance.order.point_of_row], highs[instance.order.point_of_row]
     if any(costs.total(lows) != costs.total(highs) for costs in instance.objectives):
         raise SolverError(f"The lowest and the highest optimum from {solver.name!r} differ in loss.")
-    return lows, highs
-
-
-def intervals(instance: Instance, solver_name: str) -> tuple[Any, Any]:
-    lows, highs = extreme_ranks(instance, choose_for_query(solver_name, instance, "intervals"))
-    return instance.rows.wrap_labels(lows, instance.scale.array), instance.rows.wrap_labels(
-        highs, instance.scale.array
-    )
+    return instance.reported(lows), instance.reported(highs)
 
 
 def optimal_labels(instance: Instance, solver_name: str) -> Bools:
+    optimal = optimal_shadows(instance, solver_name)
+    if (outside := instance.exceptional_ranks()) is not None:
+        rows = np.flatnonzero((optimal & outside).any(axis=1) & (instance.observed >= 0))
+        optimal &= ~outside
+        optimal[rows, instance.observed[rows]] = True
+    return optimal
+
+
+def optimal_shadows(instance: Instance, solver_name: str) -> Bools:
     """A rank inside an interval is optimal unless the nodes on its two sides imply each other."""
     solver, order = choose_for_query(solver_name, instance, "optimal_labels"), instance.order
     check_table(order.n_rows, instance.n_levels, "optimal_labels")
@@ -42,7 +58,7 @@ def optimal_labels(instance: Instance, solver_name: str) -> Bools:
     ranks = np.arange(instance.n_levels)
     optimal = (face.lows[:, None] <= ranks) & (ranks <= face.highs[:, None])
     if (face.tie_thresholds[:, 0] != face.tie_thresholds[:, 1]).any():
-        nodes = Nodes.all_between(order, instance.objectives[0].by_point(order), face.lows, face.highs)
+        nodes = Nodes.all_between(order, instance.losses[0].by_point(order), face.lows, face.highs)
         part = _strong_parts(nodes, nodes.find(face.tie_points, face.tie_thresholds))
         inner = nodes.thresholds > face.lows[nodes.points]
         points, thresholds = nodes.points[inner], nodes.thresholds[inner]

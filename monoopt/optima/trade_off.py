@@ -3,27 +3,25 @@
 import warnings
 
 from monoopt.errors import MonooptError, MonooptWarning
-from monoopt.model.result import Result, checked_result
+from monoopt.model.result import Result
 from monoopt.progress import checkpoint, limit_time, seconds_left
 from monoopt.solvers.choice import choose
 from monoopt.solvers.instance import Instance
 from monoopt.solvers.integer.search import Search
 from monoopt.solvers.integer.stages import best_of, pursue, search_in_stages
+from monoopt.solvers.results import checked_result
 from monoopt.solvers.side_rules import SideRule
 
 
 def trade_off(instance: Instance, time_limit: float | None) -> list[Result]:
-    if len(instance.objectives) > 1:
-        raise MonooptError(
-            "A trade-off sets the number of changes against one loss, so it cannot honour the ranked "
-            "objectives in 'then'. Give the second loss as the loss."
-        )
+    subject = "A trade-off sets the number of changes against one loss, so it"
+    instance.refuse(subject, "then", "previous", "exceptions='fewest'")
     if instance.observed.max() < 0:
         raise MonooptError(
             "A trade-off counts changes from the observed labels, and there are none. Give y too."
         )
-    solver = choose("highs", instance).name
-    loss, changes = instance.objectives[0], instance.distance("zero-one")
+    solver = choose("highs", instance)
+    loss, changes = instance.losses[0], instance.distance("zero-one")
     with limit_time(time_limit):
         fewest = search_in_stages(instance, [changes], solver)
         cheapest = search_in_stages(instance, [loss], solver)
@@ -42,7 +40,7 @@ def trade_off(instance: Instance, time_limit: float | None) -> list[Result]:
                 points.pop()
             points.append(search)
             budget = _count_changes(instance, search)
-    return [checked_result(instance, best_of([each]), solver, int(each.bound)) for each in points[::-1]]
+    return [checked_result(instance, best_of([each]), solver.name, int(each.bound)) for each in points[::-1]]
 
 
 def _under_budget(instance: Instance, looser: Search, budget: SideRule, fewest: list[Search]) -> Search:

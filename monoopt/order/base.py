@@ -9,6 +9,7 @@ import numpy as np
 from monoopt.arrays import Bools, Ints
 from monoopt.errors import LimitError
 from monoopt.limits import MAX_COVER_POINTS, MAX_LEVELS
+from monoopt.model.stated_order import StatedOrder
 from monoopt.order.covers import list_covers
 from monoopt.progress import checkpoint
 
@@ -21,7 +22,8 @@ class Order(ABC):
 
     has_criteria: ClassVar[bool] = False  # then coordinates tell the order, and no arcs need be listed
 
-    def __init__(self, point_of_row: Ints, rows_by_point: Ints, first_row: Ints) -> None:
+    def __init__(self, stated: StatedOrder, point_of_row: Ints, rows_by_point: Ints, first_row: Ints) -> None:
+        self.stated = stated
         self.point_of_row, self.rows_by_point, self.first_row = point_of_row, rows_by_point, first_row
         self.n_rows, self.n_points = len(point_of_row), len(first_row) - 1
 
@@ -48,11 +50,11 @@ class Order(ABC):
         least = values.min()
         return least + self._greatest(values - least, None if caps is None else caps - least, downwards=True)
 
-    def sum_below(self, values: Ints) -> Ints:
-        return self._sum(values.astype(np.int64), downwards=True)
+    def sum_below(self, values: Ints, at: Ints | slice = slice(None)) -> Ints:
+        return self._sum(values.astype(np.int64), downwards=True, at=at)
 
-    def sum_above(self, values: Ints) -> Ints:
-        return self._sum(values.astype(np.int64), downwards=False)
+    def sum_above(self, values: Ints, at: Ints | slice = slice(None)) -> Ints:
+        return self._sum(values.astype(np.int64), downwards=False, at=at)
 
     def find_conflicts(self, rows: Ints, ranks: Ints, others: Ints, downwards: bool, count: int) -> Ints:
         """For each of the rows at its rank, rows above it with a lower rank in ``others``; -1 fills up.
@@ -98,7 +100,7 @@ class Order(ABC):
     def _greatest(self, values: Ints, caps: Ints | None, downwards: bool) -> Ints: ...
 
     @abstractmethod
-    def _sum(self, values: Ints, downwards: bool) -> Ints: ...
+    def _sum(self, values: Ints, downwards: bool, at: Ints | slice) -> Ints: ...
 
 
 def bit_table(n_points: int) -> Ints:

@@ -1,17 +1,17 @@
 """The order in which a row is below another when it is so on every criterion."""
 
-from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
 from monoopt.arrays import Bools, Ints
-from monoopt.model.columns import Column, number_segments
+from monoopt.model.columns import Column
+from monoopt.model.stated_order import Criteria
 from monoopt.order import dominance
 from monoopt.order.base import Order, bit_table, covers_of
 from monoopt.order.covers import fill_upsets
-from monoopt.order.ranking import merge_points, rank_columns
+from monoopt.order.ranking import merge_points, number_segments, rank_columns
 from monoopt.order.traversal import group_by
 from monoopt.order.tree import TOP, Tree, build_tree
 from monoopt.progress import in_slices
@@ -27,16 +27,17 @@ def index(places: Ints, on: Bools | None = None) -> Tree:
 class CriteriaOrder(Order):
     has_criteria = True
 
-    def __init__(
-        self, columns: list[Column], segment_columns: list[Column], coordinates: Ints, *rows: Ints
-    ) -> None:
-        super().__init__(*rows)
-        self.columns, self.segment_columns, self.coordinates = columns, segment_columns, coordinates
+    stated: Criteria
+
+    def __init__(self, stated: Criteria, coordinates: Ints, *rows: Ints) -> None:
+        super().__init__(stated, *rows)
+        self.columns, self.segment_columns = stated.columns, _partitions(stated)
+        self.coordinates = coordinates
 
     @classmethod
-    def of(cls, columns: list[Column], segment_columns: list[Column]) -> "CriteriaOrder":
-        ranks = rank_columns(columns, len(columns[0].values))
-        return cls(columns, segment_columns, *merge_points(ranks, number_segments(segment_columns)))
+    def of(cls, stated: Criteria) -> "CriteriaOrder":
+        ranks = rank_columns(stated.columns, stated.n_rows)
+        return cls(stated, *merge_points(ranks, number_segments(_partitions(stated))))
 
     @property
     def names(self) -> tuple[object, ...]:
@@ -48,7 +49,7 @@ class CriteriaOrder(Order):
 
     @property
     def segments(self) -> tuple[object, ...]:
-        return tuple(column.name for column in self.segment_columns)
+        return tuple(column.name for column in self.stated.segments)
 
     def below(self, point: int) -> Bools:
         return (self.coordinates <= self.coordinates[point]).all(axis=1)
@@ -88,13 +89,8 @@ class CriteriaOrder(Order):
         points, point_of_row = np.unique(self.point_of_row[rows], return_inverse=True)
         point_of_row = point_of_row.astype(np.int32)
         first_row, rows_by_point = group_by(point_of_row, len(points))
-        columns, segments = (
-            [replace(column, values=column.values[rows]) for column in group]
-            for group in (self.columns, self.segment_columns)
-        )
-        return CriteriaOrder(
-            columns, segments, self.coordinates[points], point_of_row, rows_by_point, first_row
-        )
+        stated, coordinates = self.stated.take(rows), self.coordinates[points]
+        return CriteriaOrder(stated, coordinates, point_of_row, rows_by_point, first_row)
 
     @cached_property
     def _all_covers(self) -> tuple[Ints, Ints]:
@@ -141,9 +137,15 @@ class CriteriaOrder(Order):
         )
         return _turned(greatest, downwards)
 
-    def _sum(self, values: Ints, downwards: bool) -> Ints:
+    def _sum(self, values: Ints, downwards: bool, at: Ints | slice) -> Ints:
         places = self.coordinates ^ TOP if downwards else self.coordinates
-        return sum_dominating(places, values, places)
+        return sum_dominating(places, values, places[at])
+
+
+def _partitions(stated: Criteria) -> list[Column]:
+    """The columns on which rows must agree to compare: the segments, and the blanks that are kept apart."""
+    apart = [each for each in stated.columns if each.missing == "apart"]
+    return [*stated.segments, *(Column(each.name, each.blank) for each in apart if each.blank is not None)]
 
 
 def sum_dominating(places: Ints, weights: Ints, queries: Ints) -> Ints:

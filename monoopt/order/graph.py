@@ -1,13 +1,11 @@
 """The order that a directed graph spans. Only its own edges are held, never their closure."""
 
-from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from monoopt.arrays import Bools, Ints
-from monoopt.errors import MonooptError
-from monoopt.limits import check_size
+from monoopt.model.stated_order import Graph
 from monoopt.order import traversal
 from monoopt.order.base import Order, bit_table, covers_of
 from monoopt.order.tree import build_tree
@@ -24,32 +22,18 @@ def no_tree() -> Any:
 class GraphOrder(Order):
     """``edges`` are the tails and heads as given, by row. The rows of a cycle make one point."""
 
-    def __init__(self, n_rows: int, tails: Ints, heads: Ints) -> None:
-        self.edges = tails, heads
-        point_of_row = _strong_parts(n_rows, tails, heads)
+    def __init__(self, stated: Graph) -> None:
+        # Copies, since numba would compile each kernel again for read-only arrays.
+        self.edges = tails, heads = stated.tails.copy(), stated.heads.copy()
+        point_of_row = _strong_parts(stated.n_rows, tails, heads)
         n_points = int(point_of_row.max()) + 1
         first_row, rows_by_point = traversal.group_by(point_of_row, n_points)
-        super().__init__(point_of_row, rows_by_point, first_row)
+        super().__init__(stated, point_of_row, rows_by_point, first_row)
         pairs = np.sort(point_of_row[tails].astype(np.int64) << 32 | point_of_row[heads])
         lower, upper = (pairs >> 32).astype(np.int32), pairs.astype(np.int32)
         kept = (lower != upper) & (np.diff(pairs, prepend=-1) != 0)
         self._upwards = lower[kept], upper[kept]
         self._downwards = upper[kept][::-1].copy(), lower[kept][::-1].copy()
-
-    @classmethod
-    def of(cls, graph: Any) -> "GraphOrder":
-        if not graph.is_directed():
-            raise MonooptError(
-                "The graph has no directions. Give a networkx.DiGraph, where a -> b means a <= b."
-            )
-        if not len(graph):
-            raise MonooptError("The graph has no nodes. Give at least one.")
-        check_size(len(graph))
-        position = {node: row for row, node in enumerate(graph)}
-        successors = [targets for _, targets in graph.adjacency()]
-        tails = np.repeat(np.arange(len(graph), dtype=np.int32), list(map(len, successors)))
-        heads = np.fromiter(map(position.__getitem__, chain.from_iterable(successors)), np.int32, len(tails))
-        return cls(len(graph), tails, heads)
 
     def below(self, point: int) -> Bools:
         return self._greatest(np.arange(self.n_points) == point, None, downwards=False) > 0
@@ -83,7 +67,7 @@ class GraphOrder(Order):
         own = np.arange(len(place))
         tails = np.concatenate([first[lower], own, first[place]], dtype=np.int32)
         heads = np.concatenate([first[upper], first[place], own], dtype=np.int32)
-        return GraphOrder(len(place), tails, heads)
+        return GraphOrder(Graph(len(place), tails, heads))
 
     def _find_tall(self, rows: Ints, needed: Ints, heights: Ints, downwards: bool, count: int) -> Ints:
         tagged = heights.astype(np.int64) << 32 | np.arange(self.n_rows)
@@ -97,7 +81,7 @@ class GraphOrder(Order):
         traversal.sweep_greatest(*(self._upwards if downwards else self._downwards), greatest)
         return greatest if values.dtype == np.int64 else greatest.astype(np.int32)
 
-    def _sum(self, values: Ints, downwards: bool) -> Ints:
+    def _sum(self, values: Ints, downwards: bool, at: Ints | slice) -> Ints:
         held = np.flatnonzero(values).astype(np.int32)
         sums = np.zeros(self.n_points, dtype=np.int64)
         for start in range(0, len(held), 64):
@@ -107,7 +91,7 @@ class GraphOrder(Order):
                 *(self._upwards if downwards else self._downwards), self.n_points, sources
             )
             traversal.add_marked(bits, values[sources], sums)
-        return sums
+        return sums[at]
 
 
 def _strong_parts(n_nodes: int, tails: Ints, heads: Ints) -> Ints:

@@ -1,5 +1,7 @@
 """From columns of values to distinct points with small integer coordinates, in Morton order."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from monoopt.arrays import Array, Bools, Ints
@@ -11,7 +13,7 @@ from monoopt.progress import checkpoint, in_slices, in_threads
 _SLICE = 1 << 18
 
 
-def rank_columns(columns: list[Column], n_rows: int) -> Ints:
+def rank_columns(columns: Sequence[Column], n_rows: int) -> Ints:
     """One line of coordinates for each column. They compare as the values do, in the column's direction."""
     coordinates = np.empty((len(columns), n_rows), dtype=np.int32)
 
@@ -20,6 +22,9 @@ def rank_columns(columns: list[Column], n_rows: int) -> Ints:
         keys = _sort_keys(columns[dim].values)
         if columns[dim].decreasing:
             np.invert(keys, out=keys)
+        if (blank := columns[dim].blank) is not None:
+            keys = np.unique(keys, return_inverse=True)[1]  # which leaves room past both ends
+            keys[blank] = n_rows if columns[dim].missing == "as-highest-label" else -1
         row_bits, least = n_rows.bit_length(), int(keys.min())
         dropped_bits = max(0, (int(keys.max()) - least).bit_length() + row_bits - 63)
         packed = sorting.pack_values(keys, least, dropped_bits, row_bits)
@@ -29,6 +34,19 @@ def rank_columns(columns: list[Column], n_rows: int) -> Ints:
 
     in_threads(rank, range(len(columns)), n_rows)
     return coordinates
+
+
+def number_segments(columns: Sequence[Column]) -> Ints | None:
+    """One number for each combination of the segment columns."""
+    numbers = None
+    for column in columns:
+        codes = column.values.astype(np.int64)
+        numbers = (
+            codes
+            if numbers is None
+            else np.unique(numbers * (codes.max() + 1) + codes, return_inverse=True)[1]
+        )
+    return numbers
 
 
 def merge_points(columns: Ints, segment: Ints | None) -> tuple[Ints, Ints, Ints, Ints]:

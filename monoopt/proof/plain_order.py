@@ -1,17 +1,27 @@
-"""The order again, from the values as given and in plain NumPy, so that the verifier trusts no index."""
+"""The order again, from the values as given and in plain NumPy, so that a check trusts no index."""
 
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 
 from monoopt.arrays import Bools, Ints
+from monoopt.model.stated_order import Criteria, Graph, StatedOrder
+from monoopt.progress import checkpoint
 
 
 class _Criteria:
-    def __init__(self, order: Any) -> None:
-        ranks = [_ranks(each.values) * (-1 if each.decreasing else 1) for each in order.columns]
+    def __init__(self, stated: Criteria) -> None:
+        ranks, parts = [], [_ranks(each.values) for each in stated.segments]
+        for column in stated.columns:
+            rising = _ranks(column.values) * (-1 if column.decreasing else 1)
+            if column.blank is not None:
+                is_high = column.missing == "as-highest-label"
+                rising[column.blank] = rising.max() + 1 if is_high else rising.min() - 1
+                parts += [_ranks(column.blank)] * (column.missing == "apart")
+            ranks.append(rising)
         # Two opposed copies of a segment make rows comparable only where it is the same.
-        ranks += [_ranks(each.values) * sign for each in order.segment_columns for sign in (1, -1)]
+        ranks += [part * sign for part in parts for sign in (1, -1)]
         self._table = np.column_stack(ranks).astype(np.int32)
         self._places, self.group = np.unique(self._table, axis=0, return_inverse=True)
         self.n_groups = len(self._places)
@@ -25,15 +35,27 @@ class _Criteria:
     def least_above(self, values: Ints) -> Ints:
         return -_greatest_below(-self._table, -values)
 
+    def up_sets(self) -> list[int]:
+        sets = [-1] * self.n_groups
+        for column in self._places.T:
+            not_lower, falling = 0, np.argsort(-column).tolist()
+            for equal in (list(run) for _, run in groupby(falling, column.__getitem__)):
+                checkpoint("Comparing the rows", 0, 0)
+                for group in equal:
+                    not_lower |= 1 << group
+                for group in equal:
+                    sets[group] &= not_lower
+        return sets
+
 
 class _Graph:
     """A flow may use only the graph's own edges, so no path has to be searched for."""
 
-    def __init__(self, order: Any) -> None:
+    def __init__(self, stated: Graph) -> None:
         import networkx as nx
 
-        graph = nx.empty_graph(order.n_rows, nx.DiGraph)
-        graph.add_edges_from(np.column_stack(order.edges).tolist())
+        graph = nx.empty_graph(stated.n_rows, nx.DiGraph)
+        graph.add_edges_from(np.column_stack([stated.tails, stated.heads]).tolist())
         self._dag = nx.condensation(graph)
         self._rising = list(nx.topological_sort(self._dag))
         self.group = np.array([self._dag.graph["mapping"][row] for row in graph])
@@ -49,6 +71,13 @@ class _Graph:
     def least_above(self, values: Ints) -> Ints:
         return -self._carry(-values, self._rising[::-1], self._dag.pred)
 
+    def up_sets(self) -> list[int]:
+        sets = [1 << group for group in range(self.n_groups)]
+        for group in self._rising[::-1]:
+            for other in self._dag.succ[group]:
+                sets[group] |= sets[other]
+        return sets
+
     def _carry(self, values: Ints, groups: list[int], neighbours: Any) -> Ints:
         greatest = np.full(self.n_groups, values.min())
         np.maximum.at(greatest, self.group, values)
@@ -61,9 +90,12 @@ class _Graph:
 PlainOrder = _Criteria | _Graph
 
 
-def plain_order(order: Any) -> PlainOrder:
-    """``group`` numbers the classes of equal rows. Pairs are of groups; all other values are for rows."""
-    return _Graph(order) if hasattr(order, "edges") else _Criteria(order)
+def plain_order(stated: StatedOrder) -> PlainOrder:
+    """``group`` numbers the classes of equal rows. Pairs are of groups; other values are for rows.
+
+    ``up_sets`` gives each group an integer, with a bit set for each group at or above it.
+    """
+    return _Graph(stated) if isinstance(stated, Graph) else _Criteria(stated)
 
 
 def _ranks(values: Any) -> Ints:

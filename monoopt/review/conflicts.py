@@ -8,8 +8,6 @@ from monoopt.arrays import Ints
 from monoopt.errors import MonooptError
 from monoopt.model.values import whole_number
 from monoopt.order.base import Order
-from monoopt.order.criteria import CriteriaOrder, sum_dominating
-from monoopt.order.tree import TOP
 from monoopt.solvers.instance import Instance
 
 
@@ -28,8 +26,8 @@ class Violations:
 
 
 def count_violations(instance: Instance) -> Violations:
-    order, observed = instance.order, instance.observed
-    if observed.max() < 0:
+    order, observed = instance.order, instance.binding
+    if instance.observed.max() < 0:
         raise MonooptError("There are no labels to check. Give y.")
     labelled = order.gather(np.add, (observed >= 0).astype(np.int64))
     pairs = int(order.sum_above(labelled) @ labelled - (labelled * (labelled + 1) // 2).sum())
@@ -53,19 +51,14 @@ def count_conflicts(order: Order, observed: Ints, rows: Ints) -> Ints:
         for others, downwards in ((observed >= 0) & (observed < rank), False), (observed > rank, True):
             if others.any():
                 weights = order.gather(np.add, others.astype(np.int64))
-                conflicts[asking] += _sum_beyond(order, weights, asked, downwards)[place]
+                conflicts[asking] += (order.sum_below if downwards else order.sum_above)(weights, asked)[
+                    place
+                ]
     return conflicts
 
 
-def _sum_beyond(order: Order, weights: Ints, points: Ints, downwards: bool) -> Ints:
-    if not isinstance(order, CriteriaOrder):
-        return (order.sum_below if downwards else order.sum_above)(weights)[points]
-    places = order.coordinates ^ TOP if downwards else order.coordinates
-    return sum_dominating(places, weights, places[points])
-
-
 def list_conflicts(instance: Instance, row: int) -> Ints:
-    order, observed = instance.order, instance.observed
+    order, observed = instance.order, instance.binding
     if (row := whole_number(row, "row")) >= order.n_rows:
         raise MonooptError(f"There is no row {row}. Give a position from 0 to {order.n_rows - 1}.")
     above, below = (side(order.point_of_row[row])[order.point_of_row] for side in (order.above, order.below))

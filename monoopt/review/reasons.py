@@ -6,11 +6,12 @@ import pandas as pd
 from monoopt.arrays import Bools, Ints
 from monoopt.errors import MonooptError
 from monoopt.messages import plural
-from monoopt.model.result import Result, point_ranks_of
+from monoopt.model.result import Result
 from monoopt.optima.intervals import optimal_labels
 from monoopt.review.conflicts import count_conflicts
 from monoopt.solvers.choice import choose_for_query
 from monoopt.solvers.instance import Instance
+from monoopt.solvers.results import point_ranks_of
 from monoopt.solvers.solve import solve
 
 _NAMED = 3  # conflicting rows for each change

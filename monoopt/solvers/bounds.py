@@ -1,38 +1,49 @@
-"""Pins, bounds and caps: the rules that limit one row at a time."""
+"""The range of ranks that pins, bounds, caps and decisions leave each row, and why."""
 
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from monoopt.arrays import Ints
-from monoopt.errors import InfeasibleError, MonooptError
-from monoopt.messages import plural
-from monoopt.model.rows import Rows
-from monoopt.model.scale import Scale
-from monoopt.model.values import blanks, plain, whole_number
-from monoopt.order.base import Order
+from monoopt.arrays import Bools, Ints
+from monoopt.model.statement import Statement
+from monoopt.model.summary import forbidden_move
 
 EVERY_ROW = -1
 Rule = tuple[str, int]  # a kind, and its row or EVERY_ROW
 
+_DEMANDS = {
+    "lower": "must be at least",
+    "upper": "must be at most",
+    "accept": "is accepted at",
+    "keep": "is kept at",
+}
+
 
 class Bounds:
-    """``ranges[kind]`` holds the least and the greatest rank that one kind of rule allows each row."""
+    """``ranges[kind]`` holds the least and the greatest rank that one kind of rule allows each row.
 
-    def __init__(self, rows: Rows, scale: Scale, observed: Ints, given: dict[str, Any]) -> None:
-        self._rows, self._scale, self._observed = rows, scale, observed
-        self._top = len(scale) - 1
+    The rows in ``exempt`` have no rules. Those in ``excusable`` may leave their range, as exceptions.
+    """
+
+    def __init__(self, statement: Statement) -> None:
+        self._statement, rules, observed = statement, statement.rules, statement.observed
+        self._top, self.caps = statement.n_levels - 1, rules.caps
         self.ranges: dict[str, tuple[Ints, Ints]] = {}
-        self.caps = {
-            kind: whole_number(given[kind], kind)
-            for kind in ("max_down", "max_up")
-            if given[kind] is not None
-        }
-        if given["pins"] is not None:
-            self._add("pin", *[self._pinned_ranks(given["pins"])] * 2)
-        if given["lower"] is not None or given["upper"] is not None:
-            least, greatest = (self._read(given[side], side) for side in ("lower", "upper"))
+        self.exempt = _exempt_rows(statement)
+        if decided := rules.decisions:
+            kept = observed[decided.kept]
+            for kind, rows, ranks in (
+                ("accept", decided.accepted, decided.accepted_ranks),
+                ("keep", decided.kept, kept),
+            ):
+                fixed = np.full(statement.n_rows, -1, dtype=np.int32)
+                fixed[rows] = ranks
+                self._add(kind, fixed, fixed)
+        if rules.pins is not None:
+            self._add("pin", *[np.where(rules.pins, observed, -1)] * 2)
+        if rules.lower is not None or rules.upper is not None:
+            least, greatest = (-1 if each is None else each for each in (rules.lower, rules.upper))
             same = least == greatest
             self._add("fixed", *[np.where(same, least, -1)] * 2)
             self._add("lower", np.where(same, -1, least), -1)
@@ -41,6 +52,7 @@ class Bounds:
             reach = observed + min(steps, self._top) * (1 if kind == "max_up" else -1)
             limit = np.where(observed < 0, -1, reach.clip(0, self._top))
             self._add(kind, *((-1, limit) if kind == "max_up" else (limit, -1)))
+        self.excusable = self._excusable_rows() if rules.fewest_exceptions and self else None
 
     def __bool__(self) -> bool:
         return bool(self.ranges)
@@ -56,8 +68,8 @@ class Bounds:
 
     def of_rows(self, only: Iterable[Rule] | None = None) -> tuple[Ints, Ints]:
         """Each row's least and greatest rank, under all the rules or ``only`` some."""
-        lows = np.zeros(self._rows.count, dtype=np.int32)
-        highs = np.full(self._rows.count, self._top, dtype=np.int32)
+        lows = np.zeros(self._statement.n_rows, dtype=np.int32)
+        highs = np.full(self._statement.n_rows, self._top, dtype=np.int32)
         for kind, (least, greatest) in self.ranges.items():
             rows: Any = [EVERY_ROW] if only is None else [row for each, row in only if each == kind]
             rows = slice(None) if rows == [EVERY_ROW] else rows
@@ -67,17 +79,11 @@ class Bounds:
             )
         return lows, highs
 
-    def of_points(self, order: Order, only: Iterable[Rule] | None = None) -> tuple[Ints, Ints]:
-        """The bounds with all that follows from them along the order."""
-        if not self:
-            return np.zeros(order.n_points, np.int32), np.full(order.n_points, self._top, np.int32)
-        row_lows, row_highs = self.of_rows(only)
-        lows = order.max_below(order.gather(np.maximum, row_lows))
-        highs = order.min_above(order.gather(np.minimum, row_highs))
-        if (lows > highs).any():
-            rows = np.flatnonzero(row_lows > highs[order.point_of_row])[:1]
-            partner = order.find_conflicts(rows, row_lows[rows], row_highs, downwards=False, count=1)
-            raise self._clash(order, int(rows[0]), int(partner[0, 0]))
+    def hard(self, only: Iterable[Rule] | None = None) -> tuple[Ints, Ints]:
+        """As `of_rows`, without the ranges that a row may leave as an exception."""
+        lows, highs = self.of_rows(only)
+        if self.excusable is not None:
+            lows[self.excusable], highs[self.excusable] = 0, self._top
         return lows, highs
 
     def tightest(self, row: int, side: int) -> Rule:
@@ -85,51 +91,41 @@ class Bounds:
         return (min if side else max)(self.ranges, key=lambda kind: self.ranges[kind][side][row]), row
 
     def describe(self, rule: Rule) -> str:
-        kind, row = rule
+        (kind, row), statement = rule, self._statement
         if kind in self.caps:
-            way, steps = kind.removeprefix("max_"), self.caps[kind]
-            move = f"more than {plural(steps, 'step')} {way}" if steps else way
+            move = forbidden_move(kind, self.caps[kind])
             if row == EVERY_ROW:
                 return f"no row may move {move}"
-            label = self._scale.levels[self._observed[row]]
-            return f"{self._rows.name(row)} is {label!r} and may not move {move}"
-        level = self._scale.levels[self.ranges[kind][kind == "upper"][row]]
-        demand = {"lower": "must be at least", "upper": "must be at most"}.get(kind, "is pinned to")
-        return f"{self._rows.name(row)} {demand} {level!r}"
-
-    def _clash(self, order: Order, lower: int, upper: int) -> InfeasibleError:
-        rules = [self.describe(self.tightest(lower, 0)), self.describe(self.tightest(upper, 1))]
-        if lower == upper:
-            return InfeasibleError(f"The rules clash: {rules[0]}, and {rules[1]}. Relax one of them.", rules)
-        return InfeasibleError(
-            f"The rules clash: {rules[0]}, and {rules[1]}, yet {self._rows.name(upper)} is at least as good "
-            f"as {self._rows.name(lower)} {order.compare(lower, upper)}. "
-            "Relax one of the two, or check the order.",
-            rules,
-        )
+            label = statement.scale.levels[statement.observed[row]]
+            return f"{statement.rows.name(row)} is {label!r} and may not move {move}"
+        level = statement.scale.levels[self.ranges[kind][kind == "upper"][row]]
+        return f"{statement.rows.name(row)} {_DEMANDS.get(kind, 'is pinned to')} {level!r}"
 
     def _add(self, kind: str, least: Any, greatest: Any) -> None:
+        """-1 stands for no limit."""
         least, greatest = np.broadcast_arrays(least, greatest)
+        if self.exempt is not None:
+            least, greatest = np.where(self.exempt, -1, least), np.where(self.exempt, -1, greatest)
         if (least > 0).any() or ((greatest >= 0) & (greatest < self._top)).any():
             self.ranges[kind] = np.maximum(least, 0), np.where(greatest < 0, self._top, greatest)
 
-    def _read(self, levels: Any, what: str) -> Ints:
-        if levels is None or np.isscalar(levels):
-            return np.full(
-                self._rows.count, -1 if levels is None else self._scale.rank(levels), dtype=np.int32
-            )
-        return self._rows.read_ranks(levels, self._scale, what)
+    def _excusable_rows(self) -> Bools:
+        """An exception keeps its label, so that label must be allowed, and nobody must have decided it."""
+        (lows, highs), observed = self.of_rows(), self._statement.observed
+        excusable = (lows <= observed) & (observed <= highs)
+        if decided := self._statement.rules.decisions:
+            excusable[decided.accepted] = excusable[decided.kept] = False
+        return excusable
 
-    def _pinned_ranks(self, pins: Any) -> Ints:
-        marks = self._rows.read(pins, "pins")
-        marks = np.where(blanks(marks), False, marks) if marks.dtype.kind in "fO" else marks
-        pinned = marks == 1
-        for row in np.flatnonzero(~pinned & (marks != 0))[:1]:
-            raise MonooptError(
-                f"pins holds {plain(marks[row])!r} for {self._rows.name(row)}. Give True or False."
-            )
-        for row in np.flatnonzero(pinned & (self._observed < 0))[:1]:
-            raise MonooptError(
-                f"{self._rows.name(row)} is pinned but has no label. Give it one, or unpin it."
-            )
-        return np.where(pinned, self._observed, -1)
+
+def _exempt_rows(statement: Statement) -> Bools | None:
+    """The rows that keep their label, or their blank, and bind no other. None if there are none."""
+    rules, skips = statement.rules, statement.unlabelled == "skip"
+    exempt = statement.observed < 0 if skips else np.zeros(statement.n_rows, dtype=bool)
+    if rules.exempt is not None:
+        exempt |= rules.exempt
+    if decided := rules.decisions:
+        # A decision on a row is later, and more particular, than a column of exemptions.
+        exempt[decided.accepted] = exempt[decided.kept] = False
+        exempt[decided.exempt] = True
+    return exempt if exempt.any() else None

@@ -1,4 +1,4 @@
-"""Write the proof that `verifier` checks."""
+"""Write the proof that `monoopt.proof.checker` checks."""
 
 from typing import Any
 
@@ -6,9 +6,9 @@ import numpy as np
 
 from monoopt.arrays import Ints
 from monoopt.errors import LimitError, MonooptError
-from monoopt.model.result import Result, point_ranks_of
-from monoopt.order.criteria import CriteriaOrder
-from monoopt.proof import checker
+from monoopt.limits import MAX_COST
+from monoopt.model.result import Result
+from monoopt.proof.certificate_format import assemble, check_cells
 from monoopt.solvers.base import Solver
 from monoopt.solvers.choice import choose_for_query
 from monoopt.solvers.costs import Costs
@@ -16,13 +16,15 @@ from monoopt.solvers.flow.listed_arcs import residual
 from monoopt.solvers.flow.push_relabel import trim
 from monoopt.solvers.instance import Instance
 from monoopt.solvers.nodes import Nodes
+from monoopt.solvers.results import point_ranks_of
 from monoopt.solvers.solve import solve
 
 
 def certificate(instance: Instance, result: Result | None, solver_name: str) -> dict[str, Any]:
     solver, order = choose_for_query(solver_name, instance, "A certificate"), instance.order
-    costs = Costs.of_table(checker.combined_costs(instance))
-    if costs.reaches(2**solver.cost_bits):
+    check_cells(instance.statement)
+    costs = _combined(instance)
+    if costs.reaches(2**solver.capabilities.cost_bits):
         raise LimitError(
             f"The ranked objectives are too large for a certificate from {solver.name!r}. Use 'flow'."
         )
@@ -31,23 +33,28 @@ def certificate(instance: Instance, result: Result | None, solver_name: str) -> 
     flow, bound = _prove(instance, costs, solver)
     if costs.total(ranks) != bound:
         raise MonooptError("This result is not an optimum of the problem, so no certificate exists for it.")
-    settings = checker.settings_of(instance)
-    return {
-        "format": checker.FORMAT,
-        "version": checker.VERSION,
-        "settings": settings,
-        "data_sha256": checker.hash_of(instance),
-        "loss": result.loss,
-        "labels": [settings["levels"][rank] for rank in ranks.tolist()],
-        "flow": flow.tolist(),
-    }
+    return assemble(instance.statement, result, flow)
+
+
+def _combined(instance: Instance) -> Costs:
+    """One table in which each objective is scaled to outweigh all that rank after it."""
+    first, *others = instance.objectives
+    if not others:
+        return first
+    combined = first.written_out()
+    for later in (objective.written_out() for objective in others):
+        scale = 1 + int(later.max(axis=1).sum())
+        if scale * (1 + 2 * int(np.abs(combined).max(axis=1).sum())) * instance.n_levels >= MAX_COST:
+            raise LimitError("The ranked objectives together pass 2**60, too much for one certificate.")
+        combined = combined * scale + later
+    return Costs.of_table(combined)
 
 
 def _prove(instance: Instance, costs: Costs, solver: Solver) -> tuple[Ints, int]:
     """Lines (lower row, its threshold, upper row, its threshold, amount), and the bound that they give."""
     order, (lows, highs) = instance.order, instance.box
     points = np.arange(order.n_points, dtype=np.int32)
-    kept = np.full(order.n_points, solver.lists_arcs or not isinstance(order, CriteriaOrder))
+    kept = np.full(order.n_points, solver.lists_arcs(order))
     nodes = Nodes.between(order, costs.by_point(order), points, lows, highs, kept)
     base = costs.total(lows[order.point_of_row])
     if not len(nodes):

@@ -12,7 +12,7 @@ SOLVERS = {
     "flow": "monoopt.solvers.flow.solver:FlowSolver",
     "highs": "monoopt.solvers.lp.highs:HighsSolver",
     "pulp": "monoopt.solvers.lp.pulp_lp:PulpSolver",
-    "networkx": "monoopt.solvers.independent_set:NetworkxSolver",
+    "networkx": "monoopt.solvers.independent_set:IndependentSetSolver",
 }
 
 
@@ -32,26 +32,27 @@ def choose(name: str, instance: Instance) -> Solver:
     if name == "auto":
         name = "highs" if instance.side_rules else "flow"
     solver = named(name)
-    if instance.side_rules and not solver.side_constraints:
+    able = solver.capabilities
+    if instance.side_rules and not able.side_constraints:
         raise MonooptError(
             f"The solver {name!r} cannot honour {constraint_names(instance)}, as side constraints need an "
             "integer program. Use 'highs' or 'pulp'."
         )
     way_out = "Use fewer rows, or smaller weights." if instance.side_rules else "Use solver='flow'."
-    if (size := solver.size(instance)) > solver.limit:
+    if (size := solver.size(instance)) > able.limit:
         raise LimitError(
-            f"The solver {name!r} takes up to {solver.limit:,} {solver.measure}; here are {size:,}. {way_out}"
+            f"The solver {name!r} takes up to {able.limit:,} {able.measure}; here are {size:,}. {way_out}"
         )
-    if name != "flow" and any(costs.reaches(2**solver.cost_bits) for costs in instance.objectives):
+    if any(costs.reaches(2**able.cost_bits) for costs in instance.objectives):
         raise LimitError(
-            f"The solver {name!r} is exact only while costs add up to less than 2**{solver.cost_bits}. "
+            f"The solver {name!r} is exact only while costs add up to less than 2**{able.cost_bits}. "
             f"{way_out}"
         )
     return solver
 
 
 def constraint_names(instance: Instance) -> str:
-    return " and ".join(dict.fromkeys(type(each).__name__ for each in instance.constraints))
+    return " and ".join(dict.fromkeys(each.kind for each in instance.statement.constraints))
 
 
 def choose_for_query(name: str, instance: Instance, query: str) -> Solver:

@@ -2,16 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from monoopt.arrays import Array, Floats, Ints
-from monoopt.errors import LimitError, MonooptError
-from monoopt.limits import MAX_COST
-from monoopt.model.rows import Rows
-from monoopt.model.scale import Scale
-from monoopt.model.values import is_blank, is_number, plain
+from monoopt.arrays import Floats, Ints
+from monoopt.model.loss import reach_of
 from monoopt.order.base import Order
 
 
@@ -44,9 +39,7 @@ class Costs:
 
     @cached_property
     def reach(self) -> Floats:
-        """For each line of the table, a bound on its entries and on the sum of its steps."""
-        steps = np.abs(self.table[:, 1:] - self.table[:, :-1]).sum(axis=1, dtype=np.float64)
-        return np.maximum(np.abs(self.table).max(axis=1), steps)
+        return reach_of(self.table)
 
     @cached_property
     def magnitude(self) -> float:
@@ -67,6 +60,9 @@ class Costs:
     def total(self, ranks: Ints) -> int:
         return int(np.dot(self.table[self.kinds, ranks], self.weights))
 
+    def take(self, rows: Ints) -> "Costs":
+        return Costs(self.table, self.kinds[rows], self.weights[rows])
+
     def written_out(self) -> Ints:
         return self.table[self.kinds] * self.weights[:, None]
 
@@ -76,28 +72,3 @@ class Costs:
         same = self.weights.strides == (0,)
         weights = np.full(len(rows), self.weights[0]) if same else self.weights[rows]
         return order.first_row, self.kinds[rows], weights, self.table
-
-
-def integer_table(values: Any, rows: Rows, scale: Scale, what: str) -> Ints:
-    """A user's table with one whole number for each row and level."""
-    table: Array = rows.read(scale.arranged(values, what), what, dimensions=2)
-    if table.shape[1] != len(scale):
-        raise MonooptError(f"{what} has {table.shape[1]} columns. Give one for each of the levels {scale}.")
-    if table.dtype.kind not in "biu":
-        if table.dtype.kind == "f":
-            whole = np.isfinite(table) & (table == np.rint(table))
-        else:
-            whole = np.vectorize(_is_whole, otypes=[bool])(table)
-        if not whole.all():
-            row, level = np.argwhere(~whole)[0]
-            raise MonooptError(
-                f"{what} has {plain(table[row, level])!r} for {rows.name(row)}, column {level}. "
-                "Its entries must be whole numbers; multiply decimals by one common factor."
-            )
-    if table.size and max(int(table.max()), -int(table.min())) >= MAX_COST:
-        raise LimitError(f"An entry of {what} reaches 2**60, the limit for exact sums. Scale it down.")
-    return np.array(table, dtype=np.int64, order="C")
-
-
-def _is_whole(value: Any) -> bool:
-    return is_number(value) and not is_blank(value) and abs(value) != np.inf and value == int(value)

@@ -1,4 +1,4 @@
-"""Solve one problem with several solvers and compare."""
+"""Solve with several solvers, and hold their answers against checks that share no code with them."""
 
 import time
 from collections.abc import Iterable, Mapping
@@ -7,13 +7,24 @@ from types import MappingProxyType
 
 import numpy as np
 
-from monoopt.errors import InfeasibleError, LimitError, MonooptError, SolverError
+from monoopt.errors import CertificateError, InfeasibleError, LimitError, MonooptError, SolverError
 from monoopt.messages import plural
 from monoopt.model.result import Result
 from monoopt.model.values import listed
+from monoopt.proof.checker import check_certificate
+from monoopt.proof.labeling import checked_losses
+from monoopt.proof.plain_costs import PlainCosts
+from monoopt.proof.plain_order import plain_order
+from monoopt.solvers.base import Solver
+from monoopt.solvers.certificate import certificate
 from monoopt.solvers.choice import SOLVERS, choose
 from monoopt.solvers.instance import Instance
 from monoopt.solvers.solve import solve
+
+CHECKER = "certificate"
+
+_LABELS = "the labels are monotone and meet the rules, and their loss is as stated"
+_OPTIMUM = "no labels are cheaper"
 
 
 @dataclass(frozen=True)
@@ -24,18 +35,69 @@ class Run:
 
 @dataclass(frozen=True)
 class Crosscheck:
+    """The outcome of `Problem.crosscheck`.
+
+    Attributes
+    ----------
+    agree : bool
+        Whether there are no `differences`.
+    solvers : mapping
+        The `loss` and the `seconds` of each solver that took part. The checker is listed as "certificate".
+    skipped : mapping
+        Each solver that was left out, and why.
+    differences : tuple of str
+        Each failure or disagreement, in words.
+    checked, unchecked : tuple of str
+        The claims that were, and were not, examined by code that shares nothing with the solvers.
+    """
+
     agree: bool
     solvers: Mapping[str, Run]
-    skipped: Mapping[str, str]  # each solver left out, and why
+    skipped: Mapping[str, str]
     differences: tuple[str, ...]
+    checked: tuple[str, ...] = ()
+    unchecked: tuple[str, ...] = ()
 
 
 def crosscheck(instance: Instance, names: Iterable[str] | None, pick: str) -> Crosscheck:
-    chosen, skipped = _suited(instance) if names is None else (_demanded(instance, names), {})
-    runs: dict[str, Run] = {}
-    results: dict[str, Result] = {}
-    failures: dict[str, MonooptError] = {}
-    for name in chosen:
+    demanded = None if names is None else listed(names)
+    chosen, skipped = _suited(instance) if demanded is None else (_demanded(instance, demanded), {})
+    runs, results, differences = _solve_with_each(instance, chosen, pick)
+    found = list(results.values())
+    differences += [text for other in found[1:] if (text := _difference(instance, found[0], other))]
+    differences += _faults_in_labels(instance, found)
+    witnesses = ["the independent set" for solver in chosen if solver.capabilities.independent]
+    why_not = "no solver gave labels"
+    if instance.side_rules:
+        why_not = "under constraints across rows, that rests on the solvers alone"
+    elif found and (not witnesses or CHECKER in (demanded or ())):
+        started, loss = time.perf_counter(), None
+        try:
+            loss = check_certificate(instance.statement, certificate(instance, found[0], "auto")).loss
+        except LimitError as error:
+            skipped[CHECKER], why_not = str(error), "the problem is too large for a certificate"
+        except MonooptError as error:
+            differences.append(f"{CHECKER} failed: {error}")
+        if CHECKER not in skipped:
+            runs[CHECKER] = Run(loss, time.perf_counter() - started)
+            witnesses.append("a certificate")
+    checked = [f"{_LABELS} (by plain code)"] * bool(found)
+    checked += [f"{_OPTIMUM} (by {' and '.join(witnesses)})"] * bool(witnesses)
+    return Crosscheck(
+        not differences,
+        MappingProxyType(runs),
+        MappingProxyType(skipped),
+        tuple(differences),
+        tuple(checked),
+        () if witnesses else (f"{_OPTIMUM} ({why_not})",),
+    )
+
+
+def _solve_with_each(
+    instance: Instance, solvers: list[Solver], pick: str
+) -> tuple[dict[str, Run], dict[str, Result], list[str]]:
+    runs, results, failures = {}, {}, dict[str, MonooptError]()
+    for name in (solver.name for solver in solvers):
         started = time.perf_counter()
         try:
             results[name] = solve(instance, name, pick, None)
@@ -43,22 +105,33 @@ def crosscheck(instance: Instance, names: Iterable[str] | None, pick: str) -> Cr
             failures[name] = error
         runs[name] = Run(results[name].loss if name in results else None, time.perf_counter() - started)
     if not results and all(isinstance(error, InfeasibleError) for error in failures.values()):
-        raise failures[chosen[0]]
-    differences = [f"{name} failed: {error}" for name, error in failures.items()]
-    found = list(results.values())
-    differences += [text for other in found[1:] if (text := _difference(instance, found[0], other))]
-    return Crosscheck(not differences, MappingProxyType(runs), MappingProxyType(skipped), tuple(differences))
+        if instance.side_rules or _bounds_clash(instance):
+            raise failures[solvers[0].name]
+        return (
+            runs,
+            results,
+            ["The solvers find that the rules clash, and plain code finds that they do not."],
+        )
+    return runs, results, [f"{name} failed: {error}" for name, error in failures.items()]
 
 
-def _demanded(instance: Instance, names: Iterable[str]) -> list[str]:
-    chosen = list(dict.fromkeys(choose(name, instance).name for name in listed(names)))
-    if len(chosen) < 2:
-        raise MonooptError(f"A cross-check needs at least two different solvers out of {', '.join(SOLVERS)}.")
+def _bounds_clash(instance: Instance) -> bool:
+    lows, highs = PlainCosts(instance.statement).hard_bounds()
+    return bool((plain_order(instance.statement.order).greatest_below(lows) > highs).any())
+
+
+def _demanded(instance: Instance, names: list[str]) -> list[Solver]:
+    chosen = list(dict.fromkeys(choose(name, instance) for name in names if name != CHECKER))
+    if len(chosen) + (CHECKER in names and not instance.side_rules) < 2:
+        raise MonooptError(
+            f"A cross-check needs at least two different solvers out of {', '.join(SOLVERS)}, or one of them "
+            f"and {CHECKER}, which cannot cover side constraints."
+        )
     return chosen
 
 
-def _suited(instance: Instance) -> tuple[list[str], dict[str, str]]:
-    chosen: list[str] = []
+def _suited(instance: Instance) -> tuple[list[Solver], dict[str, str]]:
+    chosen: list[Solver] = []
     skipped = {}
     for name in SOLVERS:
         try:
@@ -66,19 +139,35 @@ def _suited(instance: Instance) -> tuple[list[str], dict[str, str]]:
         except MonooptError as error:
             skipped[name] = str(error)
             continue
-        if len(chosen) >= 2 and (size := solver.size(instance)) > solver.comfortable:
-            skipped[name] = f"It is slow past {solver.comfortable:,} {solver.measure}; here are {size:,}."
+        able = solver.capabilities
+        if len(chosen) >= 2 and (size := solver.size(instance)) > able.comfortable:
+            skipped[name] = f"It is slow past {able.comfortable:,} {able.measure}; here are {size:,}."
         else:
-            chosen.append(name)
-    if len(chosen) < 2:
-        raise LimitError(
-            f"Fewer than two solvers can take this problem. {' '.join(skipped.values())} "
-            "A certificate checks an answer without a second solver."
-        )
+            chosen.append(solver)
+    if not chosen:
+        raise LimitError(f"No solver can take this problem. {' '.join(skipped.values())}")
     return chosen, skipped
 
 
+def _faults_in_labels(instance: Instance, results: list[Result]) -> list[str]:
+    statement, faults = instance.statement, []
+    order, costs = plain_order(statement.order), PlainCosts(statement)
+    for result in {(each.ranks.tobytes(), each.losses): each for each in results}.values():
+        try:
+            losses = checked_losses(statement, order, costs, result.ranks, np.asarray(result.exceptions))
+        except CertificateError as error:
+            faults.append(f"Plain code rejects the answer of {result.solver}. {error}")
+            continue
+        if losses != result.losses:
+            faults.append(f"{result.solver} claims {list(result.losses)}, but its labels cost {list(losses)}")
+    return faults
+
+
 def _difference(instance: Instance, first: Result, other: Result) -> str | None:
+    if "feasible" in (first.status, other.status) and max(first.bound, other.bound) <= min(
+        first.loss, other.loss
+    ):
+        return None
     if first.losses != other.losses:
         return f"{first.solver} has the losses {list(first.losses)}, {other.solver} has {list(other.losses)}"
     rows = np.flatnonzero(first.ranks != other.ranks)

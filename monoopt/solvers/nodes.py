@@ -71,7 +71,7 @@ class Nodes:
     @property
     def implicit(self) -> bool:
         """Do coordinates give the order, so that no arcs are needed?"""
-        return isinstance(self.order, CriteriaOrder) and not self.written_out
+        return self.order.has_criteria and not self.written_out
 
     @cached_property
     def arcs(self) -> Ints:

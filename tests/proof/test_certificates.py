@@ -58,7 +58,7 @@ def swap_ends(entry):
         (lambda c: c["flow"][0].__setitem__(0, -1), "does not exist"),
         (lambda c: c["flow"].pop(), "may not be optimal"),
         (lambda c: swap_ends(c["flow"][0]), "false dominance"),
-        (lambda c: c.update(version=2), "Upgrade"),
+        (lambda c: c.update(version=3), "Upgrade"),
         (lambda c: c.pop("flow"), "damaged"),
     ],
 )

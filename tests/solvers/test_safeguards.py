@@ -38,9 +38,12 @@ def test_crosscheck_fails_on_any_difference(ranks, difference, monkeypatch):
 
 def test_crosscheck_says_what_it_left_out():
     rng = np.random.default_rng(0)
-    found = monoopt.Problem(rng.random((1000, 2)), rng.integers(4, size=1000)).crosscheck()
+    found = monoopt.Problem(rng.random((5001, 2)), rng.integers(4, size=5001)).crosscheck()
     assert found.agree
-    assert (list(found.solvers), list(found.skipped)) == (["flow", "highs", "pulp"], ["networkx"])
+    assert (list(found.solvers), list(found.skipped)) == (
+        ["flow", "highs", "pulp", "certificate"],
+        ["networkx"],
+    )
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -6,9 +6,10 @@ import numpy as np
 
 from monoopt.progress import out_of_time
 from monoopt.solvers.integer.program import Program, common_factor
-from monoopt.solvers.integer.search import Box, Search
+from monoopt.solvers.integer.search import Search
 from monoopt.solvers.lp import highs_model
 from monoopt.solvers.lp.highs_model import Status
+from monoopt.solvers.propagation import Box
 
 
 def branch(search: Search, box: Box, outside: float = math.inf, through_pulp: bool = False) -> None:

@@ -5,23 +5,25 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from monoopt.errors import InfeasibleError, LimitError, TimeLimitError
+from monoopt.solvers.base import Solver
 from monoopt.solvers.bounds import Rule
 from monoopt.solvers.costs import Costs
 from monoopt.solvers.instance import Instance
 from monoopt.solvers.integer.narrowing import settle
 from monoopt.solvers.integer.relaxation import cheapest
 from monoopt.solvers.integer.search import Search
+from monoopt.solvers.propagation import propagate
 from monoopt.solvers.side_rules import SideRule
 
 AnyRule = SideRule | Rule
 _MOST_SHOWN = 12
 
 
-def explain_clash(instance: Instance, solver_name: str) -> InfeasibleError:
+def explain_clash(instance: Instance, solver: Solver) -> InfeasibleError:
     def clashes(rules: Sequence[AnyRule]) -> bool:
         search = _search_under(instance, rules)
         if search.rules:
-            settle(search, solver_name)
+            settle(search, solver)
         return search.bound == np.inf
 
     everything: list[AnyRule] = [*instance.side_rules, *instance.bounds.rules()]
@@ -47,7 +49,12 @@ def _reduce(kept: list[AnyRule], doubtful: list[AnyRule], clashes: Callable[...,
 def _search_under(instance: Instance, rules: Sequence[AnyRule]) -> Search:
     """A search for any labeling at all."""
     free = Costs.of_labels(np.zeros((instance.n_levels,) * 2, dtype=np.int64), instance.observed)
-    box = instance.bounds.of_points(instance.order, [each for each in rules if isinstance(each, tuple)])
+    box = propagate(
+        instance.statement,
+        instance.order,
+        instance.bounds,
+        [each for each in rules if isinstance(each, tuple)],
+    )
     return Search(instance.order, free, box, [each for each in rules if isinstance(each, SideRule)])
 
 

@@ -17,8 +17,8 @@ def export(instance: Instance, path: str | PathLike[str]) -> None:
     if target.suffix.lower() not in (".lp", ".mps"):
         raise MonooptError(f"Cannot write {target.name}: end the name in .lp or .mps.")
     program = Program.of(instance, "An exported model")
-    constant, objective = program.linear(instance.objectives[0])
-    unit = instance.weights.unit
+    constant, objective = program.linear(instance.losses[0])
+    unit = instance.statement.weights.unit
     losses = np.append(objective, constant) * float(unit.numerator) / float(unit.denominator)
     model = program.in_highs(losses, instance.side_rules)
     # Many readers drop an objective's constant, so a fixed variable carries it.

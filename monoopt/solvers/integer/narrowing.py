@@ -1,14 +1,16 @@
 """The cheapest labeling under side rules: bounds from the flow first, then HiGHS on what they leave open."""
 
+from monoopt.solvers.base import Solver
 from monoopt.solvers.choice import named
 from monoopt.solvers.integer.branching import branch
 from monoopt.solvers.integer.relaxation import Priced, relax, span
-from monoopt.solvers.integer.search import Box, Search
+from monoopt.solvers.integer.search import Search
 from monoopt.solvers.neighbourhood import Neighbourhood
+from monoopt.solvers.propagation import Box
 
 
-def settle(search: Search, solver_name: str) -> None:
-    if solver_name == "pulp":  # the plain program, without the flow, so that a cross-check means something
+def settle(search: Search, solver: Solver) -> None:
+    if solver.capabilities.plain_program:  # without the flow, so that a cross-check means something
         branch(search, search.box, through_pulp=True)
         return
     priced = relax(search)

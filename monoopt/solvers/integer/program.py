@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from monoopt.arrays import Array, Ints
-from monoopt.errors import LimitError, MonooptError
+from monoopt.errors import LimitError
 from monoopt.order.base import Order
 from monoopt.solvers.costs import Costs
 from monoopt.solvers.instance import Instance
-from monoopt.solvers.integer.search import Box
 from monoopt.solvers.lp import highs_model
 from monoopt.solvers.nodes import Nodes
+from monoopt.solvers.propagation import Box
 from monoopt.solvers.side_rules import SideRule
 
 MAX_ARCS = 20_000_000
@@ -31,11 +31,8 @@ class Program:
     @classmethod
     def of(cls, instance: Instance, purpose: str) -> "Program":
         """The program for others to solve, who take one objective."""
-        if len(instance.objectives) > 1:
-            raise MonooptError(
-                f"{purpose} holds one objective, so it cannot honour the ranked ones in 'then'. Drop them."
-            )
-        return cls(instance.order, instance.objectives[0], instance.box)
+        instance.refuse(f"{purpose} holds one objective, so it", "then", "previous", "exceptions='fewest'")
+        return cls(instance.order, instance.losses[0], instance.box)
 
     def names(self) -> list[str]:
         """above_R_T is 1 when the row at position R, and any row equal to it, has a rank above T."""

@@ -9,12 +9,13 @@ import pulp
 
 from monoopt.arrays import Array, Ints
 from monoopt.errors import InfeasibleError, MonooptError
-from monoopt.model.result import Result, checked_result
+from monoopt.model.result import Result
 from monoopt.solvers.choice import named
 from monoopt.solvers.instance import Instance
 from monoopt.solvers.integer.program import Program
 from monoopt.solvers.lp import highs_model
 from monoopt.solvers.lp.pulp_lp import as_highs, weighted_sum
+from monoopt.solvers.results import checked_result
 from monoopt.solvers.side_rules import SideRule
 
 _TOLERANCE = 1e-4
@@ -32,9 +33,9 @@ class PulpModel(pulp.LpProblem):  # type: ignore[misc]
         self._above = dict(
             zip(zip(nodes.points.tolist(), nodes.thresholds.tolist(), strict=True), above, strict=True)
         )
-        constant, objective = self._program.linear(instance.objectives[0])
+        constant, objective = self._program.linear(instance.losses[0])
         # PuLP's files and some of its solvers drop an objective's constant, so a fixed variable carries it.
-        coefficients = map(instance.in_loss_units, [*objective.tolist(), constant])
+        coefficients = map(instance.statement.in_loss_units, [*objective.tolist(), constant])
         self += weighted_sum([*above, self.add_variable("one", 1, 1)], coefficients)
         self._loss = _terms(self.objective)
         self._is_infeasible = False
@@ -72,14 +73,17 @@ class PulpModel(pulp.LpProblem):  # type: ignore[misc]
         self._check_solution()
         values = np.array([each.varValue or 0 for each in self._above.values()], dtype=np.float64)
         instance, ranks = self._instance, self._program.ranks(values)
-        costs, rows = instance.objectives[0], instance.order.point_of_row
+        costs, rows = instance.losses[0], instance.order.point_of_row
         plain = named("flow").optimum(instance.order, [costs], instance.box, "lowest")
         bound = max(costs.total(plain[rows]), min(self._solvers_bound(), costs.total(ranks[rows])))
         return checked_result(instance, ranks, "pulp", int(bound))
 
     def _reaches(self, row: Any, rank: int) -> Any:
-        point = int(self._instance.order.point_of_row[self._instance.rows.position(row)])
-        return pulp.lpSum([self._above.get((point, rank - 1), int(rank <= self._instance.box[0][point]))])
+        instance, position = self._instance, self._instance.rows.position(row)
+        if instance.exempt is not None and instance.exempt[position]:
+            return pulp.lpSum([int(rank <= instance.observed[position])])
+        point = int(instance.order.point_of_row[position])
+        return pulp.lpSum([self._above.get((point, rank - 1), int(rank <= instance.box[0][point]))])
 
     def _check_solution(self) -> None:
         if self._is_infeasible:
@@ -100,7 +104,7 @@ class PulpModel(pulp.LpProblem):  # type: ignore[misc]
         is_loss = self.sense == pulp.LpMinimize and _terms(self.objective) == self._loss
         if not is_loss or not hasattr(model, "getInfo") or not self._above:
             return -np.inf
-        return highs_model.whole_bound(model, Fraction(self._instance.weights.unit))
+        return highs_model.whole_bound(model, Fraction(self._instance.statement.weights.unit))
 
 
 def built_by_pulp(program: Program, objective: Array, rules: Iterable[SideRule]) -> tuple[Any, Ints]:

@@ -15,8 +15,9 @@ from monoopt.limits import MAX_COST
 from monoopt.progress import checkpoint
 from monoopt.solvers.choice import named
 from monoopt.solvers.costs import Costs
-from monoopt.solvers.integer.search import Box, Search
+from monoopt.solvers.integer.search import Search
 from monoopt.solvers.lp import highs_model
+from monoopt.solvers.propagation import Box
 
 _MOST_ROUNDS = 150
 _FINEST_PRICE = 10_000  # parts of one unit of cost, for a rule's greatest coefficient

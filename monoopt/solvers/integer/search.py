@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from monoopt.arrays import Ints
 from monoopt.order.base import Order
 from monoopt.solvers.costs import Costs
+from monoopt.solvers.propagation import Box
 from monoopt.solvers.side_rules import SideRule
-
-Box = tuple[Ints, Ints]
 
 
 class Search:

@@ -4,7 +4,7 @@ import numpy as np
 
 from monoopt.arrays import Ints
 from monoopt.errors import SolverError
-from monoopt.solvers.base import Solver
+from monoopt.solvers.base import Capabilities, Solver
 from monoopt.solvers.broken_pairs import broken_pairs
 from monoopt.solvers.lp import highs_model
 from monoopt.solvers.nodes import Dual, Nodes
@@ -12,9 +12,7 @@ from monoopt.solvers.nodes import Dual, Nodes
 
 class HighsSolver(Solver):
     name = "highs"
-    side_constraints = True
-    limit = 5_000_000
-    cost_bits = 53
+    capabilities = Capabilities(side_constraints=True, limit=5_000_000, cost_bits=53)
 
     def cut(self, nodes: Nodes) -> Dual:
         model = highs_model.new_model(-nodes.gains)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pulp
 
-from monoopt.solvers.base import Solver
+from monoopt.solvers.base import Capabilities, Solver
 from monoopt.solvers.lp import highs_model
 from monoopt.solvers.lp.highs import integer_dual
 from monoopt.solvers.nodes import Dual, Nodes
@@ -14,11 +14,14 @@ from monoopt.solvers.nodes import Dual, Nodes
 
 class PulpSolver(Solver):
     name = "pulp"
-    side_constraints = True
-    lists_arcs = True
-    limit = 200_000
-    comfortable = 25_000
-    cost_bits = 53
+    capabilities = Capabilities(
+        side_constraints=True,
+        plain_program=True,
+        lists_arcs=True,
+        limit=200_000,
+        comfortable=25_000,
+        cost_bits=53,
+    )
 
     def cut(self, nodes: Nodes) -> Dual:
         problem = pulp.LpProblem("closure", pulp.LpMinimize)

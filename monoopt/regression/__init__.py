@@ -1,0 +1,1 @@
+"""Isotonic regression of a measured label, and of the distribution over levels."""
