@@ -57,7 +57,7 @@ def test_it_resumes_after_a_kill_and_a_torn_line_and_writes_the_table_on_ctrl_c(
     assert answered == sorted(entry["name"] for entry in state["answers"])
 
 
-@pytest.mark.parametrize("path", ["", "state", "case/0", "table", "act", "finish", "nothing"])
+@pytest.mark.parametrize("path", ["", "state", "case/0", "review", "table", "act", "finish", "nothing"])
 def test_a_request_without_the_token_or_from_another_site_is_refused(http, table, path):
     method = "POST" if path in ("act", "finish") else "GET"
     body = {"revision": 0, "action": answer(0, "low").model_dump()}
@@ -132,6 +132,8 @@ def test_export_needs_no_page(table, suffix):
         ([*OPTIONS, "-o", "out.csv", "--journal", "out.csv"], "both named"),
         ([*OPTIONS, "--journal", "cases.csv"], "is an input"),
         ([*OPTIONS, "--journal", "nowhere/j.jsonl"], "no folder"),
+        ([*OPTIONS, "--expert", " "], "--expert takes a name"),
+        ([*OPTIONS, "--expert", "=1+1"], "--expert takes a name"),
         ([*OPTIONS, "--export"], "-o OUT"),
         ([*OPTIONS, "--export", "-o", "out.csv"], "no journal"),
     ],

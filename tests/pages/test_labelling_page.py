@@ -2,6 +2,7 @@
 
 import re
 
+import httpx
 import pytest
 
 from tests.pages.labelling import answer, events, interviewing, read_table, serving, write_table
@@ -43,6 +44,8 @@ def test_answering_by_key_and_click_with_ranges_skip_and_undo_to_the_end(tabs, t
 
         assert press(page, "s").inner_text("#heading") != first
         assert press(page, "u").inner_text("#heading") == first
+        assert page.inner_text("#status") == f"Undid skipping c{interview.question}."
+        assert "{} to {}".format(*interview.learner.expected_error_range()) in page.inner_text("#range-wrong")
         press(page, "2")
         assert re.search(r"c\d", first)[0] in page.inner_text("#comparison thead")
         click(page, "mid")
@@ -55,10 +58,12 @@ def test_answering_by_key_and_click_with_ranges_skip_and_undo_to_the_end(tabs, t
         with page.expect_download() as download:
             page.click("#download")
         assert download.value.suggested_filename == "cases-labelled.csv"
+        copied = httpx.get(page.eval_on_selector("#download", "link => link.href"), trust_env=False)
+        assert copied.content == download.value.path().read_bytes()
         settled(page).click("#finish")
         page.wait_for_selector("#farewell:visible")
     assert read_table(output) == read_table(download.value.path())
-    assert [row["label_source"] for row in read_table(output)].count("answered") == 4
+    assert [row["label_source"] for row in read_table(output)].count("inferred") == 5
 
 
 def test_a_contradiction_is_shown_beside_the_earlier_answer_to_keep_or_correct(tabs, table):
@@ -111,6 +116,65 @@ def test_keys_suit_the_scale(tabs, table, levels, keys, level):
     with interviewing(table, levels=levels) as interview, serving(interview) as address:
         press(tabs(address), *keys)
     assert said(table) == [(level, level)]
+
+
+def test_a_key_that_comes_right_after_the_next_case_does_not_answer_it(tabs, table):
+    press_on_arrival = """() => new MutationObserver((_, observer) => {
+        observer.disconnect();
+        setTimeout(() => document.body.dispatchEvent(new KeyboardEvent("keydown", {key: "2", bubbles: true})));
+    }).observe(document.getElementById("heading"), {childList: true})"""
+    with interviewing(table) as interview, serving(interview) as address:
+        page = settled(tabs(address))
+        page.evaluate(press_on_arrival)
+        assert "too quickly" in press(page, "2").inner_text("#status")
+    assert said(table) == [("mid", "mid")]
+
+
+RATINGS = ["D", "C", "CC", "CCC", "B", "BB", "BBB", "A", "AA", "AAA"]
+
+IS_IN_SIGHT = """(elements) => elements.map((element) => {
+    const { left, right, top, bottom } = element.getBoundingClientRect();
+    return [top + 3, bottom - 3].every((y) => element.contains(document.elementFromPoint((left + right) / 2, y)));
+})"""
+
+
+def test_fourteen_criteria_and_ten_levels_fit_and_half_typed_text_is_dropped(tabs, tmp_path):
+    names = [f"criterion number {column}" for column in range(14)]
+    table = write_table(tmp_path, [("name", *names), *((f"c{row}", *[row * row + 0.5] * 14) for row in range(9))])
+    with interviewing(table, levels=RATINGS) as interview, serving(interview) as address:
+        page = tabs(address)
+
+        def in_sight(selector):
+            return settled(page).eval_on_selector_all(selector, IS_IN_SIGHT)
+
+        page.set_viewport_size({"width": 1366, "height": 680})
+        assert in_sight("tbody .own, .pick, #undo") == [True] * 25
+        page.set_viewport_size({"width": 400, "height": 680})
+        page.wait_for_selector("#rest:has-text('below')")
+        assert in_sight(".pick, #undo") == [True] * 11
+        at_first = in_sight("tbody .own")
+        press(page, "PageDown", "PageDown")
+        assert (at_first[0], at_first[-1], in_sight("tbody .own")[-1]) == (True, False, True)
+
+        press(page, "B", "B").click("#skip")
+        press(page, "B", "Enter")
+    assert said(table) == [("B", "B")]
+
+
+def test_finish_first_shows_an_overruled_label_and_the_expert_can_insist(tabs, tmp_path):
+    grades = ["low", "high", "low", "low", "low", "", "", "high"]
+    table = write_table(tmp_path, [("name", "size", "grade"), *((f"c{i}", i * i, grades[i]) for i in range(8))])
+    with interviewing(table, label="grade") as interview, serving(interview) as address:
+        page = settled(tabs(address))
+        assert page.inner_text("#check") == "1 answer overruled"
+        page.click("#finish")
+        assert "contradicts low for c2" in settled(page).inner_text("#review")
+        page.get_by_role("button", name="Insist on c1").click()
+        assert "3 answers overruled" in settled(page).inner_text("#review")
+        page.click("#confirm")
+        page.wait_for_selector("#farewell:has-text('cases-labelled.csv')")
+    rows = read_table(tmp_path / "cases-labelled.csv")
+    assert [row["grade_source"] for row in rows[:5]] == ["answered", "insisted", *["overruled"] * 3]
 
 
 def test_cell_text_stays_text(tabs, tmp_path):

@@ -20,7 +20,7 @@ function drawComparison({ case: own, below, equal, above, details }) {
   const line = (...cells) => make("tr", {}, ...cells);
 
   const widths = slots.flatMap(({ card, span }) => Array(span).fill(card === own ? `width: ${narrowWindow.matches ? 22 : 17}%` : ""));
-  const columns = [`width: ${narrowWindow.matches ? 30 : 23}%`, ...widths].map((style) => make("col", { style }));
+  const columns = [`width: ${narrowWindow.matches ? 34 : isDense() ? 28 : 21}%`, ...widths].map((style) => make("col", { style }));
   const titles = groups.map(([title, cards]) => cell("th", { card: cards[0], span: spanOf(cards) }, title));
   // A contradiction lists only the cases that it concerns, so an empty side says nothing.
   if (stage() === "contradiction") titles.forEach((title, index) => groups[index][1].length || title.replaceChildren());
@@ -67,6 +67,8 @@ function scrollCase(key) {
   byId("case").scrollBy(0, distance);
   return true;
 }
+
+const isDense = () => table.criteria.length > 6;
 
 function criterionName({ name, kind }) {
   const note = { up: "", down: "less ranks higher", segment: "compared only within" }[kind];

@@ -48,6 +48,8 @@ function drawLevels() {
     return make("div", { className: "level" }, button, ...ranges);
   });
   byId("levels").replaceChildren(...groups);
+  const longestWord = Math.max(...levels.flatMap((level) => level.split(" ")).map((word) => word.length));
+  byId("levels").style.setProperty("--longest-word", `${Math.min(longestWord, 14)}ch`);
   byId("levels").classList.toggle("many", levels.length > 6);
 }
 

@@ -176,7 +176,7 @@ function headline() {
     ];
   }
   const legend = "Beside it are the nearest answered cases that it beats, or is beaten by, on every criterion.";
-  const heading = revisited ? `Change the ${table.label} of ${own.name}` : `Which ${table.label} for ${own.name}?`;
+  const heading = revisited && own.answer ? `Change the ${table.label} of ${own.name}` : `Which ${table.label} for ${own.name}?`;
   return [heading, legend];
 }
 
@@ -251,6 +251,6 @@ byId("download").search = location.search;
 byId("case").onscroll = pointToRest;
 new ResizeObserver(pointToRest).observe(byId("case"));
 narrowWindow.onchange = () => state && draw();
-byId("comparison").classList.toggle("dense", table.criteria.length > 6);
+byId("comparison").classList.toggle("dense", isDense());
 drawLevels();
 exchange("state", undefined, showResponse);

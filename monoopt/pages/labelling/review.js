@@ -9,9 +9,10 @@ function drawReview({ overruled, insisted, disagreements, disagreementCount, exp
   const said = ({ answer: given, author }) =>
     make("span", {}, make("b", {}, wording(given)), experts.length || table.known ? ` (${speaker(author)})` : "");
   const speaker = (author) => (author === "the unnamed expert" && !experts.length ? "you" : author);
-  const insistButton = ({ row, name, answer: [low, high], canInsist }) => {
+  const insistButton = ({ row, name, answer: [low, high], author, canInsist }) => {
     const insist = () => act({ event: "answer", row, lowest: levels[low], highest: levels[high], certain: true });
-    return canInsist ? make("button", { ariaLabel: `Insist on ${name}`, onclick: once(insist) }, "Insist") : "";
+    if (canInsist) return make("button", { ariaLabel: `Insist on ${name}`, onclick: once(insist) }, "Insist");
+    return make("span", { className: "faint" }, author === "the table" ? "" : `Only ${author} can insist.`);
   };
 
   byId("review").replaceChildren(

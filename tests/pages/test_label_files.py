@@ -1,0 +1,94 @@
+"""Which column and which journal the command takes, and which files it leaves."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+from monoopt.modelfile.dataset import load
+from monoopt.modelfile.source import Source
+from monoopt.pages.labelling.cases import Cases
+from monoopt.pages.labelling.journal import open_journal
+from monoopt.pages.labelling.outputs import Outputs
+from tests.pages.labelling import LEVELS, OPTIONS, answer, interviewing, journal_of, read_table, write_table
+
+TWO_COLUMNS = [("name", "size", "risk", "value"), ("a", 1, "low", ""), ("b", 5, "", ""), ("c", 9, "", "high")]
+
+
+def answers_in(path, column="label"):
+    return [row[f"{column}_answer"] for row in read_table(Path(path))]
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_each_column_of_a_table_has_its_own_journal(tmp_path, monoopt, version):
+    table = write_table(tmp_path, TWO_COLUMNS)
+    export = "label", table, *OPTIONS, "--criteria size --export -o out.csv --label"
+    assert monoopt(*export, "risk").status == 0
+    if version == 1:
+        header = json.loads(journal_of(table).read_text()) | {"version": 1}
+        del header["label"]
+        journal_of(table).write_text(json.dumps(header) + "\n")
+        assert "taken to be about 'risk'" in monoopt(*export, "risk").out
+    with interviewing(table, label="risk", criteria=["size"]) as interview:
+        interview.act(answer(1, "mid"))
+        assert "cases.value.journal.jsonl" in monoopt(*export, "value").out
+    assert answers_in("out.csv", "value") == ["", "", "high"]
+    monoopt(*export, "RISK")
+    assert answers_in("out.csv", "risk") == ["low", "mid", ""]
+    assert "about the column 'risk', not 'value'" in monoopt(*export, "value --journal", journal_of(table)).err
+
+
+@pytest.mark.parametrize(("heading", "levels"), [("label", ["low", "high"]), ("Label", ["1", "2"])])
+def test_a_column_named_label_holds_answers_and_is_no_criterion(tmp_path, monoopt, heading, levels):
+    lines = [("name", "size", heading), ("a", 1, levels[0]), ("b", 5, ""), ("c", 9, levels[1])]
+    printed = monoopt("label", write_table(tmp_path, lines), "--id name --export -o out.csv --levels", ",".join(levels))
+    assert ("Criteria size Journal" in " ".join(printed.out.split()), printed.err) == (True, "")
+    assert answers_in("out.csv", heading) == [levels[0], "", levels[1]]
+
+
+def test_a_column_named_label_that_cannot_hold_the_answers_is_reported(tmp_path, monoopt):
+    table = write_table(tmp_path, [("name", "size", "label"), ("a", 1, "low"), ("b", 5, "hihg")])
+    export = "label", table, *OPTIONS, "--export -o out.csv"
+    assert "'hihg'" in monoopt(*export).err
+    assert "do not count as answers" in monoopt(*export, "--criteria size").err
+
+
+def test_a_journal_that_has_label_as_a_criterion_still_resumes(tmp_path, monoopt):
+    table = write_table(tmp_path, [("name", "size", "label"), ("a", 1, 1), ("b", 5, 2)])
+    cases = Cases(load(Source(table, {"id": "name", "levels": [1, 2]}), labelled=False))
+    with open_journal(journal_of(table), cases.header()) as journal:
+        journal.append(answer(0, "2"))
+    assert "as a criterion" in monoopt("label", table, "--id name --levels 1,2 --export -o out.csv").err
+    assert answers_in("out.csv") == ["2", ""]
+
+
+def test_stopping_replaces_a_file_only_for_the_sake_of_answers_that_it_lacks(tmp_path):
+    table, output = write_table(tmp_path), tmp_path / "out.csv"
+
+    def is_replaced(stop, *actions, age=-60):
+        output.write_text("mine")
+        with interviewing(table) as interview:
+            os.utime(output, (time := journal_of(table).stat().st_mtime - age, time))
+            outputs = Outputs(interview, output)
+            for action in actions:
+                interview.act(action)
+            stop(outputs)
+        assert (output.read_text() != "mine") == (output in outputs.written)
+        return output in outputs.written
+
+    assert not is_replaced(Outputs.interrupt, age=60)
+    assert not is_replaced(Outputs.finish)
+    assert is_replaced(Outputs.interrupt, answer(0, "low"))
+    assert not is_replaced(Outputs.interrupt)
+    assert is_replaced(Outputs.interrupt, age=60)
+    assert is_replaced(Outputs.finish)
+
+
+def test_finish_without_an_output_leaves_a_table_under_a_free_name(tmp_path):
+    (tmp_path / "cases-labelled.csv").write_text("mine")
+    with interviewing(write_table(tmp_path)) as interview:
+        interview.act(answer(0, LEVELS[0]))
+        Outputs(interview).finish()
+    assert (tmp_path / "cases-labelled.csv").read_text() == "mine"
+    assert answers_in(tmp_path / "cases-labelled-2.csv")[0] == "low"
