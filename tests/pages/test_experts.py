@@ -39,7 +39,10 @@ def test_an_answer_that_contradicts_nothing_is_listed_when_overruled_and_stands_
 
         interview.act(answer(8, "high", certain=True))
         write_labels(interview, output)
-        assert [read_table(output)[8][f"grade_{end}"] for end in ("monotone", "source")] == ["high", "insisted"]
+        assert [read_table(output)[8][f"grade_{end}"] for end in ("monotone", "source")] == [
+            "high",
+            "insisted",
+        ]
         interview.act(Undo())
         state = describe_state(interview)
         assert (state["overruled"], state["last"]) == (1, "Undid insisting on high for c8.")
@@ -51,7 +54,10 @@ def test_two_answers_that_contradict_each_other_cannot_both_be_insisted_on(table
         take_turn(table, "Bob", answer(5, "low", certain=True))
     assert len(events(table, "answer")) == 1
     take_turn(table, "Ann", answer(2, "low", certain=True), answer(5, "high", certain=True))
-    with pytest.warns(MonooptWarning, match="plain answer"), interviewing(table, decreasing=["size"]) as turned:
+    with (
+        pytest.warns(MonooptWarning, match="plain answer"),
+        interviewing(table, decreasing=["size"]) as turned,
+    ):
         assert [each.certain for each in turned.learner.answers] == [True, False]
 
 

@@ -36,13 +36,17 @@ def test_each_column_of_a_table_has_its_own_journal(tmp_path, monoopt, version):
     assert answers_in("out.csv", "value") == ["", "", "high"]
     monoopt(*export, "RISK")
     assert answers_in("out.csv", "risk") == ["low", "mid", ""]
-    assert "about the column 'risk', not 'value'" in monoopt(*export, "value --journal", journal_of(table)).err
+    assert (
+        "about the column 'risk', not 'value'" in monoopt(*export, "value --journal", journal_of(table)).err
+    )
 
 
 @pytest.mark.parametrize(("heading", "levels"), [("label", ["low", "high"]), ("Label", ["1", "2"])])
 def test_a_column_named_label_holds_answers_and_is_no_criterion(tmp_path, monoopt, heading, levels):
     lines = [("name", "size", heading), ("a", 1, levels[0]), ("b", 5, ""), ("c", 9, levels[1])]
-    printed = monoopt("label", write_table(tmp_path, lines), "--id name --export -o out.csv --levels", ",".join(levels))
+    printed = monoopt(
+        "label", write_table(tmp_path, lines), "--id name --export -o out.csv --levels", ",".join(levels)
+    )
     assert ("Criteria size Journal" in " ".join(printed.out.split()), printed.err) == (True, "")
     assert answers_in("out.csv", heading) == [levels[0], "", levels[1]]
 
@@ -51,6 +55,7 @@ def test_a_column_named_label_that_cannot_hold_the_answers_is_reported(tmp_path,
     table = write_table(tmp_path, [("name", "size", "label"), ("a", 1, "low"), ("b", 5, "hihg")])
     export = "label", table, *OPTIONS, "--export -o out.csv"
     assert "'hihg'" in monoopt(*export).err
+    journal_of(table).touch()
     assert "do not count as answers" in monoopt(*export, "--criteria size").err
 
 

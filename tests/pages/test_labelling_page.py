@@ -121,7 +121,8 @@ def test_keys_suit_the_scale(tabs, table, levels, keys, level):
 def test_a_key_that_comes_right_after_the_next_case_does_not_answer_it(tabs, table):
     press_on_arrival = """() => new MutationObserver((_, observer) => {
         observer.disconnect();
-        setTimeout(() => document.body.dispatchEvent(new KeyboardEvent("keydown", {key: "2", bubbles: true})));
+        const press = new KeyboardEvent("keydown", {key: "2", bubbles: true});
+        setTimeout(() => document.body.dispatchEvent(press));
     }).observe(document.getElementById("heading"), {childList: true})"""
     with interviewing(table) as interview, serving(interview) as address:
         page = settled(tabs(address))
@@ -134,13 +135,16 @@ RATINGS = ["D", "C", "CC", "CCC", "B", "BB", "BBB", "A", "AA", "AAA"]
 
 IS_IN_SIGHT = """(elements) => elements.map((element) => {
     const { left, right, top, bottom } = element.getBoundingClientRect();
-    return [top + 3, bottom - 3].every((y) => element.contains(document.elementFromPoint((left + right) / 2, y)));
+    const isOnTop = (y) => element.contains(document.elementFromPoint((left + right) / 2, y));
+    return isOnTop(top + 3) && isOnTop(bottom - 3);
 })"""
 
 
 def test_fourteen_criteria_and_ten_levels_fit_and_half_typed_text_is_dropped(tabs, tmp_path):
     names = [f"criterion number {column}" for column in range(14)]
-    table = write_table(tmp_path, [("name", *names), *((f"c{row}", *[row * row + 0.5] * 14) for row in range(9))])
+    table = write_table(
+        tmp_path, [("name", *names), *((f"c{row}", *[row * row + 0.5] * 14) for row in range(9))]
+    )
     with interviewing(table, levels=RATINGS) as interview, serving(interview) as address:
         page = tabs(address)
 
@@ -163,7 +167,9 @@ def test_fourteen_criteria_and_ten_levels_fit_and_half_typed_text_is_dropped(tab
 
 def test_finish_first_shows_an_overruled_label_and_the_expert_can_insist(tabs, tmp_path):
     grades = ["low", "high", "low", "low", "low", "", "", "high"]
-    table = write_table(tmp_path, [("name", "size", "grade"), *((f"c{i}", i * i, grades[i]) for i in range(8))])
+    table = write_table(
+        tmp_path, [("name", "size", "grade"), *((f"c{i}", i * i, grades[i]) for i in range(8))]
+    )
     with interviewing(table, label="grade") as interview, serving(interview) as address:
         page = settled(tabs(address))
         assert page.inner_text("#check") == "1 answer overruled"
