@@ -1,0 +1,134 @@
+"""The exact relabeling of the training rows, as a resampler and as the classifier's first step."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.utils import check_array, check_consistent_length, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+
+from monoopt.arrays import Floats
+from monoopt.errors import MonooptError
+from monoopt.model.types import ColumnNames, Labels, Levels, LossLike, Table
+from monoopt.problem import Problem
+from monoopt.sklearn.ensembles import refuse_renumbered_labels
+from monoopt.sklearn.reading import TableEstimator, input_errors, read_sample_weight, to_pandas
+
+
+class Relabeling(TableEstimator):
+    def __init__(
+        self,
+        loss: LossLike = "l1",
+        *,
+        levels: Levels | None = None,
+        decreasing: ColumnNames = (),
+        pick: str = "closest",
+        solver: str = "auto",
+        segments: ColumnNames = (),
+    ) -> None:
+        self.loss = loss
+        self.levels = levels
+        self.decreasing = decreasing
+        self.pick = pick
+        self.solver = solver
+        self.segments = segments
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__({"segments": (), **state})  # pickles of the first release have none
+
+    def _relabel(self, X: Any, y: Any, sample_weight: Any) -> tuple[Floats, Problem]:
+        values, names = self._read_training(X, self.segments)
+        if y is None:
+            raise MonooptError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        if isinstance(y := to_pandas(y), pd.DataFrame):
+            y = y.squeeze(axis="columns")
+        if not isinstance(y, pd.Series | pd.Categorical):
+            y = column_or_1d(y, warn=True)
+        if self.levels is None and not isinstance(y.dtype, pd.CategoricalDtype):
+            check_classification_targets(check_array(y, ensure_2d=False, dtype=None, input_name="y"))
+            refuse_renumbered_labels()
+        weights = read_sample_weight(sample_weight)
+        check_consistent_length(values, y, weights)
+        # scikit-learn pairs rows by position, so the index of X plays no part.
+        index = y.index if isinstance(y, pd.Series) else None
+        table = values if names is None else pd.DataFrame(values, index, names)
+        problem = Problem(table, y, self.loss, weights, self.levels, self.decreasing, segments=self.segments)
+        self.result_ = problem.solve(solver=self.solver, pick=self.pick)
+        return values, problem
+
+
+class MonotoneRelabeler(Relabeling):
+    """Replace labels by the cheapest monotone ones. In a pipeline, only the training folds are cleaned.
+
+    Parameters
+    ----------
+    loss : LossLike
+        What each change of a label costs, as for `monoopt.Problem`.
+    levels : Levels, optional
+        The labels from lowest to highest. Labels in words need this, or an ordered Categorical.
+    decreasing : ColumnNames
+        The criteria on which a higher value goes with a lower label.
+    pick : {"closest", "lowest", "highest"}
+        Which of several optimal relabelings to take.
+    solver : str
+        The solver's name, as for `monoopt.Problem.solve`.
+    segments : ColumnNames
+        Columns on which two rows must agree to be compared.
+
+    Attributes
+    ----------
+    result_ : Result
+        The relabeling of the training rows.
+
+    Examples
+    --------
+    >>> X, y = MonotoneRelabeler().fit_resample([[1], [2], [3], [4]], [0, 2, 1, 1])
+    >>> y.tolist()
+    [0, 1, 1, 1]
+    """
+
+    def fit(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Relabel the rows, and keep the outcome in `result_`.
+
+        Parameters
+        ----------
+        X : Table
+            The criteria: numbers, dates, durations or ordered categories, without blanks.
+        y : array-like
+            The label of each row.
+        sample_weight : array-like, optional
+            The weight of each row.
+
+        Returns
+        -------
+        MonotoneRelabeler
+            This estimator.
+        """
+        with input_errors():
+            self._relabel(X, y, sample_weight)
+        return self
+
+    def fit_resample(
+        self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> tuple[Table, Labels]:
+        """Relabel the rows, and return them with their new labels.
+
+        Parameters
+        ----------
+        X : Table
+            The criteria, as for `fit`.
+        y : array-like
+            The label of each row.
+        sample_weight : array-like, optional
+            The weight of each row.
+
+        Returns
+        -------
+        X : Table
+            The table that was passed in.
+        labels : Labels
+            The new labels. A pandas Series keeps its index, name and categories.
+        """
+        labels = self.fit(X, y, sample_weight).result_.labels
+        return X, labels.copy() if isinstance(y, pd.Series) else np.array(labels)
