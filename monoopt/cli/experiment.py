@@ -1,19 +1,20 @@
 """monoopt experiment"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from monoopt.cli.console import say, say_facts, say_table
 from monoopt.cli.watch import working
-from monoopt.errors import MonooptError
-from monoopt.modelfile.source import Source
+from monoopt.messages import plural
 
 if TYPE_CHECKING:
-    from monoopt.experiments.pools import GeneratedPool, TablePool
-    from monoopt.experiments.spec import PoolSection, Spec
-    from monoopt.experiments.tables import Tables
+    import pandas as pd
+
+    from monoopt.experiments.plan import Plan
+    from monoopt.experiments.results import Results
+    from monoopt.experiments.spec import Comparison
 
 _MOST_LINES = 40
 
@@ -36,73 +37,77 @@ def command(
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster of this scheduler.")
     ] = None,
+    plot_format: Annotated[
+        list[str] | None, typer.Option(metavar="FORMAT", help="png (the default), pdf or svg. Repeatable.")
+    ] = None,
+    plot_measure: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Plot only this, such as wrong or Q. Repeatable.")
+    ] = None,
+    plot_learner: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Draw only this learner's curve. Repeatable.")
+    ] = None,
 ) -> None:
     """Compare active learners on simulated experts, and write tables and learning curves."""
-    if workers and scheduler:
-        raise MonooptError("A cluster has workers of its own. Give either --workers or --scheduler.")
+    plots = {"formats": plot_format, "measures": plot_measure, "learners": plot_learner}
     with working():
-        from monoopt.experiments.runner import run_experiment
-        from monoopt.experiments.spec import parse_spec
-        from monoopt.experiments.trial import Plan
-        from monoopt.storage.text import decode, read_bytes
+        from monoopt.experiments.runner import read_plan, run_plan
 
-        spec = parse_spec(decode(read_bytes(file), file).text, file.name, **({"runs": runs} if runs else {}))
-        pools = {name: _pool(name, section, file.parent) for name, section in spec.pools.items()}
-        tables, resumed = run_experiment(
-            Plan(spec, pools, str(file.parent.resolve())), output, workers, scheduler
-        )
-    _say_results(spec, tables, resumed, output)
-    if spec.compare and (tables.comparisons["target"] == "missed").any():
+        plan = read_plan(file, runs, {key: names for key, names in plots.items() if names})
+        results = run_plan(plan, output, workers, scheduler)
+    _say_facts(plan, results, output)
+    _say_ranking(results.summary, "wrong", "Wrong labels (and Q)")
+    if plan.spec.held_out:
+        _say_ranking(results.summary, "held_out_wrong", "Wrong labels on held-out rows")
+    for comparison, line in zip(plan.spec.compare, results.comparisons.to_dict("records"), strict=True):
+        _say_comparison(comparison, line, has_interval=plan.spec.runs > 1)
+    if plan.spec.compare and (results.comparisons["target"] == "missed").any():
         raise typer.Exit(1)
 
 
-def _pool(name: str, section: "PoolSection", folder: Path) -> "GeneratedPool | TablePool":
-    from monoopt.experiments.pools import GeneratedPool, TablePool
-
-    try:
-        if section.table is None:
-            return GeneratedPool.of(**section.model_dump(exclude_none=True))
-        from monoopt.modelfile.dataset import load
-        from monoopt.modelfile.to_problem import build_problem
-
-        options = section.model_dump(exclude={"table"}, exclude_none=True)
-        return TablePool.of(build_problem(load(Source(folder / section.table, options))))
-    except MonooptError as error:
-        raise MonooptError(f"The pool {name!r}: {error}") from error
-
-
-def _say_results(spec: "Spec", tables: "Tables", resumed: int, output: Path) -> None:
-    from monoopt.messages import plural
-
-    total = spec.runs * len(spec.pools) * len(spec.error_rates)
+def _say_facts(plan: "Plan", results: "Results", output: Path) -> None:
+    spec = plan.spec
     facts = {
-        "Runs": f"{total:,}, each with {plural(len(spec.contestants), 'learner')}"
-        + (f"; {resumed:,} were already done" if resumed else ""),
-        "Results": f"{output}: summary.csv, runs.csv, curves.csv and plots",
+        "Runs": f"{spec.runs * len(plan.settings):,}, each with {plural(len(spec.variants), 'learner')}"
+        + (f"; {results.resumed:,} were already done" if results.resumed else ""),
+        "Results": f"{output}: summary.csv, runs.csv, curves.csv"
+        + (" and plots" if spec.plots.formats and spec.plots.measures else ""),
     }
-    if sampling := list(tables.summary.query("sampled_runs > 0")["learner"].unique()):
+    if sampling := list(results.summary.query("sampled_runs > 0")["learner"].unique()):
         facts["Sampled"] = f"{', '.join(sampling)}: at times too many functions to list (see sampled_runs)"
     say_facts(facts)
 
-    is_brief = len(tables.summary) <= _MOST_LINES * len(spec.checkpoints)
-    keys = ["pool", "error_rate", "learner"] if is_brief else ["learner"]
-    means = tables.summary.groupby([*keys, "questions"], sort=False)[["Q_mean", "wrong_mean"]].mean()
+
+def _say_ranking(summary: "pd.DataFrame", measure: str, title: str) -> None:
+    """Best first by the mean over the checkpoints. Q does not rank, since it rewards guessing."""
+    checkpoints = summary["questions"].unique()
+    is_brief = len(summary) <= _MOST_LINES * len(checkpoints)
+    keys, lines = ["pool", "error_rate"] if is_brief else [], []
+    for setting, part in summary.groupby(keys, sort=False) if is_brief else [((), summary)]:
+        table: Any = part.pivot_table([f"{measure}_mean", "Q_mean"], "learner", "questions", sort=False)
+        wrong, q = table[f"{measure}_mean"], table["Q_mean"]
+        means = wrong.mean(axis=1).round(12)
+        for learner, rank in means.rank(method="min").sort_values(kind="stable").items():
+            cells = [
+                f"{wrong.at[learner, at]:.1%}" + (f" ({q.at[learner, at]:.3f})" if measure == "wrong" else "")
+                for at in checkpoints
+            ]
+            lines.append([*setting, int(rank), learner, *cells, f"{means[learner]:.1%}"])
     say_table(
-        "Mean Q and wrong labels, by the number of questions" + ("" if is_brief else ", over all settings"),
-        [key.replace("_", " ") for key in keys] + [str(questions) for questions in spec.checkpoints],
-        (
-            [*names, *(f"{q:.3f} {wrong:5.1%}" for q, wrong in line.to_numpy())]
-            for names, line in means.reset_index("questions", drop=True).groupby(keys, sort=False)
-        ),
-        "<" * len(keys) + ">",
+        f"{title}, by the number of questions{'' if is_brief else ', over all settings'}; the fewest first",
+        [*(key.replace("_", " ") for key in keys), "rank", "learner", *checkpoints, "mean"],
+        lines,
+        "<" * len(keys) + "><>",
     )
-    for comparison, line in zip(spec.compare, tables.comparisons.to_dict("records"), strict=True):
-        limits = {"at most": comparison.at_most, "each at most": comparison.each_at_most}
-        targets = [f"{words} {limit}" for words, limit in limits.items() if limit]
-        say(
-            f"\n{line['learner']} makes {line['ratio']:.3f} times the wrong labels of {line['against']} "
-            f"(95%: {line['ratio_low']:.3f} to {line['ratio_high']:.3f}; "
-            f"{plural(line['settings'], 'setting')})."
-            f"\n  Highest: {line['worst_ratio']:.3f}, for {line['worst']}."
-            + (f" Target ({', '.join(targets)}): {line['target']}." if targets else "")
-        )
+
+
+def _say_comparison(comparison: "Comparison", line: dict[Any, Any], has_interval: bool) -> None:
+    limits = {"at most": comparison.at_most, "each at most": comparison.each_at_most}
+    targets = [f"{words} {limit}" for words, limit in limits.items() if limit]
+    interval = f"95%: {line['ratio_low']:.3f} to {line['ratio_high']:.3f}"
+    say(
+        f"\n{line['learner']} makes {line['ratio']:.3f} times the wrong labels of {line['against']}"
+        f"{'' if comparison.measure == 'wrong' else ' on held-out rows'} "
+        f"({interval if has_interval else 'one run, so no interval'}; {plural(line['settings'], 'setting')})."
+        f"\n  Highest: {line['worst_ratio']:.3f}, for {line['worst']}."
+        + (f" Target ({', '.join(targets)}): {line['target']}." if targets else "")
+    )

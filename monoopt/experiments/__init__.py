@@ -1,7 +1,10 @@
-"""Simulated experts and pools on which to compare learners. ``monoopt experiment`` runs a grid of them."""
+"""Compare active learners on simulated experts and pools. See docs/experiments.md."""
 
+from monoopt.experiments.experts import Oracle
+from monoopt.experiments.generators import generate
 from monoopt.experiments.measures import quality
-from monoopt.experiments.oracle import Oracle
-from monoopt.experiments.pools import generate
+from monoopt.experiments.restarting import RestartingLearner
+from monoopt.experiments.results import Results
+from monoopt.experiments.runner import run
 
-__all__ = ["Oracle", "generate", "quality"]
+__all__ = ["Oracle", "RestartingLearner", "Results", "generate", "quality", "run"]

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from monoopt.arrays import Array, Floats, Ints
 
@@ -10,22 +11,39 @@ CALIBRATION_BINS = 10
 
 
 class Quality(NamedTuple):
+    """What `quality` returns: three shares from 0 to 1."""
+
     recall: float
     precision: float
     Q: float
 
 
-def quality(lowest: Any, highest: Any, truth: Any, n_levels: int) -> Quality:
-    """The measures of Kolkman (2015), for intervals of ranks.
+def quality(lowest: ArrayLike, highest: ArrayLike, truth: ArrayLike, n_levels: int) -> Quality:
+    """Judge intervals of ranks by the measures of Kolkman (2015), chapter 6.
 
-    Recall is the share of the n (k - 1) excludable labels that the intervals exclude. Precision is the share
-    of rows whose interval is exactly the true label. Q is their harmonic mean.
+    Parameters
+    ----------
+    lowest, highest : array_like of int
+        The two ends of each row's interval, as ranks from 0.
+    truth : array_like of int
+        The true rank of each row.
+    n_levels : int
+        The number of levels, k.
 
+    Returns
+    -------
+    Quality
+        ``recall`` is the share of the n (k - 1) excludable labels that the intervals exclude. ``precision``
+        is the share of rows whose interval is exactly the true label. ``Q`` is their harmonic mean.
+
+    Examples
+    --------
     >>> quality(lowest=[0, 0, 1, 1], highest=[0, 1, 1, 1], truth=[0, 0, 0, 1], n_levels=2)
     Quality(recall=0.75, precision=0.5, Q=0.6)
     """
-    counts = count_settled(np.asarray(lowest), np.asarray(highest), np.asarray(truth), n_levels)
-    return Quality(*map(float, as_quality(*counts, len(truth), n_levels)))
+    ranks = np.asarray(truth)
+    counts = count_settled(np.asarray(lowest), np.asarray(highest), ranks, n_levels)
+    return Quality(*map(float, as_quality(*counts, len(ranks), n_levels)))
 
 
 def count_settled(lowest: Ints, highest: Ints, truth: Ints, n_levels: int) -> tuple[int, int]:
@@ -34,7 +52,7 @@ def count_settled(lowest: Ints, highest: Ints, truth: Ints, n_levels: int) -> tu
     return excluded, int(np.count_nonzero((lowest == truth) & (highest == truth)))
 
 
-def as_quality(excluded: Any, exact: Any, n_rows: int, n_levels: int) -> tuple[Array, Array, Array]:
+def as_quality(excluded: Any, exact: Any, n_rows: Any, n_levels: Any) -> tuple[Array, Array, Array]:
     """Recall, precision and Q from the counts of `count_settled`, or from arrays of them."""
     recall, precision = np.divide(excluded, n_rows * (n_levels - 1)), np.divide(exact, n_rows)
     total = precision + recall

@@ -2,27 +2,27 @@
 
 import math
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import matplotlib
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from monoopt.experiments.spec import Spec
 
-_AXIS_LABELS = {"wrong": "share of wrong labels"}
+_AXIS_LABELS = {"wrong": "share of wrong labels", "held_out_wrong": "share of wrong labels on held-out rows"}
 _DASHES = ("-", "--", ":", "-.")
 _PLAIN_TEXT: Any = {"text.parse_math": False}  # a $ in a name is not a formula
 
 
 @matplotlib.rc_context(_PLAIN_TEXT)
-def plot_curves(spec: Spec, curves: pd.DataFrame, measure: str, path: Path) -> None:
+def plot_curves(spec: Spec, curves: pd.DataFrame, measure: str) -> Figure:
     """The mean and its standard error against the questions, in a panel for each pool and error rate."""
     panels = curves.groupby(["pool", "error_rate"], sort=False)
-    across = len(spec.error_rates)
+    across = int(curves.groupby("pool")["error_rate"].nunique().max())
     figure, grid = _panels(panels.ngroups, across * max(1, 4 // across))
-    styles = _styles(spec)
+    styles = _styles(spec, curves)
     for axes, ((pool, error_rate), panel) in zip(grid, panels, strict=True):
         for learner, line in panel.groupby("learner", sort=False):
             style = styles[str(learner)]
@@ -30,17 +30,18 @@ def plot_curves(spec: Spec, curves: pd.DataFrame, measure: str, path: Path) -> N
             axes.plot(questions, mean, label=learner, marker="o" * (len(line) <= 12), markersize=3, **style)
             axes.fill_between(questions, mean - error, mean + error, color=style["color"], alpha=0.12, lw=0)
         axes.set_title(f"{pool}, error rate {error_rate}", fontsize="medium")
-    _finish(figure, "questions", _AXIS_LABELS.get(measure, measure), path)
+        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+    return _finish(figure, "questions", _AXIS_LABELS.get(measure, measure))
 
 
 @matplotlib.rc_context(_PLAIN_TEXT)
-def plot_calibration(spec: Spec, calibration: pd.DataFrame, path: Path) -> None:
+def plot_calibration(spec: Spec, calibration: pd.DataFrame) -> Figure:
     """In a panel for each pool, over all error rates and checkpoints. On the diagonal is calibrated."""
     shares = ["mean_probability", "share_right"]
     totals = calibration.assign(**{name: calibration[name] * calibration["rows"] for name in shares})
     panels = totals.groupby("pool", sort=False)
     figure, grid = _panels(panels.ngroups, 4)
-    styles = _styles(spec)
+    styles = _styles(spec, calibration)
     for axes, (pool, panel) in zip(grid, panels, strict=True):
         axes.plot([0, 1], [0, 1], color="0.7", linewidth=0.8)
         for learner, line in panel.groupby("learner", sort=False):
@@ -48,17 +49,21 @@ def plot_calibration(spec: Spec, calibration: pd.DataFrame, path: Path) -> None:
             claimed, right = (bins[name] / bins["rows"] for name in shares)
             axes.plot(claimed, right, label=learner, marker="o", markersize=3, **styles[str(learner)])
         axes.set_title(pool, fontsize="medium")
-    _finish(figure, "probability given to the predicted label", "share that is right", path)
+    return _finish(figure, "probability given to the predicted label", "share that is right")
 
 
-def _styles(spec: Spec) -> dict[str, dict[str, Any]]:
+def _styles(spec: Spec, shown: pd.DataFrame) -> dict[str, dict[str, Any]]:
     """A colour each; where colours run out, learners that differ only in the last varied option share one."""
     colours: Any = matplotlib.colormaps["tab10"]
-    crowded = len(spec.contestants) > colours.N
-    names, styles, family = iter(spec.contestants), {}, 0
+    names, styles, family = iter(spec.variants), {}, 0
+    drawn = shown["learner"].unique()
+    if len(drawn) <= colours.N:
+        # A learner keeps its colour from plot to plot, if there are colours enough for that.
+        coloured = names if len(spec.variants) <= colours.N else drawn
+        return {name: {"color": colours(place), "lw": 1.3} for place, name in enumerate(coloured)}
     for section in spec.learners.values():
         sizes = [len(values) for values in section.vary.values()] or [1]
-        siblings = sizes[-1] if crowded and sizes[-1] <= len(_DASHES) else 1
+        siblings = sizes[-1] if sizes[-1] <= len(_DASHES) else 1
         for _ in range(math.prod(sizes) // siblings):
             for sibling in range(siblings):
                 dashes = _DASHES[(sibling + family // colours.N) % len(_DASHES)]
@@ -74,11 +79,11 @@ def _panels(count: int, across: int) -> tuple[Figure, Sequence[Any]]:
     return figure, [figure.add_subplot(down, across, place + 1) for place in range(count)]
 
 
-def _finish(figure: Figure, across: str, up: str, path: Path) -> None:
+def _finish(figure: Figure, across: str, up: str) -> Figure:
     for axes in figure.axes:
         axes.grid(alpha=0.25)
         axes.spines[["top", "right"]].set_visible(False)
     figure.supxlabel(across)
     figure.supylabel(up)
     figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside right upper", frameon=False)
-    figure.savefig(path, dpi=90)
+    return figure

@@ -1,54 +1,44 @@
-"""What is to be labelled in a run: generated rows with a uniform truth, or a user's table."""
+"""What is to be labelled in a run: generated rows, rows from a user's function, or a user's table.
+
+A pool's ``definition`` goes into the journal as a digest, so it must stay the same from release to release.
+"""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from monoopt.active.strategies import find_function
 from monoopt.arrays import Floats, Ints
 from monoopt.errors import MonooptError
-from monoopt.limits import check_size
-from monoopt.model.values import whole_number
+from monoopt.experiments.generators import GENERATORS, Design
+from monoopt.experiments.own_code import as_ranks, call
 from monoopt.order.base import Order
 from monoopt.order.build import make_order
-from monoopt.order.criteria import CriteriaOrder
-from monoopt.order.graph import GraphOrder
-from monoopt.problem import Problem, sample_monotone
-
-# Table 6.1 of Kolkman (2015): the correlation of the two criteria, and the number of levels.
-GENERATORS = {"Chain": (1.0, 2), "Chain3": (1.0, 3), "High": (0.9, 2), "Middle": (0.0, 2), "Low": (-0.9, 2)}
-
-
-def generate(name: str, rows: int = 100, levels: int | None = None, seed: int = 0) -> tuple[Floats, Ints]:
-    """Bivariate normal rows, and their true ranks, drawn exactly uniformly from all monotone functions.
-
-    >>> X, truth = generate("Chain3", rows=5)
-    >>> bool((np.diff(truth[X[:, 0].argsort()]) >= 0).all())
-    True
-    """
-    pool = GeneratedPool.of(name, rows, levels)
-    correlation = GENERATORS[name][0]
-    rng = np.random.default_rng(whole_number(seed, "seed", least=0))
-    X = rng.standard_normal((pool.rows, 2))
-    X[:, 1] = correlation * X[:, 0] + np.sqrt(1 - correlation**2) * X[:, 1]
-    return X, np.asarray(sample_monotone(X, pool.levels, seed=int(rng.integers(2**31)))[0], dtype=np.int64)
+from monoopt.problem import Problem
 
 
 @dataclass(frozen=True)
 class Instance:
+    """The rows of one run. ``recorded`` holds the ranks that a table gave them, with -1 for a blank."""
+
     order: Order
     truth: Ints
     n_levels: int
+    recorded: Ints | None = None
 
     def make_X(self) -> Floats | Order:
         """The criteria, turned so that all rise. With a graph or segments, only the order itself will do."""
-        if not isinstance(self.order, CriteriaOrder) or self.order.segments:
-            return self.order
-        return _rising_values(self.order)
+        order: Any = self.order
+        return _rising_values(order) if order.has_criteria and not order.segments else self.order
+
+    def take(self, rows: Ints) -> "Instance":
+        return Instance(self.order.take(rows), self.truth[rows], self.n_levels)
 
 
-def _rising_values(order: CriteriaOrder) -> Floats:
+def _rising_values(order: Any) -> Floats:
     return np.column_stack(
         [each.values.astype(float) * (-1 if each.decreasing else 1) for each in order.columns]
     )
@@ -58,26 +48,46 @@ def _rising_values(order: CriteriaOrder) -> Floats:
 class GeneratedPool:
     """New rows and a new truth for each run."""
 
-    generator: str
-    rows: int
-    levels: int
-
-    @classmethod
-    def of(cls, generator: str, rows: int = 100, levels: int | None = None) -> "GeneratedPool":
-        if generator not in GENERATORS:
-            raise MonooptError(f"There is no generator {generator!r}. Choose from: {', '.join(GENERATORS)}.")
-        rows = whole_number(rows, "rows", least=1)
-        levels = GENERATORS[generator][1] if levels is None else whole_number(levels, "levels", least=2)
-        check_size(rows, 2, levels)
-        return cls(generator, rows, levels)
+    design: Design
 
     @property
     def definition(self) -> Any:
-        return [self.generator, self.rows, self.levels]
+        design = self.design
+        basics = [design.name, design.rows, design.levels]
+        is_usual = design == Design.of(design.name, design.rows, design.levels)
+        return basics if is_usual else [*basics, design.dimensions, design.correlation, design.truth]
 
     def draw(self, seed: int) -> Instance:
-        X, truth = generate(self.generator, self.rows, self.levels, seed)
-        return Instance(make_order(X), truth, self.levels)
+        X, truth = self.design.generate(seed)
+        return Instance(make_order(X), truth, self.design.levels)
+
+
+@dataclass(frozen=True)
+class OwnPool:
+    """The rows and the truth that a user's function returns for each run."""
+
+    generator: str | Callable[..., Any]
+    rows: int
+    levels: int
+    options: dict[str, Any]
+
+    @property
+    def definition(self) -> Any:
+        return [self.generator, self.rows, self.levels, self.options]
+
+    def draw(self, seed: int) -> Instance:
+        function = find_function(self.generator, "generator", GENERATORS)
+        drawn = call(function, {"rows": self.rows, "levels": self.levels}, self.options | {"seed": seed})
+        if not isinstance(drawn, tuple | list) or len(drawn) != 2:
+            raise MonooptError("The generator must return a pair: the rows X, and the true rank of each.")
+        order = make_order(drawn[0])
+        truth = as_ranks(drawn[1], order.n_rows, self.levels, "The generator's truth")
+        if Problem(order, truth).check().violating_pairs:
+            raise MonooptError(
+                "The generator's truth is not monotone. Make all criteria rise, "
+                "or repair it with monoopt.relabel(X, y).ranks."
+            )
+        return Instance(order, truth, self.levels)
 
 
 @dataclass(frozen=True)
@@ -92,20 +102,24 @@ class TablePool:
         if len(problem.levels) < 2:
             raise MonooptError("Its labels have only one level, so there is nothing to learn. Give levels.")
         truth = np.asarray(problem.solve(pick="lowest").ranks, dtype=np.int64)
-        return cls(Instance(problem.order, truth, len(problem.levels)))
+        return cls(Instance(problem.order, truth, len(problem.levels), problem.observed))
 
     @property
     def definition(self) -> Any:
         """Follows the values as read, so that the file may move, and may not change."""
-        order = self.instance.order
-        if isinstance(order, CriteriaOrder):
+        order: Any = self.instance.order
+        if order.has_criteria:
             shape = [_rising_values(order), *(each.values for each in order.segment_columns)]
         else:
-            assert isinstance(order, GraphOrder)
             shape = list(order.edges)
-        parts = (*shape, self.instance.truth)
-        content = b"".join(np.asarray(part, dtype="<f8").tobytes() for part in parts)
-        return [hashlib.sha256(content).hexdigest(), self.instance.n_levels]
+        return [fingerprint(*shape, self.instance.truth), self.instance.n_levels]
 
     def draw(self, seed: int) -> Instance:
         return self.instance
+
+
+def fingerprint(*arrays: Any) -> str:
+    return hashlib.sha256(b"".join(np.asarray(array, dtype="<f8").tobytes() for array in arrays)).hexdigest()
+
+
+AnyPool = GeneratedPool | OwnPool | TablePool

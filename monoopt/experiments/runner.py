@@ -1,86 +1,119 @@
-"""Run what is still missing of an experiment, then write its tables and plots."""
+"""Run what is still missing of an experiment, and tabulate it."""
 
-import itertools
-import json
-from contextlib import closing
-from dataclasses import fields
-from importlib.metadata import version
+from collections.abc import Mapping
+from contextlib import closing, nullcontext
+from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from monoopt.errors import MonooptError
-from monoopt.experiments import journal as journals
-from monoopt.experiments.tables import MEASURES, Tables, tabulate
-from monoopt.experiments.trial import Plan, Trial
+from monoopt.experiments.folder import open_folder, write_results
+from monoopt.experiments.plan import Plan
+from monoopt.experiments.results import Results
+from monoopt.experiments.spec import FORMAT, make_spec, parse_settings
+from monoopt.experiments.tables import tabulate
 from monoopt.experiments.workers import on_cluster, on_cores
+from monoopt.model.values import whole_number
 from monoopt.progress import checkpoint
-
-_TABLES = {f"{field.name}.csv": field.name for field in fields(Tables)}
-_OUTPUTS = ["experiment.json", *_TABLES, *(f"{name}.png" for name in (*MEASURES, "calibration"))]
+from monoopt.storage.text import decode, read_bytes
 
 
-def run_experiment(
-    plan: Plan, directory: Path, workers: int | None = None, scheduler: str | None = None
-) -> tuple[Tables, int]:
-    """The tables, and how many runs ``directory`` already held in full."""
-    spec = plan.spec
-    _prepare(directory)
-    with journals.open_journal(directory, plan) as journal:
-        grid = itertools.product(range(spec.runs), spec.pools, spec.error_rates)
-        trials = [Trial(pool, error_rate, run) for run, pool, error_rate in grid]
+def run(
+    spec: str | PathLike[str] | Mapping[str, object],
+    output: str | PathLike[str] | None = None,
+    *,
+    runs: int | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> Results:
+    """Compare learners on simulated experts, as ``monoopt experiment`` does.
+
+    Parameters
+    ----------
+    spec : path or mapping
+        A spec file, or its keys as nested dicts; see docs/experiments.md. In a dict, ``format`` may be left
+        out, a function may stand for "module:function", and a `monoopt.Problem` for a table.
+    output : path, optional
+        A folder for the journal, the tables and the plots. If it holds a part of the experiment, only the
+        rest is run. Without it, nothing is written.
+    runs : int, optional
+        Overrides the spec's ``runs``.
+    workers : int, optional
+        The number of processes on this machine. By default one for each core; 1 runs in this process.
+    scheduler : str, optional
+        The address of a Dask scheduler, whose cluster then does the runs.
+
+    Returns
+    -------
+    Results
+        The tables as DataFrames. They are the same for any number of workers.
+
+    Raises
+    ------
+    MonooptError
+        If the spec is wrong, the folder holds other results, or the scheduler or a worker is lost.
+
+    Examples
+    --------
+    >>> spec = {
+    ...     "error_rates": [0],
+    ...     "checkpoints": [7],
+    ...     "pools": {"chain": {"generator": "Chain"}},
+    ...     "learners": {"mal": {}},
+    ... }
+    >>> run(spec, runs=3, workers=1).summary[["learner", "questions", "wrong_mean"]]
+      learner  questions  wrong_mean
+    0     mal          7         0.0
+    """
+    return run_plan(read_plan(spec, runs), None if output is None else Path(output), workers, scheduler)
+
+
+def read_plan(
+    spec: str | PathLike[str] | Mapping[str, object], runs: int | None, plots: Mapping[str, Any] = {}
+) -> Plan:
+    """``runs`` and ``plots`` override the spec."""
+    if isinstance(spec, Mapping):
+        settings, origin, folder = {"format": FORMAT, **spec}, "The spec", Path()
+    elif isinstance(spec, str | PathLike):
+        path = Path(spec)
+        origin, folder = path.name, path.parent
+        settings = parse_settings(decode(read_bytes(path), path).text, origin)
+    else:
+        raise MonooptError(f"The spec must be the path of a TOML file or a dict, not {type(spec).__name__}.")
+    if runs is not None:
+        settings["runs"] = runs
+    if isinstance(in_spec := settings.get("plots", {}), dict):
+        settings["plots"] = {**in_spec, **plots}
+    return Plan.of(make_spec(settings, origin), folder)
+
+
+def run_plan(plan: Plan, folder: Path | None, workers: int | None, scheduler: str | None) -> Results:
+    if workers is not None:
+        workers = whole_number(workers, "workers", least=1)
+        if scheduler:
+            raise MonooptError("A cluster has workers of its own. Give either --workers or --scheduler.")
+    with open_folder(folder, plan) if folder else nullcontext() as journal:
+        outcomes, trials = journal.outcomes if journal else {}, plan.trials
         jobs = [
             (trial, missing)
             for trial in trials
-            if (missing := [name for name in spec.contestants if name not in journal.outcomes.get(trial, ())])
+            if (missing := [name for name in plan.spec.variants if name not in outcomes.get(trial, ())])
         ]
         resumed = len(trials) - len(jobs)
         _report(resumed, len(trials))
         if jobs:
             finished = on_cluster(plan, jobs, scheduler) if scheduler else on_cores(plan, jobs, workers)
             with closing(finished):
-                for done, (trial, outcomes) in enumerate(finished, start=resumed + 1):
-                    journal.add(trial, outcomes)
+                for done, (trial, found) in enumerate(finished, start=resumed + 1):
+                    if journal:
+                        journal.add(trial, found)
+                    outcomes.setdefault(trial, {}).update(found)
                     _report(done, len(trials))
-        checkpoint("writing tables and plots", 0, 0)
-        tables = tabulate(spec, journal.outcomes)
-        _write(plan, tables, directory)
-    return tables, resumed
+        results = Results(**tabulate(plan, outcomes), resumed=resumed, _spec=plan.spec)
+        if folder:
+            write_results(results, plan.spec, folder)
+    return results
 
 
 def _report(done: int, total: int) -> None:
     checkpoint(f"{done:,} of {total:,} runs", done, total)
-
-
-def _prepare(directory: Path) -> None:
-    try:
-        directory.mkdir(parents=True, exist_ok=True)
-        taken = [name for name in _OUTPUTS if (directory / name).exists()]
-        if taken and not (directory / journals.NAME).exists():
-            raise MonooptError(
-                f"{directory} holds a {taken[0]} that is not from this experiment. Choose another folder."
-            )
-        (directory / journals.NAME).touch()
-    except OSError as error:
-        raise MonooptError(f"Cannot use {directory} as the folder for results: {error.strerror}.") from error
-
-
-def _write(plan: Plan, tables: Tables, directory: Path) -> None:
-    """All of this follows from the journal, so the next start makes good whatever a kill leaves undone."""
-    from monoopt.experiments.plots import plot_calibration, plot_curves
-
-    about = journals.HEADER | {"monoopt": version("monoopt"), "spec": plan.spec.model_dump(exclude_none=True)}
-    try:
-        for name in _OUTPUTS:
-            (directory / name).unlink(missing_ok=True)
-        (directory / "experiment.json").write_text(json.dumps(about, indent=1, default=str) + "\n")
-        for name, field in _TABLES.items():
-            if not (table := getattr(tables, field)).empty:
-                table.to_csv(directory / name, index=False, float_format="%.6g")
-        for measure in MEASURES:
-            plot_curves(plan.spec, tables.curves, measure, directory / f"{measure}.png")
-        if not tables.calibration.empty:
-            plot_calibration(plan.spec, tables.calibration, directory / "calibration.png")
-    except OSError as error:
-        raise MonooptError(
-            f"Cannot write {error.filename or directory}: {error.strerror}. "
-            "The runs are safe in the journal: put this right and start again."
-        ) from error

@@ -4,12 +4,14 @@ import itertools
 import re
 import tomllib
 from functools import cached_property
-from typing import Annotated, Any, Literal, Self
+from os import PathLike
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic import model_validator as validator
 
 from monoopt.errors import MonooptError
+from monoopt.problem import Problem
 
 FORMAT = 1
 MAX_QUESTIONS = 1_000_000
@@ -27,7 +29,28 @@ def _rising(values: list[Any]) -> list[Any]:
     return sorted(set(values))
 
 
-_OneOrMore = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
+def _as_list(value: Any) -> list[Any]:
+    value = value.tolist() if hasattr(value, "tolist") else value
+    return list(value) if isinstance(value, list | tuple | range) else [value]
+
+
+def _name_or_function(value: Any) -> Any:
+    if not isinstance(value, str) and not callable(value):
+        raise ValueError(f"give a name in quotes or a function, not {value!r}")
+    return value
+
+
+def _path_or_problem(value: Any) -> Any:
+    if not isinstance(value, str | PathLike | Problem):
+        raise ValueError("give the path of a file in quotes or, from Python, a monoopt.Problem(X, y)")
+    return value
+
+
+_OneOrMore = BeforeValidator(_as_list)
+Choice = Annotated[Any, AfterValidator(_name_or_function)]
+Measure = Literal["Q", "recall", "precision", "wrong", "held_out_wrong"]
+Plotted = Literal[Measure, "calibration"]
+PlotFormat = Literal["png", "pdf", "svg"]
 Name = Annotated[str, AfterValidator(_plain_name)]
 Names = Annotated[list[str], _OneOrMore]
 Questions = Annotated[int, Field(ge=0, le=MAX_QUESTIONS)]
@@ -38,47 +61,73 @@ class _Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
 
 
-class PoolSection(_Section):
-    generator: str | None = None
-    rows: Annotated[int, Field(ge=1)] | None = None
-    levels: Any = None  # for a generator their number, for a table their names
-    table: str | None = None
-    label: str | None = None
-    criteria: Names | None = None
-    decreasing: Names | None = None
-    missing: Literal["refuse", "skip"] | None = None
-
-    @validator(mode="after")
-    def _is_one_kind(self) -> Self:
-        if (self.generator is None) == (self.table is None):
-            raise ValueError("give either generator or table")
-        kind, foreign = (
-            ("generator", {"label", "criteria", "decreasing", "missing"})
-            if self.table is None
-            else ("table", {"rows"})
-        )
-        if misplaced := sorted(foreign & self.model_fields_set):
-            raise ValueError(f"{misplaced[0]} does not go with a {kind}: remove it")
-        if self.table is not None and not isinstance(self.levels, list | None):
-            raise ValueError("levels must list the table's labels, from low to high")
-        return self
-
-
-class Recipe(_Section):
-    """A learner's name and, as further keys, its options."""
+class _WithOptions(_Section):
+    """Further keys are the options of what the section names."""
 
     model_config = ConfigDict(extra="allow")
-
-    learner: str
 
     @property
     def options(self) -> dict[str, Any]:
         return self.model_extra or {}
 
 
-class LearnerSection(Recipe):
-    predict_with: Recipe | None = None
-    vary: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}
+class ExpertSection(_WithOptions):
+    kind: Choice = "thesis"
+
+    @validator(mode="before")
+    @classmethod
+    def _may_be_only_the_kind(cls, value: Any) -> Any:
+        return value if isinstance(value, dict) else {"kind": value}
+
+
+class PoolSection(_Section):
+    generator: Choice | None = None
+    rows: Annotated[int, Field(ge=1)] | None = None
+    levels: Any = None  # for a generator their number, for a table their names
+    dimensions: int | None = None
+    correlation: float | None = None
+    truth: str | None = None
+    options: dict[str, Any] | None = None
+    table: Annotated[Any, AfterValidator(_path_or_problem)] | None = None
+    label: str | None = None
+    criteria: Names | None = None
+    decreasing: Names | None = None
+    missing: str | None = None
+    expert: ExpertSection | None = None
+
+    @property
+    def has_own_generator(self) -> bool:
+        return callable(self.generator) or ":" in (self.generator or "")
+
+    @validator(mode="after")
+    def _is_one_kind(self) -> Self:
+        if (self.generator is None) == (self.table is None):
+            raise ValueError("give either generator or table")
+        if isinstance(self.table, Problem):
+            kind, keys = "a Problem", []
+        elif self.table is not None:
+            kind, keys = "a table", ["levels", "label", "criteria", "decreasing", "missing"]
+        elif self.has_own_generator:
+            kind, keys = "a generator of your own", ["rows", "levels", "options"]
+        else:
+            kind, keys = "a generator", ["rows", "levels", "dimensions", "correlation", "truth"]
+        if misplaced := sorted(self.model_fields_set - {"generator", "table", "expert", *keys}):
+            takes = ", ".join([*keys, "expert"])
+            raise ValueError(f"{misplaced[0]} does not go with {kind}, which takes {takes}: remove it")
+        if self.table is not None and not isinstance(self.levels, list | None):
+            raise ValueError("levels must list the table's labels, from lowest to highest")
+        return self
+
+
+class LearnerChoice(_WithOptions):
+    learner: Choice
+
+
+class LearnerSection(LearnerChoice):
+    """Its fields go into the journal's digests, so a new one would shut out all stored results."""
+
+    predict_with: LearnerChoice | None = None
+    vary: dict[str, Annotated[list[Any], _OneOrMore, Field(min_length=1)]] = {}
 
     @validator(mode="after")
     def _leaves_the_run_alone(self) -> Self:
@@ -99,6 +148,14 @@ class Comparison(_Section):
     per: Literal["setting", "pool"] = "setting"
     at_most: Ratio | None = None
     each_at_most: Ratio | None = None
+    measure: Literal["wrong", "held_out_wrong"] = "wrong"
+
+
+class Plots(_Section):
+    formats: Annotated[list[PlotFormat], _OneOrMore] = ["png"]
+    measures: Annotated[list[Plotted], _OneOrMore] = list(get_args(Plotted))  # those that there are
+    learners: Annotated[Names, Field(min_length=1)] | None = None
+    pools: Annotated[Names, Field(min_length=1)] | None = None
 
 
 class Spec(_Section):
@@ -106,14 +163,17 @@ class Spec(_Section):
     runs: Annotated[int, Field(ge=1, le=MAX_RUNS)] = 100
     seed: Annotated[int, Field(ge=0)] = 0
     error_rates: Annotated[
-        list[Annotated[float, Field(ge=0, le=1)]], _OneOrMore, Field(min_length=1), AfterValidator(_rising)
-    ]
+        list[Annotated[float, Field(ge=0, le=1)]], _OneOrMore, AfterValidator(_rising)
+    ] = []
     checkpoints: Annotated[list[Questions], _OneOrMore, Field(min_length=1), AfterValidator(_rising)]
     questions: Questions | None = None
     measure_every: Annotated[int, Field(ge=1)] | None = None
+    held_out: Annotated[float, Field(ge=0, lt=1)] = 0
+    expert: ExpertSection = ExpertSection()
     pools: Annotated[dict[Name, PoolSection], Field(min_length=1)]
     learners: Annotated[dict[Name, LearnerSection], Field(min_length=1)]
     compare: Annotated[list[Comparison], _OneOrMore] = []
+    plots: Plots = Plots()
 
     @validator(mode="before")
     @classmethod
@@ -130,17 +190,26 @@ class Spec(_Section):
     def _is_consistent(self) -> Self:
         if self.questions is not None and self.questions < self.checkpoints[-1]:
             raise ValueError(f"the checkpoint {self.checkpoints[-1]} lies past questions = {self.questions}")
-        contestants = self.contestants
-        for comparison in self.compare:
-            for names, known in (
-                ((comparison.learner, comparison.against), contestants),
-                (comparison.pools, self.pools),
-            ):
-                if unknown := [name for name in names or () if name not in known]:
-                    raise ValueError(
-                        f"compare names {unknown[0]!r}; choose from {', '.join(map(repr, known))}"
-                    )
+        simulated = [name for name in self.pools if self.expert_of(name).kind != "recorded"]
+        if simulated and not self.error_rates:
+            raise ValueError(f"error_rates is missing, and the expert of the pool {simulated[0]!r} needs it")
+        if self.error_rates and not simulated:
+            raise ValueError("recorded labels have their own error rate: remove error_rates")
+        plotted = self.plots.measures if "measures" in self.plots.model_fields_set else ()
+        self._check_names("plots", self.plots.learners, self.plots.pools, plotted)
+        for each in self.compare:
+            self._check_names("compare", [each.learner, each.against], each.pools, [each.measure])
         return self
+
+    def _check_names(self, section: str, learners: Any, pools: Any, measures: Any) -> None:
+        for names, known in (learners, self.variants), (pools, self.pools):
+            if unknown := [name for name in names or () if name not in known]:
+                raise ValueError(f"{section} names {unknown[0]!r}; choose from {', '.join(map(repr, known))}")
+        if "held_out_wrong" in (measures or ()) and not self.held_out:
+            raise ValueError(f"{section} names held_out_wrong, which needs a share such as held_out = 0.2")
+
+    def expert_of(self, pool: str) -> ExpertSection:
+        return self.pools[pool].expert or self.expert
 
     @cached_property
     def steps(self) -> list[int]:
@@ -150,21 +219,20 @@ class Spec(_Section):
         return sorted({*self.checkpoints, *regular, last})
 
     @cached_property
-    def contestants(self) -> dict[str, LearnerSection]:
+    def variants(self) -> dict[str, LearnerSection]:
         """The learners, with one for each combination of the values in a ``vary``."""
         found: dict[str, LearnerSection] = {}
         for name, section in self.learners.items():
-            fixed = section.model_dump(exclude={"vary"})
+            fixed = {key: value for key, value in section if key != "vary"}
             for values in itertools.product(*section.vary.values()):
-                full_name = " ".join([name, *map(str, values)])
+                full_name = " ".join([name, *(str(getattr(value, "__name__", value)) for value in values)])
                 if full_name in found:
                     raise ValueError(f"two learners are named {full_name!r}: rename or remove one")
                 found[full_name] = LearnerSection(**fixed, **dict(zip(section.vary, values, strict=True)))
         return found
 
 
-def parse_spec(text: str, origin: str, **overrides: Any) -> Spec:
-    """The spec in this TOML text. ``origin`` names it in messages."""
+def parse_settings(text: str, origin: str) -> dict[str, Any]:
     try:
         settings = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
@@ -175,8 +243,12 @@ def parse_spec(text: str, origin: str, **overrides: Any) -> Spec:
         raise MonooptError(
             f"{origin} must begin with `format = {FORMAT}`, the only one that this version reads."
         )
+    return settings
+
+
+def make_spec(settings: dict[str, Any], origin: str) -> Spec:
     try:
-        return Spec.model_validate(settings | overrides)
+        return Spec.model_validate(settings)
     except ValidationError as error:
         faults = sorted(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
         raise MonooptError(f"{origin}: {_in_words(faults[0])}.") from error
@@ -187,7 +259,15 @@ def _in_words(fault: Any) -> str:
     key = ".".join(str(part) for part in place if isinstance(part, str) and part != "[key]")
     match fault["type"]:
         case "extra_forbidden":
-            section: Any = Spec if len(place) == 1 else PoolSection if place[0] == "pools" else Comparison
+            section: Any = (
+                Spec
+                if len(place) == 1
+                else PoolSection
+                if place[0] == "pools"
+                else Plots
+                if place[0] == "plots"
+                else Comparison
+            )
             return f"unknown key {key!r}. The keys there are {', '.join(section.model_fields)}"
         case "missing":
             return f"{key} is missing"

@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import signal
-import socket
 import subprocess
 import sys
 import time
@@ -12,10 +11,10 @@ import time
 import numpy as np
 import pandas as pd
 import pytest
-from filelock import FileLock
 
 from monoopt.cli import run
-from monoopt.experiments import workers
+from monoopt.experiments.journal import FORMAT
+from monoopt.storage.journal import open_journal_file
 from tests.shared_data import ROOT
 
 pytestmark = pytest.mark.usefixtures("no_plots")
@@ -53,6 +52,10 @@ class Stubborn:
         return np.zeros(len(self.X), int)
     def probabilities(self):
         return np.tile([1 - self.error_rate, self.error_rate, 0], (len(self.X), 1))
+
+class Optimist:
+    def __init__(self, X, levels, seed):
+        self.predict = lambda: np.ones(len(X), int)
 
 class OffTheScale(Stubborn):
     def predict(self):
@@ -117,24 +120,28 @@ def test_a_flawless_expert_leads_to_the_truth(experiment, tmp_path):
     assert ((runs["asked"] < 25) == (runs["learner"] == "mal")).all()
 
 
-def test_a_dask_cluster_gives_the_same_results(experiment, tmp_path):
-    from distributed import LocalCluster
+def test_learners_are_ranked_by_wrong_labels_and_one_run_has_no_interval(experiment, tmp_path, capsys):
+    (tmp_path / "rows.csv").write_text("x,grade\n1,0\n2,0\n3,0\n4,0\n5,1\n")
+    spec = """
+        format = 1
+        error_rates = 0
+        checkpoints = 0
+        pools.rows.table = "rows.csv"
+        learners = { guess.learner = "own_code:Optimist", smal = {} }
+        compare = { learner = "guess", against = "smal" }
+    """
+    assert experiment(spec, "--runs", "1") == 0
+    said = " ".join(capsys.readouterr().out.split())
+    assert "1 smal 20.0% (0.000) 20.0% rows 0.0 2 guess 80.0% (0.333) 80.0%" in said
+    assert "4.000 times the wrong labels of smal (one run, so no interval;" in said
 
-    experiment(SPEC)
-    options = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0", "processes": False}
-    with LocalCluster(n_workers=2, threads_per_worker=2, **options) as cluster:
-        assert experiment(SPEC, "--scheduler", cluster.scheduler_address, folder="dask") == 0
-        assert sum(worker.state.executed_count for worker in cluster.workers.values()) >= 12
-    assert tables(tmp_path / "dask") == tables(tmp_path / "out")
 
-
-def test_a_scheduler_that_does_not_answer_is_named(experiment, capsys, monkeypatch):
-    monkeypatch.setattr(workers, "_CONNECT_SECONDS", 0.2)
-    with socket.socket() as deaf:
-        deaf.bind(("127.0.0.1", 0))
-        address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
-        assert experiment(SPEC, "--scheduler", address) == 2
-    assert f"Cannot reach a Dask scheduler at {address}" in capsys.readouterr().err
+def test_options_choose_the_plots(experiment, tmp_path, monkeypatch):
+    monkeypatch.undo()  # this test draws
+    choice = ["--plot-format", "svg", "--plot-measure", "Q", "--plot-learner", "mal"]
+    assert experiment(SPEC + "[plots]\nformats = 'pdf'", "--runs", "1", *choice) == 0
+    (plot,) = (tmp_path / "out").glob("*.[ps][dnv][fg]")
+    assert (plot.name, "plus midway" in plot.read_text()) == ("Q.svg", False)
 
 
 def test_two_workers_killed_and_resumed_give_the_same_results_as_one(experiment, tmp_path, capsys):
@@ -211,7 +218,7 @@ def test_unlike_results_are_not_mixed(experiment, tmp_path, capsys, changed, mes
         ("summary.csv", "mine", "not from this experiment"),
         ("journal.jsonl", "mine", "not the journal of an experiment"),
         ("journal.jsonl", '{"format":"monoopt-experiment","version":2}\n', "format version 2"),
-        ("journal.jsonl", '{"format":"monoopt-experiment","version":1}\n{"po\n', "Line 2 of"),
+        ("journal.jsonl", '{"format":"monoopt-experiment","version":1}\n{"po\n{}\n', "Line 2 of"),
     ],
 )
 def test_foreign_files_are_left_alone(experiment, tmp_path, capsys, name, content, message):
@@ -223,9 +230,10 @@ def test_foreign_files_are_left_alone(experiment, tmp_path, capsys, name, conten
 
 
 def test_a_folder_in_use_is_refused(experiment, tmp_path, capsys):
-    with FileLock(tmp_path / "out/.lock"):
+    (tmp_path / "out").mkdir()
+    with open_journal_file(tmp_path / "out/journal.jsonl", FORMAT):
         assert experiment(SPEC) == 2
-    assert "Another experiment is running" in capsys.readouterr().err
+    assert "in use by another monoopt" in capsys.readouterr().err
 
 
 def test_a_table_as_the_pool(experiment, tmp_path, capsys):

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from monoopt.cli import run
-from monoopt.experiments.spec import parse_spec
+from monoopt.experiments.runner import read_plan
 from scripts.check_thesis import TOLERANCE, gaps, independent_cells, printed_cells, reproducible
 from tests.shared_data import ROOT, shared
 
@@ -31,10 +31,10 @@ def test_mean_q_agrees_with_the_references(tmp_path, no_plots):
 
 def test_the_shipped_study_covers_every_reference_cell():
     reference = shared("reference")
-    spec = parse_spec((ROOT / "models/kolkman-2015.toml").read_text(), "the study")
+    spec = read_plan(ROOT / "models/kolkman-2015.toml", None).spec
     printed = printed_cells(reference)
     assert (len(printed), len(reproducible(printed)), len(independent_cells(reference))) == (384, 76, 128)
-    assert {*printed["learner"]} < spec.contestants.keys()
+    assert {*printed["learner"]} < spec.variants.keys()
     assert {*printed["pool"], "Chain3"} == spec.pools.keys()
     assert ({*printed["error_rate"]}, {*printed["questions"]}) == ({*spec.error_rates}, {*spec.checkpoints})
     assert spec.runs == 100
