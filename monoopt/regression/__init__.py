@@ -1,1 +1,1 @@
-"""Isotonic regression of a measured label, and of the distribution over levels."""
+"""Labels that are measurements: isotonic regression, quantiles, distributions, and the audit of scores."""

@@ -1,0 +1,89 @@
+"""Points in blocks, which cuts divide until each block is a level of the fit."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from monoopt.arrays import Array, Bools, Ints
+from monoopt.order.base import Order
+from monoopt.order.traversal import group_by
+from monoopt.progress import in_threads, thread_count
+from monoopt.regression.closure import Flow, heaviest_upper_set
+from monoopt.solvers.nodes import Nodes
+
+# Blocks are cut together in batches of about this many points, whose searches stay in the cache.
+_BATCH = 1 << 14
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """``points`` lists the blocks from the highest to the lowest, and each block's points from the bottom up.
+
+    No point lies above a point of a higher block. ``places`` counts, for each block, the points in all higher
+    ones, also in those that are no longer listed.
+    """
+
+    points: Ints
+    sizes: Ints
+    places: Ints
+
+    @classmethod
+    def whole(cls, n_points: int) -> "Blocks":
+        return cls(np.arange(n_points, dtype=np.int32), np.array([n_points]), np.array([0]))
+
+    @classmethod
+    def at_places(cls, place_of_point: Ints) -> "Blocks":
+        first, points = group_by(place_of_point.astype(np.int32), len(place_of_point))
+        places = np.flatnonzero(sizes := np.diff(first))
+        return cls(points, sizes[places].astype(np.int64), places)
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    @cached_property
+    def starts(self) -> Ints:
+        return np.cumsum(self.sizes) - self.sizes
+
+    def reduce(self, combine: np.ufunc, listed: Array) -> Array:
+        """One value for each block, from one for each listed point."""
+        return combine.reduceat(listed, self.starts)
+
+    def repeat(self, values: Array) -> Array:
+        """One value for each listed point, from one for each block."""
+        return np.repeat(values, self.sizes)
+
+    def select(self, chosen: Bools) -> "Blocks":
+        return Blocks(self.points[self.repeat(chosen)], self.sizes[chosen], self.places[chosen])
+
+    def split(self, upper: Bools) -> "Blocks":
+        """Each block as its upper part and the rest. Empty parts are dropped."""
+        parts = self.repeat(np.arange(0, 2 * len(self), 2, dtype=np.int32)) + ~upper
+        first, listed = group_by(parts, 2 * len(self))
+        sizes, places = np.diff(first).astype(np.int64), np.repeat(self.places, 2)
+        places[1::2] += sizes[::2]
+        return Blocks(self.points[listed], sizes[sizes > 0], places[sizes > 0])
+
+    def cut(self, order: Order, gains: Array) -> tuple[Bools, Flow]:
+        """In each block, the least upper set of the greatest gain; and a flow that proves it.
+
+        ``gains`` holds an integer of any size for each listed point.
+        """
+        total = len(self.points)
+        # Each batch of a graph reads all the edges, so a graph gets few.
+        n_batches = max(thread_count(total), total // _BATCH if order.has_criteria else 1)
+        edges = np.append(self.starts, total)
+        firsts = np.unique(np.searchsorted(edges, np.arange(n_batches + 1) * total // n_batches))
+
+        def cut_batch(batch: tuple[int, int]) -> tuple[Bools, Flow]:
+            sizes, listed = self.sizes[slice(*batch)], slice(edges[batch[0]], edges[batch[1]])
+            # Each block is cut at a threshold of its own. Flow moves only up the order and down the
+            # thresholds, and no point lies above a point of a higher block, so it stays inside its block.
+            thresholds = np.repeat(-np.arange(len(sizes), dtype=np.int32), sizes)
+            points = self.points[listed]
+            upper, flow = heaviest_upper_set(Nodes(order, points, thresholds, gains[listed], complete=True))
+            return upper, Flow(points[flow.arcs], flow.amounts)
+
+        uppers, flows = zip(*in_threads(cut_batch, list(pairwise(firsts)), total), strict=True)
+        return np.concatenate(uppers), Flow.joined(flows)

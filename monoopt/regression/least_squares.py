@@ -1,0 +1,113 @@
+"""The monotone least-squares fit, by cutting each block at its mean until none splits.
+
+The points whose fitted value exceeds a number m are the least upper set with the greatest sum of w * (y - m).
+Cuts need integers, so these gains are rounded. That is the same as moving each y by a minute share of its
+block's spread, and the fit moves no further than y does. The values come from the numbers as given.
+"""
+
+import numpy as np
+
+from monoopt.arrays import Array, Floats, Ints
+from monoopt.order.base import Order
+from monoopt.progress import checkpoint
+from monoopt.regression import chain, optimality
+from monoopt.regression.blocks import Blocks
+from monoopt.regression.closure import Flow, as_integers
+from monoopt.regression.measurements import below_one
+
+_GRID_BITS = 37  # a block's spread is divided into at least 2 to this power of steps
+_TOP_EXPONENT = 900  # y is scaled to this size, where its sums cannot overflow and least is lost to underflow
+_LEAST_SPREAD = 2.0**-300  # on that scale
+
+
+def fit_least_squares(order: Order, y: Floats, weights: Floats) -> Floats:
+    """A checked value for each point. That of a point without weight is merely monotone."""
+    y, offset, exponent = _standardised(y, weights)
+    weights = below_one(weights)
+    sums, totals = _by_point(order, weights * y), _by_point(order, weights)
+    means = np.divide(sums, totals, out=np.full(order.n_points, np.nan), where=totals > 0)
+    # Rounding must not move a point whose rows agree: monotone values are to come back as they are.
+    means = means.clip(_by_point(order, y, np.minimum), _by_point(order, y, np.maximum))
+    if (chains := chain.chain_of_points(order)) is not None:
+        values = chain.pool_adjacent_violators(means, totals, chains).clip(y.min(), y.max())
+        optimality.check_chains(order, y, weights, values, chains)
+    else:
+        values, flow, units = _partition(order, means, sums, totals)
+        values = values.clip(y.min(), y.max())
+        optimality.check_least_squares(order, y, weights, values, flow, units)
+    return np.ldexp(values + offset, -exponent)
+
+
+def _standardised(y: Floats, weights: Floats) -> tuple[Floats, float, int]:
+    """y times a power of two, less an offset where all values share their leading digits. Both are exact."""
+    y = np.where(weights > 0, y, y[weights.argmax()])
+    exponent = _TOP_EXPONENT - int(np.frexp(np.abs(y).max())[1])
+    y = np.ldexp(y, exponent)
+    offset = float(y.min()) if np.ptp(y) * 1024 < abs(y.min()) else 0.0
+    return y - offset, offset, exponent
+
+
+def _by_point(order: Order, values: Array, combine: np.ufunc = np.add) -> Floats:
+    return order.gather(combine, values).astype(np.float64, copy=False)
+
+
+def _partition(order: Order, means: Floats, sums: Floats, weights: Floats) -> tuple[Floats, Flow, Floats]:
+    """The values, a flow that balances the residuals, and at each point what one unit of flow stands for."""
+    n_points = order.n_points
+    value_at_place, place_of_point = np.full(n_points, np.inf), np.empty(n_points, dtype=np.int64)
+    flows, units = [], np.zeros(n_points)
+
+    def settle(final: Blocks) -> None:
+        block_sums, block_weights = (final.reduce(np.add, each[final.points]) for each in (sums, weights))
+        lowest, highest = _extremes(final, means)
+        value_at_place[final.places] = (block_sums / block_weights).clip(lowest, highest)
+        place_of_point[final.points] = final.repeat(final.places)
+
+    blocks = Blocks.whole(n_points)
+    while len(blocks):
+        checkpoint("Fitting the levels", n_points - len(blocks.points), n_points)
+        lowest, highest = _extremes(blocks, means)
+        spreads = highest - lowest
+        settle(blocks.select(spreads == 0))
+        if not len(blocks := blocks.select(spreads > 0)):
+            break
+        gains, unit = _gains(blocks, sums[blocks.points], weights[blocks.points], spreads[spreads > 0])
+        upper, flow = blocks.cut(order, gains)
+        splits = blocks.reduce(np.logical_or, upper)
+        settle(final := blocks.select(~splits))
+        units[final.points] = final.repeat(unit[~splits])
+        is_final = units[flow.arcs[:, 0]] > 0
+        flows.append(Flow(flow.arcs[is_final], flow.amounts[is_final]))
+        blocks = blocks.select(splits).split(upper[blocks.repeat(splits)])
+    # Means that all but tie may have come out in the wrong order.
+    return np.minimum.accumulate(value_at_place)[place_of_point], Flow.joined(flows), units
+
+
+def _extremes(blocks: Blocks, means: Floats) -> tuple[Floats, Floats]:
+    listed = means[blocks.points]
+    return blocks.reduce(np.fmin, listed), blocks.reduce(np.fmax, listed)
+
+
+def _gains(blocks: Blocks, sums: Floats, weights: Floats, spreads: Floats) -> tuple[Array, Floats]:
+    """Integers that add up to 0 in each block, and for each block the residual that 1 stands for.
+
+    The unit suits the block's lightest point. Whole y and weights are not rounded, so their ties stay ties.
+    """
+    block_weights = blocks.reduce(np.add, weights)
+    lightest = blocks.reduce(np.minimum, np.where(weights > 0, weights, np.inf))
+    factors = block_weights, lightest, np.maximum(spreads, _LEAST_SPREAD)
+    exponents: Ints = _GRID_BITS + len(factors) - sum(np.frexp(each)[1] for each in factors)
+    residuals = sums * blocks.repeat(block_weights) - weights * blocks.repeat(blocks.reduce(np.add, sums))
+    rounded = np.rint(np.ldexp(residuals, blocks.repeat(exponents)))
+    shares = np.floor(weights / blocks.repeat(lightest))
+    total = 2 * np.abs(rounded).sum() + shares.sum()
+    gains = _balanced(blocks, as_integers(rounded, total), as_integers(shares, total))
+    return gains, np.ldexp(1 / block_weights, -exponents)
+
+
+def _balanced(blocks: Blocks, gains: Array, shares: Array) -> Array:
+    """Take what rounding left in a block's sum off its points, in proportion to their shares."""
+    surplus, block_shares = blocks.reduce(np.add, gains), blocks.reduce(np.add, shares)
+    before = np.cumsum(shares) - shares
+    rest = blocks.repeat(surplus % block_shares + before[blocks.starts]) - before
+    return gains - blocks.repeat(surplus // block_shares) * shares - rest.clip(0, shares)
