@@ -169,9 +169,14 @@ class Problem:
 
     def explain(self, result: Result | None = None, solver: str = "auto") -> pd.DataFrame:
         """A line for each changed row, surest first: forced or tie-break, and what it conflicts with."""
-        from monoopt.review.reasons import explain
+        from monoopt.review.changes import explain
 
         return explain(self._instance, result, solver)
+
+    def agenda(self, result: Result | None = None) -> pd.DataFrame:
+        from monoopt.review.agenda import agenda
+
+        return agenda(self._instance, result)
 
     def monotone_subset(self, solver: str = "auto") -> Subset:
         """A heaviest set of rows that is monotone as labelled, and the rows that all or some of them keep."""
@@ -242,6 +247,21 @@ class Problem:
         from monoopt.regression.distributions import distributions
 
         return distributions(self._instance)
+
+    def violation_graph(self) -> Any:
+        from monoopt.review.graphs import violation_graph
+
+        return violation_graph(self._instance)
+
+    def order_graph(self) -> Any:
+        from monoopt.review.graphs import order_graph
+
+        return order_graph(self._instance)
+
+    def to_lp(self) -> Any:
+        from monoopt.solvers.lp.closure import closure_lp
+
+        return closure_lp(self._instance)
 
     def to_pulp(self) -> PulpModel:
         """The whole model in PuLP, to extend with constraints of your own."""

@@ -74,9 +74,7 @@ def read_decisions(given: Any, rows: Rows, scale: Scale, observed: Ints, order: 
         is_done = kind == "accept" and observed[row] == new
         if (old := table.cell("old", line)) is not None and not is_done:
             now = scale.levels[observed[row]] if observed[row] >= 0 else "blank"
-            changes += [f"the label was {old} and is {now}"] * (
-                _rank(table, "old", line, scale) != observed[row]
-            )
+            changes += [] if old == now else [f"the label was {old} and is {now}"]
         if changes and kind:
             earlier = f"accept {table.cell('new', line)}" if kind == "accept" else kind
             reopened[row] = f"{earlier}; since then, {' and '.join(changes)}"

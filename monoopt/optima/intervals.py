@@ -41,10 +41,14 @@ def _extreme_optima(instance: Instance, solver: Solver) -> tuple[Ints, Ints]:
 
 
 def optimal_labels(instance: Instance, solver_name: str) -> Bools:
-    optimal = optimal_shadows(instance, solver_name)
+    return reported_labels(instance, optimal_shadows(instance, solver_name))
+
+
+def reported_labels(instance: Instance, optimal: Bools) -> Bools:
+    """From the optimal shadows to the labels that users see."""
     if (outside := instance.exceptional_ranks()) is not None:
         rows = np.flatnonzero((optimal & outside).any(axis=1) & (instance.observed >= 0))
-        optimal &= ~outside
+        optimal = optimal & ~outside
         optimal[rows, instance.observed[rows]] = True
     return optimal
 

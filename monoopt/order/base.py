@@ -1,6 +1,7 @@
 """What every partial order offers."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from functools import cached_property
 from typing import ClassVar
 
@@ -68,6 +69,26 @@ class Order(ABC):
     def split(self, points: Ints, pieces: int) -> list[Ints]:
         """Rising points in at most so many pieces, none comparable with another."""
         return [points]
+
+    def row_arcs(self) -> Ints:
+        """Pairs of rows along which a path leads from a to b exactly when a <= b. Equal rows form a cycle."""
+        following = np.roll(self.rows_by_point, -1)
+        following[self.first_row[1:] - 1] = self.row_of_point
+        cycles = np.column_stack([self.rows_by_point, following])
+        covers = self.row_of_point[np.column_stack(self.cover_pairs())]
+        return np.concatenate([covers, cycles[cycles[:, 0] != cycles[:, 1]]])
+
+    def comparer(self, rows: Ints) -> Callable[[int], tuple[Ints, Ints]]:
+        """A function from a place among these rows to the places of those below it and of those above."""
+        points = self.point_of_row[rows]
+        return lambda at: (
+            self.below(points[at])[points].nonzero()[0],
+            self.above(points[at])[points].nonzero()[0],
+        )
+
+    def differences(self, first: int, second: int) -> str:
+        """The values on which two rows differ, in brackets after a blank. A graph has none."""
+        return ""
 
     @abstractmethod
     def below(self, point: int) -> Bools: ...

@@ -1,5 +1,6 @@
 """The order in which a row is below another when it is so on every criterion."""
 
+from collections.abc import Callable
 from functools import cached_property
 from itertools import pairwise
 
@@ -60,6 +61,19 @@ class CriteriaOrder(Order):
     def compare(self, lower: int, upper: int) -> str:
         pairs = (f"{each.name}: {each.shown(upper)} against {each.shown(lower)}" for each in self.columns)
         return f"on every criterion ({'; '.join(pairs)})"
+
+    def comparer(self, rows: Ints) -> Callable[[int], tuple[Ints, Ints]]:
+        lines = self.coordinates[self.point_of_row[rows]].T.copy()
+
+        def beyond(compare: np.ufunc, at: int) -> Ints:
+            return np.logical_and.reduce(compare(lines, lines[:, at, None])).nonzero()[0]
+
+        return lambda at: (beyond(np.less_equal, at), beyond(np.greater_equal, at))
+
+    def differences(self, first: int, second: int) -> str:
+        values = ((each.name, each.shown(first), each.shown(second)) for each in self.columns)
+        pairs = [f"{name}: {one} against {other}" for name, one, other in values if one != other]
+        return f" ({', '.join(pairs) or 'equal on every criterion'})"
 
     def is_monotone(self, ranks: Ints) -> bool:
         """Rank by rank, nothing lower may lie above. A tree of only the lower ranks has tight boxes."""

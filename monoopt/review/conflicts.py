@@ -41,10 +41,11 @@ def count_violations(instance: Instance) -> Violations:
     return Violations(pairs, int(conflicts.sum()) // 2, conflicts, partner)
 
 
-def count_conflicts(order: Order, observed: Ints, rows: Ints) -> Ints:
-    """For each of the rows, how many rows above it have a lower label, or below it a higher one."""
+def count_conflicts(order: Order, observed: Ints, rows: Ints, ranks: Ints | None = None) -> Ints:
+    """For each of the rows, at its own label or at ``ranks``: the rows above it with a lower label, and those
+    below it with a higher one."""
     conflicts = np.zeros(len(rows), dtype=np.int64)
-    own, points = observed[rows], order.point_of_row[rows]
+    own, points = observed[rows] if ranks is None else ranks, order.point_of_row[rows]
     for rank in np.unique(own[own >= 0]):
         asking = np.flatnonzero(own == rank)
         asked, place = np.unique(points[asking], return_inverse=True)

@@ -136,37 +136,3 @@ def test_subset_core_and_corona(solver):
         assert (found.core == heaviest.all(axis=0)).all()
         assert (found.corona == heaviest.any(axis=0)).all()
         assert (found.status == "sometimes kept").tolist() == (found.corona & ~found.core).tolist()
-
-
-def test_pairs_conflicts_and_explanations():
-    for case in feasible_cases(range(300)):
-        problem, labelled = case.problem(), case.y >= 0
-        if not labelled.any():
-            continue
-        pairs = np.outer(labelled, labelled) & ~np.eye(len(case.y), dtype=bool)
-        violating = pairs & case.below & (case.y[:, None] > case.y)
-        violating |= violating.T
-        found = problem.check()
-        assert found.comparable_pairs == (pairs & (case.below | case.below.T)).sum() // 2
-        assert found.violating_pairs == violating.sum() // 2
-        assert found.conflicts.tolist() == violating.sum(axis=1).tolist()
-        assert all(
-            violating[row, other] if other >= 0 else not violating[row].any()
-            for row, other in enumerate(found.partner)
-        )
-        assert problem.conflicts(0).tolist() == np.flatnonzero(violating[0]).tolist()
-        changes = problem.explain()
-        assert sorted(changes["row"]) == np.flatnonzero(problem.solve().changed).tolist()
-        assert changes["forced"].tolist() == sorted(changes["forced"], reverse=True)
-        for change in changes.itertuples():
-            assert change.forced == (case.optima()[:, change.row] != change.old).all()
-            assert len(set(change.conflicts_with)) == min(3, violating[change.row].sum())
-            assert violating[change.row, list(change.conflicts_with)].all()
-
-
-def test_an_explanation_speaks_in_ids_and_levels():
-    problem = monoopt.Problem([1, 2, 3], ["A", "B", "B"], levels=["B", "A"], ids=["x", "y", "z"])
-    assert problem.explain()["reason"].tolist() == [
-        "Forced: row 'y' is at least as good but is labelled 'B'; "
-        "row 'z' is at least as good but is labelled 'B'."
-    ]

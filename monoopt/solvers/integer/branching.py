@@ -1,15 +1,20 @@
 """Branch and bound by HiGHS, over a part of the labelings or over all."""
 
 import math
+from contextlib import suppress
 
 import numpy as np
 
-from monoopt.progress import out_of_time
+from monoopt.arrays import Ints
+from monoopt.errors import SolverError
+from monoopt.progress import checkpoint
 from monoopt.solvers.integer.program import Program, common_factor
 from monoopt.solvers.integer.search import Search
 from monoopt.solvers.lp import highs_model
 from monoopt.solvers.lp.highs_model import Status
 from monoopt.solvers.propagation import Box
+
+_NODES_FOR_A_SUGGESTION = 2000
 
 
 def branch(search: Search, box: Box, outside: float = math.inf, through_pulp: bool = False) -> None:
@@ -21,19 +26,34 @@ def branch(search: Search, box: Box, outside: float = math.inf, through_pulp: bo
         return
     constant, objective = program.linear(search.costs)
     unit = common_factor(objective)
+    objective //= unit
+    lines = [objective, *(coefficients for coefficients, _ in program.inequalities(search.rules))]
+    if not all(map(highs_model.tells_units_apart, lines)):
+        search.is_beyond_floats = True
+        with suppress(SolverError):  # HiGHS can still suggest labels, which are checked in integers
+            _run(search, program, objective, math.inf, through_pulp)
+        return
+    to_beat = -((constant - search.cost) // unit) if search.cost < math.inf else math.inf
+    least = _run(search, program, objective, to_beat, through_pulp)
+    search.raise_bound(min(constant + unit * least, search.cost, outside))
+    checkpoint("Solving the integer program", 0, 0)
+
+
+def _run(search: Search, program: Program, objective: Ints, to_beat: float, through_pulp: bool) -> float:
+    """Offer the search what HiGHS finds, and return HiGHS's bound on the objective."""
     if through_pulp:
         from monoopt.solvers.integer.pulp_model import built_by_pulp
 
-        model, columns = built_by_pulp(program, objective // unit, search.rules)
+        model, columns = built_by_pulp(program, objective, search.rules)
     else:
-        model, columns = program.in_highs(objective // unit, search.rules), np.arange(len(objective))
+        model, columns = program.in_highs(objective, search.rules), np.arange(len(objective))
         highs_model.make_integer(model)
-    if (to_beat := search.cost) < math.inf:
-        model.setOptionValue("objective_bound", -((constant - to_beat) // unit) - 0.5)
+    model.setOptionValue("objective_bound", to_beat - 0.5)
+    if search.is_beyond_floats:
+        model.setOptionValue("mip_max_nodes", _NODES_FOR_A_SUGGESTION)
     status = highs_model.run_branching(model)
     if model.getSolution().value_valid:
-        search.offer(program.ranks(np.array(model.getSolution().col_value)[columns]))
-    least = math.inf if status == Status.kInfeasible else highs_model.whole_bound(model)
-    search.raise_bound(min(constant + unit * least, search.cost, outside))
-    if status == Status.kTimeLimit:
-        raise out_of_time()
+        ranks = program.ranks(np.array(model.getSolution().col_value)[columns])
+        if search.order.is_monotone(ranks):
+            search.offer(ranks)
+    return math.inf if status == Status.kInfeasible else highs_model.whole_bound(model)

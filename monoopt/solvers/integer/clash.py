@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from monoopt.errors import InfeasibleError, LimitError, TimeLimitError
+from monoopt.messages import plural
 from monoopt.solvers.base import Solver
 from monoopt.solvers.bounds import Rule
 from monoopt.solvers.costs import Costs
@@ -74,7 +75,13 @@ def _message(instance: Instance, rules: list[AnyRule], texts: list[str]) -> str:
         message += f". That is because {_listing(texts[1:])}"
     if overall > here:
         message += f". Under all the pins, bounds and caps, {rule.shortfall(overall)}"
-    return message + (". Relax one of these rules." if len(rules) > 1 else ". Relax this rule.")
+    message += ". Relax one of these rules." if len(rules) > 1 else ". Relax this rule."
+    if rule.constraint and rule.constraint.kind == "MaxChanges":
+        message += (
+            f" To do the most with {plural(rule.most, 'change')}, drop the budget and take that many "
+            "from the top of the agenda: Problem.agenda(), or the column agenda of relabel --changes."
+        )
+    return message
 
 
 def _listing(texts: list[str]) -> str:

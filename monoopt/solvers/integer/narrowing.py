@@ -3,23 +3,28 @@
 from monoopt.solvers.base import Solver
 from monoopt.solvers.choice import named
 from monoopt.solvers.integer.branching import branch
+from monoopt.solvers.integer.exact_branching import branch_exactly
 from monoopt.solvers.integer.relaxation import Priced, relax, span
 from monoopt.solvers.integer.search import Search
-from monoopt.solvers.neighbourhood import Neighbourhood
 from monoopt.solvers.propagation import Box
 
 
-def settle(search: Search, solver: Solver) -> None:
+def settle(search: Search, solver: Solver) -> Priced | None:
+    """Return the best prices, if any were sought."""
+    priced = None
     if solver.capabilities.plain_program:  # without the flow, so that a cross-check means something
         branch(search, search.box, through_pulp=True)
-        return
-    priced = relax(search)
+    else:
+        priced = relax(search)
+        if not search.settled:
+            _search_ties(search, priced)
+        if not search.settled and search.cost - search.bound > 1 and not search.is_beyond_floats:
+            branch(search, priced.box_up_to(search, search.bound), outside=search.bound + 1)
+        if not search.settled:
+            branch(search, priced.box_up_to(search, search.cost - 1), outside=search.cost)
     if not search.settled:
-        _search_ties(search, priced)
-    if not search.settled and search.cost - search.bound > 1:
-        _search_up_to(search, priced, search.bound)
-    if not search.settled:
-        _search_up_to(search, priced, search.cost - 1)
+        branch_exactly(search)
+    return priced
 
 
 def _search_ties(search: Search, priced: Priced) -> None:
@@ -33,13 +38,3 @@ def _search_ties(search: Search, priced: Priced) -> None:
 
 def _size(box: Box) -> int:
     return int((box[1] - box[0]).sum())
-
-
-def _search_up_to(search: Search, priced: Priced, cost: float) -> None:
-    """Fix every variable on which all labelings up to this cost agree, and search the rest."""
-    slack = cost * priced.scale - priced.least
-    if slack > priced.costs.magnitude:
-        branch(search, search.box)
-    else:
-        near = Neighbourhood(search.order, priced.costs, search.box, int(slack), named("flow"))
-        branch(search, (near.lows, near.highs), outside=cost + 1)

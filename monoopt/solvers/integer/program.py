@@ -22,6 +22,7 @@ class Program:
     def __init__(self, order: Order, costs: Costs, box: Box) -> None:
         self._order, self._box = order, box
         self.nodes = Nodes.all_between(order, costs.by_point(order), *box)
+        self._rows = order.row_of_point[self.nodes.points]
         if len(self.nodes.arcs) > MAX_ARCS:
             raise LimitError(
                 f"The order written out has {len(self.nodes.arcs):,} constraints; the limit is {MAX_ARCS:,}. "
@@ -36,8 +37,12 @@ class Program:
 
     def names(self) -> list[str]:
         """above_R_T is 1 when the row at position R, and any row equal to it, has a rank above T."""
-        rows = self._order.row_of_point[self.nodes.points]
-        return list(map("above_{}_{}".format, rows.tolist(), self.nodes.thresholds.tolist()))
+        return list(map("above_{}_{}".format, self._rows.tolist(), self.nodes.thresholds.tolist()))
+
+    def arc_names(self, arcs: Ints) -> list[str]:
+        """order_A_B_T: if row A is above T, so is row B. steps_A_T: if row A is above T, it is above T-1."""
+        ends = zip(*self._rows[arcs].T.tolist(), self.nodes.thresholds[arcs[:, 0]].tolist(), strict=True)
+        return [f"steps_{a}_{t}" if a == b else f"order_{a}_{b}_{t}" for a, b, t in ends]
 
     def linear(self, costs: Costs) -> tuple[int, Ints]:
         """The total of the costs, as a constant and a coefficient for each variable."""
@@ -65,6 +70,14 @@ class Program:
         """The points' ranks, from a value for each variable."""
         lows = self._box[0]
         return (lows + np.bincount(self.nodes.points[values > 0.5], minlength=len(lows))).astype(np.int32)
+
+
+def rule_names(rules: Iterable[SideRule]) -> list[str]:
+    """Users' own names are left out, since a file format may not allow their characters."""
+    return [
+        f"rule_{number}_{rule.constraint.kind if rule.constraint else 'stage'}_{rule.side.replace(' ', '_')}"
+        for number, rule in enumerate(rules, start=1)
+    ]
 
 
 def common_factor(coefficients: Ints) -> int:

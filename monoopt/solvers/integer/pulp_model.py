@@ -1,7 +1,7 @@
 """The whole model in PuLP, for users to extend."""
 
-from collections.abc import Iterable
-from fractions import Fraction
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from monoopt.errors import InfeasibleError, MonooptError
 from monoopt.model.result import Result
 from monoopt.solvers.choice import named
 from monoopt.solvers.instance import Instance
-from monoopt.solvers.integer.program import Program
+from monoopt.solvers.integer.program import Program, common_factor, rule_names
 from monoopt.solvers.lp import highs_model
 from monoopt.solvers.lp.pulp_lp import as_highs, weighted_sum
 from monoopt.solvers.results import checked_result
@@ -38,12 +38,29 @@ class PulpModel(pulp.LpProblem):  # type: ignore[misc]
         coefficients = map(instance.statement.in_loss_units, [*objective.tolist(), constant])
         self += weighted_sum([*above, self.add_variable("one", 1, 1)], coefficients)
         self._loss = _terms(self.objective)
-        self._is_infeasible = False
+        self._is_infeasible, self._bound = False, -math.inf
+        factor = common_factor(objective)
+        lines = [objective // factor, *(line for line, _ in self._program.inequalities(instance.side_rules))]
+        self._is_exact_in_floats = all(map(highs_model.tells_units_apart, lines))
+        self._factor, self._constant = factor, constant
 
     def solve(self, *arguments: Any, **options: Any) -> Any:
-        outcome = super().solve(*arguments, **options)
+        """Solve as PuLP does. The solver sees the loss in whole steps, lest a small loss pass for 0."""
+        stated = self.objective
+        is_loss = self.sense == pulp.LpMinimize and _terms(stated) == self._loss
+        if is_loss:
+            steps = self._program.linear(self._instance.losses[0])[1] // self._factor
+            one = next(variable for variable in self.variables() if variable.name == "one")
+            self.setObjective(weighted_sum([*self._above.values(), one], [*steps.tolist(), 1]))
+        try:
+            outcome = super().solve(*arguments, **options)
+        finally:
+            self.setObjective(stated)
         # PuLP 3 returns the status. PuLP 4 returns a record that holds it, and keeps none on the problem.
         self._is_infeasible = getattr(outcome, "status", outcome) == _INFEASIBLE
+        model, self._bound = getattr(self, "solverModel", None), -math.inf
+        if is_loss and self._is_exact_in_floats and self._above and hasattr(model, "getInfo"):
+            self._bound = self._constant + self._factor * (highs_model.whole_bound(model) - 1)
         return outcome
 
     def rank(self, row: Any) -> Any:
@@ -75,7 +92,7 @@ class PulpModel(pulp.LpProblem):  # type: ignore[misc]
         instance, ranks = self._instance, self._program.ranks(values)
         costs, rows = instance.losses[0], instance.order.point_of_row
         plain = named("flow").optimum(instance.order, [costs], instance.box, "lowest")
-        bound = max(costs.total(plain[rows]), min(self._solvers_bound(), costs.total(ranks[rows])))
+        bound = max(costs.total(plain[rows]), min(self._bound, costs.total(ranks[rows])))
         return checked_result(instance, ranks, "pulp", int(bound))
 
     def _reaches(self, row: Any, rank: int) -> Any:
@@ -99,15 +116,8 @@ class PulpModel(pulp.LpProblem):  # type: ignore[misc]
                 "enough time."
             )
 
-    def _solvers_bound(self) -> float:
-        model = getattr(self, "solverModel", None)
-        is_loss = self.sense == pulp.LpMinimize and _terms(self.objective) == self._loss
-        if not is_loss or not hasattr(model, "getInfo") or not self._above:
-            return -np.inf
-        return highs_model.whole_bound(model, Fraction(self._instance.statement.weights.unit))
 
-
-def built_by_pulp(program: Program, objective: Array, rules: Iterable[SideRule]) -> tuple[Any, Ints]:
+def built_by_pulp(program: Program, objective: Array, rules: Sequence[SideRule]) -> tuple[Any, Ints]:
     """The program as a HiGHS model, and the column of each of its variables."""
     problem = pulp.LpProblem("monoopt", pulp.LpMinimize)
     above = _write(problem, program, rules)
@@ -117,13 +127,14 @@ def built_by_pulp(program: Program, objective: Array, rules: Iterable[SideRule])
     return model, np.array([column_of[each.name] for each in above])
 
 
-def _write(problem: Any, program: Program, rules: Iterable[SideRule]) -> list[Any]:
+def _write(problem: Any, program: Program, rules: Sequence[SideRule]) -> list[Any]:
     above = [problem.add_variable(name, 0, 1, pulp.LpInteger) for name in program.names()]
-    for tail, head in program.nodes.arcs.tolist():
-        problem += above[tail] - above[head] <= 0
-    for coefficients, most in program.inequalities(rules):
+    arcs = program.nodes.arcs
+    for name, (tail, head) in zip(program.arc_names(arcs), arcs.tolist(), strict=True):
+        problem += above[tail] - above[head] <= 0, name
+    for name, (coefficients, most) in zip(rule_names(rules), program.inequalities(rules), strict=True):
         used = np.flatnonzero(coefficients)
-        problem += weighted_sum((above[at] for at in used), map(int, coefficients[used])) <= most
+        problem += weighted_sum((above[at] for at in used), map(int, coefficients[used])) <= most, name
     return above
 
 

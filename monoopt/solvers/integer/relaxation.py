@@ -17,6 +17,7 @@ from monoopt.solvers.choice import named
 from monoopt.solvers.costs import Costs
 from monoopt.solvers.integer.search import Search
 from monoopt.solvers.lp import highs_model
+from monoopt.solvers.neighbourhood import Neighbourhood
 from monoopt.solvers.propagation import Box
 
 _MOST_ROUNDS = 150
@@ -35,6 +36,13 @@ class Priced:
     @property
     def bound(self) -> int:
         return -(-self.least // self.scale)
+
+    def box_up_to(self, search: Search, cost: float) -> Box:
+        """A box that holds every labeling that meets the rules and costs no more than this."""
+        if (slack := cost * self.scale - self.least) > self.costs.magnitude:
+            return search.box
+        near = Neighbourhood(search.order, self.costs, search.box, int(slack), named("flow"))
+        return near.lows, near.highs
 
 
 def cheapest(search: Search, costs: Costs) -> Ints:

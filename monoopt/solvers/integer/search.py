@@ -19,6 +19,7 @@ class Search:
         self.cost: float = math.inf
         self.bound: float = -math.inf  # infinite once it is proved that there is no labeling
         self.leads: list[Ints] = []  # labelings from which a search under similar rules may start
+        self.is_beyond_floats = False  # HiGHS was given numbers on which its bound cannot be trusted
 
     @property
     def settled(self) -> bool:

@@ -2,7 +2,6 @@
 
 import math
 import threading
-from fractions import Fraction
 from typing import Any
 
 import highspy
@@ -13,9 +12,11 @@ from monoopt.errors import SolverError
 from monoopt.progress import checkpoint, no_time_limit, seconds_left
 
 Status = highspy.HighsModelStatus
+_ENDS_OF_BRANCHING = (Status.kOptimal, Status.kInfeasible, Status.kTimeLimit, Status.kSolutionLimit)
 INFINITY = highspy.kHighsInf
 # The default tolerance, times a large coefficient, is more than one unit of a side rule.
 _BRANCHING_OPTIONS = {"mip_rel_gap": 0.0, "mip_abs_gap": 0.0, "mip_feasibility_tolerance": 1e-9}
+_GREATEST_COEFFICIENT, _GREATEST_SUM = 10**6, 10**8
 
 
 def new_model(costs: Array, lower: Array | float = 0, upper: Array | float = 1) -> Any:
@@ -80,15 +81,21 @@ def run_branching(model: Any) -> Any:
     finally:
         stop.set()
         thread.join(1)
-    if (status := model.getModelStatus()) not in (Status.kOptimal, Status.kInfeasible, Status.kTimeLimit):
+    if (status := model.getModelStatus()) not in _ENDS_OF_BRANCHING:
         raise failure(model)
     return status
 
 
-def whole_bound(model: Any, unit: Fraction = Fraction(1)) -> float:
+def tells_units_apart(coefficients: Array) -> bool:
+    """Are these whole numbers small enough that HiGHS's tolerances stay far below one unit of their sum?"""
+    sizes = np.abs(coefficients)
+    return bool(sizes.max(initial=0) <= _GREATEST_COEFFICIENT and sizes.sum() <= _GREATEST_SUM)
+
+
+def whole_bound(model: Any) -> float:
     """The bound that branching has reached, in whole units."""
     bound = model.getInfo().mip_dual_bound
-    return math.ceil(Fraction(bound) / unit - Fraction(1, 4)) if math.isfinite(bound) else -math.inf
+    return math.ceil(bound - 0.25) if math.isfinite(bound) else -math.inf
 
 
 def require(status: Any) -> None:

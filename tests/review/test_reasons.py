@@ -1,0 +1,81 @@
+"""Conflicts, and the reasons for changes."""
+
+import numpy as np
+
+import monoopt
+from tests.brute_force import feasible_cases
+
+
+def test_pairs_conflicts_and_explanations():
+    for case in feasible_cases(range(300)):
+        problem, labelled = case.problem(), case.y >= 0
+        if not labelled.any():
+            continue
+        pairs = np.outer(labelled, labelled) & ~np.eye(len(case.y), dtype=bool)
+        violating = pairs & case.below & (case.y[:, None] > case.y)
+        violating |= violating.T
+        found = problem.check()
+        assert found.comparable_pairs == (pairs & (case.below | case.below.T)).sum() // 2
+        assert found.violating_pairs == violating.sum() // 2
+        assert found.conflicts.tolist() == violating.sum(axis=1).tolist()
+        assert all(
+            violating[row, other] if other >= 0 else not violating[row].any()
+            for row, other in enumerate(found.partner)
+        )
+        assert problem.conflicts(0).tolist() == np.flatnonzero(violating[0]).tolist()
+        changes = problem.explain()
+        assert sorted(changes["row"]) == np.flatnonzero(problem.solve().changed).tolist()
+        assert changes["forced"].tolist() == sorted(changes["forced"], reverse=True)
+        for change in changes.itertuples():
+            assert change.forced == (case.optima()[:, change.row] != change.old).all()
+            assert len(set(change.conflicts_with)) == min(3, violating[change.row].sum())
+            assert violating[change.row, list(change.conflicts_with)].all()
+
+
+def test_an_explanation_speaks_in_ids_and_levels():
+    problem = monoopt.Problem([1, 2, 3], ["A", "B", "B"], levels=["B", "A"], ids=["x", "y", "z"])
+    assert problem.explain()["reason"].tolist() == [
+        "Forced: row 'y' is at least as good but is labelled 'B' (0: 2 against 1); "
+        "row 'z' is at least as good but is labelled 'B'."
+    ]
+
+
+def test_a_reason_first_cites_a_row_that_supports_the_new_label():
+    X = [(9, 9), *[(8, 8)] * 3, *[(9, 0)] * 2, *[(10, 0)] * 2]
+    line = monoopt.Problem(X, list("DCCCAABB"), levels=list("DCBA")).explain().set_index("row").loc[0]
+    assert (line.new, line.support, line.conflicts_with[0]) in [("B", 4, 4), ("B", 5, 5)]
+    assert f"(index {line.support}) is no better but is labelled 'A' (1: 0 against 9)" in line.reason
+    assert "'C'" not in line.reason
+
+
+def test_every_reason_cites_a_supporting_row_where_there_is_one():
+    for seed, case in enumerate(feasible_cases(range(300))):
+        sizes = [monoopt.ClassCount(seed % 2, at_least=2)] * (seed % 5 == 0)
+        try:
+            changes = case.problem(constraints=sizes).explain()
+        except monoopt.InfeasibleError:
+            continue
+        for row, old, new, support, reason in changes[["row", "old", "new", "support", "reason"]].to_numpy():
+            side, way = (case.below[:, row], 1) if new > old else (case.below[row], -1)
+            supporters = side & (case.y >= 0) & (way * (case.y - new) >= 0)
+            assert ("at least as good" if new > old else "no better") not in reason
+            if supporters.any():
+                assert supporters[support]
+            elif support >= 0:
+                assert side[support]
+                assert (case.lows if new > old else case.highs)[support] == new
+
+
+def test_a_change_that_no_label_supports_names_the_bound_that_moved_it():
+    problem = monoopt.Problem([1, 2], [0, 0], levels=[0, 1], lower=[1, None], ids=["p", "q"])
+    assert problem.explain()["reason"].tolist() == [
+        "Forced: row 'p' must be at least 1.",
+        "Forced: row 'p' must be at least 1, and is no better (0: 1 against 2).",
+    ]
+
+
+def test_a_change_that_only_a_constraint_asks_for_names_it():
+    problem = monoopt.Problem([1, 2], [0, 0], levels=[0, 1], constraints=monoopt.ClassCount(1, at_least=1))
+    assert problem.explain()["reason"].tolist() == [
+        "Constrained: it helps to meet the constraints (the number of rows at 1 is at least 1)."
+    ]
