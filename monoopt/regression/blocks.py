@@ -9,12 +9,27 @@ import numpy as np
 from monoopt.arrays import Array, Bools, Ints
 from monoopt.order.base import Order
 from monoopt.order.traversal import group_by
+from monoopt.order.tree import TOP
 from monoopt.progress import in_threads, thread_count
 from monoopt.regression.closure import Flow, heaviest_upper_set
 from monoopt.solvers.nodes import Nodes
 
-# Blocks are cut together in batches of about this many points, whose searches stay in the cache.
-_BATCH = 1 << 14
+# Blocks are cut together in batches of about this many points. A cut searches all of its batch until the last
+# block is done, which speaks for small batches, and each call has a cost, which speaks for large ones.
+_BATCH = 2048
+
+
+class _BlockNodes(Nodes):
+    """One node for each point, and one threshold for each block.
+
+    Flow moves only up the order and down the thresholds. No point lies above a point of a higher block, so
+    flow stays inside its block.
+    """
+
+    def places(self, nodes: Ints | slice = slice(None), mirrored: bool = False) -> Ints:
+        """A coordinate that opposes the threshold's keeps the searches, too, inside the block."""
+        places = super().places(nodes, mirrored)
+        return places if self.thresholds[-1] == 0 else np.column_stack([places, TOP - places[:, -1]])
 
 
 @dataclass(frozen=True)
@@ -78,11 +93,9 @@ class Blocks:
 
         def cut_batch(batch: tuple[int, int]) -> tuple[Bools, Flow]:
             sizes, listed = self.sizes[slice(*batch)], slice(edges[batch[0]], edges[batch[1]])
-            # Each block is cut at a threshold of its own. Flow moves only up the order and down the
-            # thresholds, and no point lies above a point of a higher block, so it stays inside its block.
             thresholds = np.repeat(-np.arange(len(sizes), dtype=np.int32), sizes)
             points = self.points[listed]
-            upper, flow = heaviest_upper_set(Nodes(order, points, thresholds, gains[listed], complete=True))
+            upper, flow = heaviest_upper_set(_BlockNodes(order, points, thresholds, gains[listed], complete=True))
             return upper, Flow(points[flow.arcs], flow.amounts)
 
         uppers, flows = zip(*in_threads(cut_batch, list(pairwise(firsts)), total), strict=True)
