@@ -5,15 +5,18 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 
 INVISIBLE = "\0\x1a\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}\N{LEFT-TO-RIGHT MARK}"
+_DASHES = str.maketrans(dict.fromkeys("\N{MINUS SIGN}\N{HYPHEN}\N{EN DASH}\N{EM DASH}", "-"))
 
 
 def fold(text: str) -> str:
-    """The form in which names and levels are compared: letter case, stray blanks and width do not count.
+    """The form in which names and levels are compared: without letter case, stray blanks or kinds of dash.
 
     >>> fold(" Very\\N{NO-BREAK SPACE} Good ") == fold("very good")
     True
     """
-    return " ".join(unicodedata.normalize("NFKC", text.strip(INVISIBLE)).casefold().split())
+    return " ".join(
+        unicodedata.normalize("NFKC", text.strip(INVISIBLE)).casefold().translate(_DASHES).split()
+    )
 
 
 def quote(value: object) -> str:

@@ -33,22 +33,36 @@ class Job:
         return self.data.spec.time_limit if given is None else given
 
     def write(self, output: Path | None, added: dict[str, Any]) -> None:
-        """Write the user's table with a column LABEL_key for each key of ``added``."""
-        if output is not None:
-            checkpoint("writing", 0, 0)
-            named = {f"{self.data.label.name}_{key}": values for key, values in added.items()}
-            write_table(self.data.table, output, named, self.data.rows)
+        write_output(self.data, output, added)
+
+
+def write_output(data: Dataset, output: Path | None, added: dict[str, Any]) -> None:
+    """Write the user's table with a column LABEL_key for each key of ``added``."""
+    if output is not None:
+        checkpoint("writing", 0, 0)
+        named = {f"{data.label.name}_{key}": values for key, values in added.items()}
+        write_table(data.table, output, named, data.rows)
+
+
+def check_outputs(
+    data: Dataset, output: Path | None, added: Sequence[str] = (), others: Sequence[Path | None] = ()
+) -> None:
+    """Fails before any solving if ``output`` with its ``added`` columns, or ``others``, cannot be written."""
+    check_targets([output, *others], data.inputs)
+    if output is not None:
+        check_format(output, data.table)
+        check_new_names(data.table, [f"{data.label.name}_{key}" for key in added])
 
 
 def start(
     source: Source, output: Path | None = None, added: Sequence[str] = (), others: Sequence[Path | None] = ()
 ) -> Job:
-    """Fails before any solving if ``output`` with its ``added`` columns, or ``others``, cannot be written."""
     data = load(source)
-    check_targets([output, *others], data.inputs)
-    if output is not None:
-        check_format(output, data.table)
-        check_new_names(data.table, [f"{data.label.name}_{key}" for key in added])
+    check_outputs(data, output, added, others)
+    return pose(data)
+
+
+def pose(data: Dataset) -> Job:
     warn_about(data)
     return Job(data, build_problem(data))
 

@@ -4,7 +4,7 @@ import csv
 import inspect
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -90,10 +90,12 @@ _COLUMNS: _Group = {
     "segments": (list[str], "A,B", "Columns within which alone rows compare."),
     "id": (str, "COL", "The column that names the rows."),
     "missing": (
-        Literal["refuse", "skip"],
-        None,
-        "Rows with a blank, ? or NA in a used column. Default: refuse.",
+        Literal["refuse", "skip", "as-lowest-label", "as-highest-label", "apart"],
+        "HOW",
+        "A blank, ? or NA: refuse it (default) or skip the row. A blank criterion can also count "
+        "as-lowest-label or as-highest-label, or stay apart.",
     ),
+    "missing_code": (list[str], "TEXT", "A further spelling of a blank, such as -999. Repeat it for each."),
 }
 _RULES: _Group = {
     "loss": (str, "LOSS", "l1 (default), zero-one, squared, a sum such as 'zero-one + 2*l1', or a matrix."),
@@ -103,22 +105,39 @@ _RULES: _Group = {
     "max_up": (int, "N", "No label rises more than N steps."),
     "max_down": (int, "N", "No label falls more than N steps."),
     "max_changes": (int, "N", "At most N labels change."),
-    "unlabelled": (Literal["refuse", "infer"], None, "Rows without a label. Default: as --missing says."),
+    "unlabelled": (
+        Literal["refuse", "infer", "predict", "skip"],
+        "HOW",
+        "Rows without a label: refuse, skip, predict a likely label, or infer the lowest that fits. Default: "
+        "skip under --missing skip, else refuse.",
+    ),
+    "exempt": (str, "COL", "A yes/no column: rows that keep their label and bind no other row."),
+    "exceptions": (
+        Literal["none", "fewest"],
+        None,
+        "With fewest, exempt as few rows as it takes to meet the pins, bounds and caps.",
+    ),
+    "previous": (str, "OUT", "An earlier -o table. Among the optima, stay closest to its labels."),
+    "decisions": (str, "D.csv", "A list of changes with its column `decision` filled in."),
 }
 _READING: _Group = {
+    "data": (str, "TABLE", "Run a model file on this table, in place of the one that it names."),
     "header": (bool, None, "Whether the table has column names. Without, they are 1, 2, ..."),
     "header_line": (int, "N", "The line that holds the column names."),
     "sheet": (str, "NAME", "A workbook's sheet, by name or number. Default: the first with a table."),
     "delimiter": (str, "CHAR", "The separator of cells, or 'tab'."),
+    "quote": (Literal["double", "single", "none"], None, "The quotes that enclose a cell."),
     "encoding": (str, "NAME", "Such as utf-8 or cp1252."),
     "decimal": (Literal[".", ","], None, "The decimal mark."),
     "dates": (Literal["day-first", "month-first"], None, "How to read 01/02/2024."),
+    "latest_year": (int, "YEAR", "The latest year that two digits, as in 12/31/60, can mean."),
 }
 
 
-def with_source(*, rules: bool = True) -> Callable[[Command], Command]:
-    """Turn a command's first parameter into FILE and the shared options, with or without loss and rules."""
-    panels = {"Columns": _COLUMNS, "Loss and rules": _RULES if rules else {}, "Reading the file": _READING}
+def with_source(*, rules: bool | Collection[str] = True) -> Callable[[Command], Command]:
+    """Turn a command's first parameter into FILE and the shared options, with all, none or some rules."""
+    chosen = {name: _RULES[name] for name in (_RULES if rules is True else rules or ())}
+    panels = {"Columns": _COLUMNS, "Loss and rules": chosen, "Reading the file": _READING}
     file = Annotated[Path, typer.Argument(metavar="FILE", help="A table, or a model file (.toml).")]
     shared = [
         inspect.Parameter(

@@ -1,6 +1,6 @@
 """The ordered levels of a label, and their ranks."""
 
-from collections.abc import Callable, Iterable, Sized
+from collections.abc import Callable, Iterable, Iterator, Sized
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,10 @@ class Scale:
     [2, -1, 0]
     """
 
-    def __init__(self, levels: Iterable[Any]) -> None:
+    is_inferred = False  # nobody declared the levels: they are the numbers that occur
+
+    def __init__(self, levels: Iterable[Any], is_inferred: bool = False) -> None:
+        self.is_inferred = is_inferred or (isinstance(levels, Scale) and levels.is_inferred)
         if isinstance(levels, str | set | frozenset) or not np.iterable(levels):
             raise MonooptError(f"levels must be a list that runs from low to high, not {levels!r}.")
         check_size(levels=len(levels) if isinstance(levels, Sized) else 0)
@@ -52,7 +55,7 @@ class Scale:
                         "Give levels=[low, ..., high]."
                     )
         # Asking for counts makes NumPy sort, which beats its hash table on few distinct values.
-        return cls(np.unique(known, return_counts=True)[0])
+        return cls(np.unique(known, return_counts=True)[0], is_inferred=True)
 
     def arranged(self, table: Any, what: str, axis: str = "columns") -> Any:
         """A DataFrame whose columns (or index) name the levels, in the scale's order; else as it is."""
@@ -67,6 +70,9 @@ class Scale:
                 ".to_numpy() to go by position."
             )
         return table
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.levels)
 
     def __len__(self) -> int:
         return len(self.levels)

@@ -19,15 +19,9 @@ _PAIRS = 200_000
 
 
 def warn_about(data: Dataset) -> None:
-    for examine in (_about_totals, _about_the_label, _about_directions, _about_comparability):
+    for examine in (_about_the_label, _about_directions, _about_comparability):
         for advice in examine(data):
             warnings.warn(advice, MonooptWarning, stacklevel=2)
-
-
-def _about_totals(data: Dataset) -> Iterator[str]:
-    if data.table.is_totals(last := int(data.rows[-1])):
-        place = data.table.columns[0].place(last)
-        yield f"{place}: this looks like a row of totals, but it was read as a case. If so, delete it."
 
 
 def _about_the_label(data: Dataset) -> Iterator[str]:
@@ -40,6 +34,8 @@ def _about_the_label(data: Dataset) -> Iterator[str]:
 
 
 def _about_directions(data: Dataset) -> Iterator[str]:
+    if data.label.measurements is not None:
+        return
     rows = np.flatnonzero(data.label.ranks >= 0)
     rows = rows[sample_rows(len(rows), _SAMPLE)]
     if not data.criteria or len(rows) < 3:

@@ -14,8 +14,8 @@ from monoopt.messages import quote
 from monoopt.modelfile.dataset import Dataset
 from monoopt.modelfile.settings import read_model, read_spec
 from monoopt.modelfile.source import Source
-from monoopt.modelfile.spec import Reading
 from monoopt.tables.levels import positions_of
+from monoopt.tables.options import Reading
 from monoopt.tables.reading import read_table
 from monoopt.tables.table import Column, Table, is_blank, mask
 

@@ -2,36 +2,49 @@
 
 import shlex
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from monoopt.arrays import Array
+from monoopt.arrays import Array, Bools
 from monoopt.errors import MonooptError
 from monoopt.messages import listing, quote
+from monoopt.model.columns import MISSING
+from monoopt.modelfile.bands import band_names, cut
 from monoopt.modelfile.spec import CriterionSpec, ModelSpec, Overrides
 from monoopt.tables.dates import is_date, read_dates
 from monoopt.tables.identifiers import why_an_id
 from monoopt.tables.levels import Level, is_missing, names_in, own_levels, read_ranks
 from monoopt.tables.numbers import NumberReader, is_number
+from monoopt.tables.options import Reading
 from monoopt.tables.table import Column, Table
 
 
 @dataclass(frozen=True)
 class Criterion:
     column: Column
-    decreasing: bool
-    levels: Sequence[Level] | None
+    spec: CriterionSpec
+    levels: Sequence[Level] | None  # of a banded criterion: the names of its bands
     values: Array  # numbers, dates, or positions among the levels; the direction is not applied
+    blank: Bools | None = None  # None if no cell is. A blank's value is a filler
+    unbanded: Array | None = None
 
     @property
     def name(self) -> str:
         return self.column.name
 
+    @property
+    def decreasing(self) -> bool:
+        return self.spec.direction == "down"
+
     def rising(self) -> Array:
-        """Numbers that rise as the row gets better."""
+        """Numbers that rise as the row gets better. A blank that is kept apart comes first."""
         values = self.values.view(np.int64) if self.values.dtype.kind == "M" else self.values
-        return -values if self.decreasing else values
+        values = -values if self.decreasing else values
+        if self.blank is None:
+            return values
+        end = len(values) if self.spec.missing == "as-highest-label" else -1
+        return np.where(self.blank, end, np.unique(values, return_inverse=True)[1])
 
 
 def choose_criteria(
@@ -65,7 +78,10 @@ def choose_criteria(
     for name in names:
         settings = declared.get(name, CriterionSpec())
         direction = settings.direction if decreasing is None else "down" if name in decreasing else "up"
-        criteria[name] = CriterionSpec(direction=direction, levels=orders.get(name, settings.levels))
+        missing = settings.missing or (spec.missing if spec.missing in MISSING else None)
+        changes = {"direction": direction, "missing": missing}
+        ordered = {"levels": orders[name], "bands": None, "confirmed": True} if name in orders else {}
+        criteria[name] = settings.model_copy(update=changes | ordered)
         if not listed and name not in [*orders, *(decreasing or ())]:
             _refuse_id(table.column(name), alone=len(names) == 1)
     return criteria
@@ -82,10 +98,12 @@ def _refuse_id(column: Column, alone: bool) -> None:
 
 def kind_of(column: Column) -> str:
     """Whether most cells hold a "number", a "date" or "text"."""
+    if column.date_format:
+        return "date"
     if column.plain_numbers is not None:
         return "number"
     sample = column.take(np.flatnonzero(~is_missing(column))[:500])
-    if column.levels is not None:
+    if column.levels is not None or not len(sample.lines):
         return "number" if is_number(sample).all() else "text"
     numbers, half = is_number(sample), len(sample.lines) / 2
     # A word that recurs among few numbers is a level, as in 2, 4, more. A rare one is a slip.
@@ -105,18 +123,31 @@ def levels_of(column: Column, declared: Sequence[Level] | None) -> Sequence[Leve
 
 
 def read_criterion(
-    column: Column, spec: CriterionSpec, numbers: NumberReader, dates: str | None
+    column: Column, spec: CriterionSpec, reading: Reading, kind: str | None = None
 ) -> Criterion:
-    criterion = Criterion(column, spec.direction == "down", levels_of(column, spec.levels), np.empty(0))
-    if criterion.levels is not None:
-        return replace(
-            criterion, values=read_ranks(column, criterion.levels, "add it to the column's levels")
-        )
-    if (kind := kind_of(column)) == "text":
+    """Given its ``kind``, the values are to be compared with another table's, so more than order counts."""
+    levels = None if spec.bands or (kind and not spec.levels) else levels_of(column, spec.levels)
+    if levels is not None:
+        ranks = read_ranks(column, levels, "add it to the column's levels")
+        return Criterion(column, spec, levels, ranks, ranks < 0 if ranks.min() < 0 else None)
+    blank = is_missing(column) if spec.missing else np.zeros(len(column.lines), bool)
+    filled = column.take(present := np.flatnonzero(~blank))
+    order_only = kind is None and not spec.bands
+    kind = "number" if spec.bands else kind or kind_of(filled)
+    if kind == "text" or spec.aliases:
         option = shlex.quote(f"{column.name}=LOW,...,HIGH")
         raise undeclared_order(column, f"--order {option}, or leave it out with --criteria")
-    values = read_dates(column, dates) if kind == "date" else numbers.read(column, order_only=True)
-    return replace(criterion, values=values)
+    if kind == "date":
+        values = read_dates(filled, reading, order_only=order_only)
+    else:
+        values = NumberReader(reading.decimal).read(filled, order_only=order_only, infinite=True)
+    if has_blanks := filled is not column:
+        values, known = np.zeros(len(blank), values.dtype), values
+        values[present] = known
+    if not spec.bands:
+        return Criterion(column, spec, None, values, blank if has_blanks else None)
+    names, bands = spec.levels or band_names(spec.bands, spec.closed), cut(values, spec.bands, spec.closed)
+    return Criterion(column, spec, names, np.where(blank, -1, bands), blank if has_blanks else None, values)
 
 
 def undeclared_order(column: Column, option: str) -> MonooptError:
@@ -124,6 +155,6 @@ def undeclared_order(column: Column, option: str) -> MonooptError:
     return MonooptError(
         f"Column {quote(column.name)} holds text with no declared order ({quote(column.text(row))} on "
         f"{column.noun} {column.lines[row]}; its values are {listing(names_in(column)[0], most=8)}). List "
-        f"its levels from low to high with {option}. In a model file that is levels = [...], and `monoopt "
-        "init` drafts one."
+        f"its levels from lowest to highest with {option}. In a model file that is levels = [...], and "
+        "`monoopt init` drafts one."
     )

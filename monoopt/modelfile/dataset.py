@@ -1,7 +1,6 @@
 """From a table or a model file to criteria, labels and names of rows."""
 
-import re
-from collections.abc import Sequence
+import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,18 +9,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from monoopt.arrays import Bools, Ints
-from monoopt.errors import MonooptError
+from monoopt.arrays import Ints
+from monoopt.errors import MonooptError, MonooptWarning
 from monoopt.limits import check_size
 from monoopt.messages import listing, plural, quote
 from monoopt.modelfile.criteria import Criterion, choose_criteria, read_criterion
-from monoopt.modelfile.labels import Label, read_label
+from monoopt.modelfile.declarations import declare, describe_declarations, unconfirmed_orders
+from monoopt.modelfile.frames import as_frame
+from monoopt.modelfile.gaps import complete_rows, criterion_gaps, other_gaps, refuse_uncomputed
+from monoopt.modelfile.labels import Label, ManyValuesError, read_label, read_measurements
+from monoopt.modelfile.roles import earlier_results, label_column, roles_of, with_file_roles
 from monoopt.modelfile.settings import read_spec
 from monoopt.modelfile.source import Source
 from monoopt.modelfile.spec import ModelSpec, Overrides
 from monoopt.progress import checkpoint
 from monoopt.tables.identifiers import RowNames
-from monoopt.tables.levels import Level, is_missing, names_in
 from monoopt.tables.numbers import NumberReader
 from monoopt.tables.reading import read_table
 from monoopt.tables.table import Column, Table, trimmed
@@ -39,6 +41,7 @@ class Dataset:
     criteria: tuple[Criterion, ...]
     label: Label
     unused: tuple[str, ...]
+    used: tuple[Column, ...]  # whole, with the skipped rows
 
     @property
     def n_rows(self) -> int:
@@ -50,8 +53,13 @@ class Dataset:
 
     @property
     def inputs(self) -> list[Path]:
-        edges = self.spec.graph.file if self.spec.graph else None
-        return [self.source.path, self.table.path, *([self.source.path.parent / edges] if edges else [])]
+        named = [self.spec.graph and self.spec.graph.file, self.spec.previous, self.spec.decisions]
+        parts = self.table.path.rglob("*") if self.table.path.is_dir() else []
+        return [self.source.path, self.table.path, *parts, *(self.path_of(name) for name in named if name)]
+
+    def path_of(self, name: str) -> Path:
+        """Where a path of the settings leads, such as ``spec.decisions``."""
+        return self.source.path.parent / name
 
     @property
     def decreasing(self) -> list[str]:
@@ -74,14 +82,18 @@ class Dataset:
 
             ids = self.table.column(self.spec.id or "")
             return read_order(self.spec.graph, self.source.path.parent, ids, self.rows)
-        columns = {
-            each.name: categories(each.values, each.levels) if each.levels else each.values
-            for each in self.criteria
+        return as_frame(self.criteria, self.segments)
+
+    def order_options(self) -> dict[str, Any]:
+        """The arguments that state the order, for `Problem` and `make_order`."""
+        missing = {each.name: each.spec.missing for each in self.criteria if each.spec.missing}
+        return {
+            "X": self.X,
+            "decreasing": self.decreasing,
+            "segments": [column.name for column in self.segments],
+            "ids": self.names,
+            "missing": missing or None,
         }
-        for column in self.segments:
-            names, codes = names_in(column)
-            columns[column.name] = categories(codes, names)
-        return pd.DataFrame(columns, copy=False)
 
     def column(self, name: str, role: str = "") -> Column:
         return self.table.column(name, role).take(self.rows)
@@ -105,41 +117,49 @@ class Dataset:
         if self.unused:
             lines["Unused columns"] = listing(self.unused, most=30)
         lines["Label"] = self.label.name
-        if cuts := self.spec.label.cut_points:
+        if (cuts := self.spec.label.cut_points) and self.label.measurements is None:
             lines["Label"] += f", cut into classes at {listing(f'{cut:.15g}' for cut in cuts)}"
+            lines["Label"] += "; a value at a cut goes above it" * (self.spec.label.closed == "left")
         if self.spec.weight:
             lines["Weights"] = self.table.column(self.spec.weight).name
-        return lines
+        return lines | describe_declarations(self)
 
 
-def categories(ranks: Ints, levels: Sequence[Level]) -> Any:
-    return pd.Categorical.from_codes(ranks, categories=pd.Index(list(levels)), ordered=True)
+def load(source: Source, *, labelled: bool = True, measured: bool | None = False) -> Dataset:
+    """Read and check the data. Unless ``labelled``, the label has no default column and may have blanks.
 
-
-def load(source: Source, *, labelled: bool = True) -> Dataset:
-    """Read and check the data. Unless ``labelled``, the label has no default column and may have blanks."""
+    If ``measured``, the label is read into ``label.measurements``. With None, it is if it has too many
+    values to be a scale.
+    """
     checkpoint("reading", 0, 0)
     spec, overrides = read_spec(source)
     table = read_table(source.path.parent / spec.data, spec)
     try:
-        return _interpret(source, spec, overrides, table, labelled)
+        data = _interpret(source, with_file_roles(spec, table), overrides, table, labelled, measured)
     except MonooptError as error:
         if table.assumed_encoding and not str(error).isascii():
             hint = f"The file was read as {table.assumed_encoding}; if that garbles it, say --encoding."
             error.args = (f"{error} {hint}",)
         raise
+    advice = unconfirmed_orders(data)
+    if table.is_totals(last := int(data.rows[-1])):
+        place = table.columns[0].place(last)
+        advice += [f"{place}: this looks like a row of totals, but it was read as a case. If so, delete it."]
+    for text in advice:
+        warnings.warn(text, MonooptWarning, stacklevel=2)
+    return data
 
 
 def _interpret(
-    source: Source, spec: ModelSpec, overrides: Overrides, table: Table, labelled: bool
+    source: Source, spec: ModelSpec, overrides: Overrides, table: Table, labelled: bool, measured: bool | None
 ) -> Dataset:
-    label = _label_column(table, spec, labelled, may_lack=not labelled and overrides.label is None)
-    others = [
-        table.column(name, "the label")
-        for name in spec.label.votes or spec.label.raters or spec.label.costs or ()
-    ]
+    label = label_column(table, spec, labelled, may_lack=not labelled and overrides.label is None)
+    per_level = spec.label.votes or spec.label.raters or spec.label.costs or ()
+    if measured and (per_level or label is None):
+        raise MonooptError("A measured label is one column of numbers. Name it with --label.")
+    others = [table.column(name, "the label") for name in per_level]
     roles = roles_of(table, spec, label, others)
-    taken = {*roles, *_earlier_results(table, label)}
+    taken = {*roles, *earlier_results(table, label), *table.roles.values()}
     chosen = {} if spec.graph else choose_criteria(table, spec, overrides, taken)
     for name in chosen:
         if roles.get(name) in ("the label", "a segment"):
@@ -148,103 +168,37 @@ def _interpret(
             )
     check_size(table.n_rows, len(chosen), len(spec.label.levels or ()))
 
-    gaps = [
-        (table.column(name), is_missing(table.column(name), each.levels or table.column(name).levels))
-        for name, each in chosen.items()
-    ]
-    gaps += _other_gaps(table, spec, label, others, needs_labels=labelled and spec.unlabelled == "refuse")
-    rows = _complete_rows(table, gaps, spec.missing == "skip", label)
+    on_scale = filter(None, [label and label.name, spec.lower, spec.upper, *(spec.label.raters or ())])
+    sections = {table.column(name).name: spec.label for name in on_scale} | chosen
+    table = declare(table, spec.missing_codes, sections)
+    label, others = label and table.column(label.name), [table.column(each.name) for each in others]
+    names = {*roles, *chosen, *(table.column(name, "a rule").name for name in spec.rule_columns())}
+    used = tuple(column for column in table.columns if column.name in names)
+    refuse_uncomputed(used)
+    gaps = criterion_gaps(table, chosen, spec.missing) + other_gaps(table, spec, label, others, labelled)
+    rows = complete_rows(table, gaps)
 
-    numbers = NumberReader(table, spec.decimal)
     criteria = []
     for done, (name, settings) in enumerate(chosen.items()):
         checkpoint("reading", done, len(chosen))
-        criteria.append(read_criterion(table.column(name).take(rows), settings, numbers, spec.dates))
-    scale = read_label(
-        spec.label, label and label.take(rows), [c.take(rows) for c in others], numbers, len(rows)
-    )
-    used = {*roles, *chosen, *(table.column(name, "a rule").name for name in spec.rule_columns())}
-    unused = tuple(name for name in table.names if name not in used)
-    return Dataset(source, spec, table, numbers, rows, tuple(criteria), scale, unused)
-
-
-def _label_column(table: Table, spec: ModelSpec, labelled: bool, may_lack: bool) -> Column | None:
-    if spec.label.column is not None:
-        absent = may_lack and not table.matching(spec.label.column)
-        return None if absent else table.column(spec.label.column, "the label")
-    if not labelled or spec.label.given("votes", "raters", "costs"):
-        return None
-    return table.columns[-1]
-
-
-def roles_of(table: Table, spec: ModelSpec, label: Column | None, others: list[Column]) -> dict[str, str]:
-    """What each column is for, other than being a criterion."""
-    roles = {column.name: "the label" for column in filter(None, [label, *others])}
-    named = [
-        *((spec.id, "the id"), (spec.weight, "the weight"), (spec.pin, "the pins")),
-        *((spec.lower, "the lower bound"), (spec.upper, "the upper bound")),
-        *((name, "a segment") for name in spec.segments),
-    ]
-    for name, role in named:
-        if name is None:
-            continue
-        column = table.column(name, role)
-        # The label as a bound says "only up" or "only down".
-        if roles.setdefault(column.name, role) != role and "bound" not in role:
-            raise MonooptError(
-                f"Column {quote(column.name)} cannot be both {roles[column.name]} and {role}. Name the label "
-                "with --label; by default it is the last column."
+        criteria.append(read_criterion(table.column(name).take(rows), settings, spec))
+    numbers, labels = NumberReader(spec.decimal), label and label.take(rows)
+    if labels and measured:
+        scale = read_measurements(labels, numbers)
+    else:
+        skipped = label.take(_skipped_cases(table, rows)) if label and source.whole_scale else None
+        try:
+            scale = read_label(
+                spec.label, labels, [c.take(rows) for c in others], numbers, len(rows), skipped
             )
-    return roles
+        except ManyValuesError:
+            if measured is False or labels is None:
+                raise
+            scale = read_measurements(labels, numbers)
+    unused = tuple(name for name in table.names if name not in names)
+    return Dataset(source, spec, table, numbers, rows, tuple(criteria), scale, unused, used)
 
 
-def _earlier_results(table: Table, label: Column | None) -> list[str]:
-    """In a table that monoopt wrote, old and new labels are no criteria for one another."""
-    stem = re.sub(r"_(monotone|lowest|highest)$", "", label.name) if label else ""
-    family = [stem, f"{stem}_monotone", f"{stem}_lowest", f"{stem}_highest"]
-    return family if {*family[:2]} <= {*table.names} else []
-
-
-def _other_gaps(
-    table: Table, spec: ModelSpec, label: Column | None, others: list[Column], needs_labels: bool
-) -> list[tuple[Column, Bools]]:
-    summed = filter(None, [spec.weight, *(rule.column for rule in spec.linear)])
-    gaps = [(column, is_missing(column)) for column in (table.column(name, "a rule") for name in summed)]
-    # As the name of a segment, NA is more likely North America than a gap.
-    gaps += [(column, is_missing(column, ["NA"])) for column in map(table.column, spec.segments)]
-    if not spec.label.raters:
-        gaps += [(column, is_missing(column)) for column in others]
-    elif needs_labels:
-        gaps.append((others[0], np.all([is_missing(column, spec.label.levels) for column in others], axis=0)))
-    if label is not None and needs_labels:
-        gaps.append((label, is_missing(label, spec.label.levels or label.levels)))
-    return gaps
-
-
-def _complete_rows(table: Table, gaps: list[tuple[Column, Bools]], skip: bool, label: Column | None) -> Ints:
-    incomplete = np.zeros(table.n_rows, bool)
-    for _, gap in gaps:
-        incomplete |= gap
-    if incomplete.any() and not skip:
-        row = int(np.argmax(incomplete))
-        column = next(column for column, gap in gaps if gap[row])
-        count = int(incomplete.sum())
-        if table.is_totals(row):
-            raise MonooptError(
-                f"{column.place(row)}: the value is missing, in what looks like a row of totals. Delete the "
-                "row, or say --missing skip."
-            )
-        raise MonooptError(
-            f"{column.place(row)}: the value is missing"
-            f"{f' ({quote(column.text(row))})' if column.text(row) else ''}"
-            f"{f', and {count:,} rows in all lack one' if count > 1 else ''}. Fill it in, or leave such rows "
-            'out with --missing skip (missing = "skip" in a model file).'
-            f"{' To label them from the other rows, say --unlabelled infer.' if column is label else ''}"
-        )
-    if incomplete.all():
-        emptiest = max(gaps, key=lambda each: each[1].sum())[0]
-        raise MonooptError(
-            f"Every row of {table.path.name} has a missing value, most of them in column "
-            f"{quote(emptiest.name)}. Fill it in, or leave that column out."
-        )
-    return np.flatnonzero(~incomplete)
+def _skipped_cases(table: Table, rows: Ints) -> Ints:
+    skipped = np.delete(np.arange(table.n_rows), rows)
+    return skipped[~table.are_totals(skipped)]

@@ -15,8 +15,8 @@ from monoopt.errors import MonooptError
 from monoopt.limits import check_size
 from monoopt.messages import fold, plural, quote
 from monoopt.modelfile.criteria import kind_of, levels_of, read_criterion
-from monoopt.modelfile.dataset import roles_of
 from monoopt.modelfile.known_scales import order_by_wording, order_of_grades
+from monoopt.modelfile.roles import roles_of
 from monoopt.modelfile.settings import read_spec
 from monoopt.modelfile.source import Source
 from monoopt.modelfile.spec import CriterionSpec, ModelSpec, Overrides
@@ -78,13 +78,13 @@ def draft_model(source: Source, target: Path) -> Draft:
             f"{table.path.name} has no criterion with values beside the label {quote(label_column.name)}. "
             "Check --label and --criteria."
         )
-    sample, numbers = sample_rows(len(complete), _SAMPLE), NumberReader(table, spec.decimal)
+    sample, numbers = sample_rows(len(complete), _SAMPLE), NumberReader(spec.decimal)
 
     def entry(column: Column, declared: Sequence[Level] | None) -> Entry:
         found = _with_levels(column, declared)
         if found.levels:
             return replace(found, values=read_ranks(column.take(complete), found.levels, "list it")[sample])
-        values = read_criterion(column.take(complete), CriterionSpec(), numbers, spec.dates).rising()
+        values = read_criterion(column.take(complete), CriterionSpec(), spec).rising()
         return replace(found, values=values[sample])
 
     cuts = spec.label.cut_points
@@ -217,7 +217,9 @@ def _toml(value: Any) -> str:
 
 
 def _top(spec: ModelSpec, data: str, left_out: dict[str, str], incomplete: int) -> str:
-    given = spec.model_dump(exclude_unset=True, exclude={"label", "caps", "max_changes"}) | {"data": data}
+    given = spec.model_dump(
+        exclude_unset=True, exclude_defaults=True, exclude={"label", "caps", "max_changes"}
+    ) | {"data": data}
     lines = [
         f"{key} = {_toml(given[key])}"
         for key in sorted(given, key=lambda key: (key != "format", key != "data"))

@@ -12,6 +12,9 @@ class Source:
     path: Path
     options: dict[str, Any] = field(default_factory=dict)
     model: dict[str, Any] | None = None  # the keys of a model file that is not at hand, for a table
+    whole_scale: bool = (
+        True  # an undeclared scale takes in the labels of skipped rows, as at first it did not
+    )
 
     @property
     def is_model(self) -> bool:

@@ -4,24 +4,12 @@ from decimal import Decimal
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    StrictInt,
-    model_validator,
-)
+from pydantic import AfterValidator, BeforeValidator, Field, StrictInt, model_validator
 
-from monoopt.messages import fold
+from monoopt.storage.schema import Keyword, OneOrMore, Section
+from monoopt.tables.options import Name, Reading
 
 FORMAT = 1
-
-
-def _as_name(value: Any) -> Any:
-    """Columns of a table without a header go by their numbers."""
-    return str(value) if type(value) is int else value
 
 
 def _as_level(value: Any) -> Any:
@@ -41,44 +29,54 @@ def _without_repeats(levels: list[Any]) -> list[Any]:
     return levels
 
 
-def _as_list(value: Any) -> Any:
-    return value if isinstance(value, list) else [value]
+def _rising(cuts: list[float]) -> list[float]:
+    if any(low >= high for low, high in pairwise(cuts)):
+        raise ValueError("the values must rise, each above the one before")
+    return cuts
 
 
-_Keyword = BeforeValidator(lambda value: fold(value) if isinstance(value, str) else value)
-Name = Annotated[str, BeforeValidator(_as_name), Field(min_length=1)]
-Names = Annotated[list[Name], BeforeValidator(_as_list)]
+def _not_for_all(value: Any) -> Any:
+    if value in ("skip", "refuse"):
+        raise ValueError(
+            f'missing = "{value}" holds for all columns, so it belongs above the first [section]'
+        )
+    return value
+
+
+Names = Annotated[list[Name], OneOrMore]
 Level = Annotated[str | int | float, BeforeValidator(_as_level)]
+Values = Annotated[list[Level], OneOrMore]
 Levels = Annotated[list[Level], Field(min_length=1), AfterValidator(_without_repeats)]
-Direction = Annotated[Literal["up", "down"], _Keyword]
+Cuts = Annotated[list[float], Field(min_length=1), AfterValidator(_rising)]
+Direction = Annotated[Literal["up", "down"], Keyword]
+Treatment = Literal["as-lowest-label", "as-highest-label", "apart"]
 Count = Annotated[StrictInt, Field(ge=0)]
-Where = dict[str, Annotated[list[Level], BeforeValidator(_as_list)]]
+Where = dict[str, Values]
 
 
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+class ColumnSpec(Section):
+    """What can be declared of the label and of a criterion alike."""
 
-    def given(self, *keys: str) -> list[str]:
-        return [key for key in keys if getattr(self, key) is not None]
-
-
-class Reading(Section):
-    """How to read a table. None leaves it to the reader, which stops where the file is ambiguous."""
-
-    header: bool | None = None
-    header_line: Annotated[int, Field(ge=1)] | None = None
-    sheet: Name | None = None
-    delimiter: str | None = None
-    encoding: str | None = None
-    decimal: Literal[".", ","] | None = None
-    dates: Annotated[Literal["day-first", "month-first"], _Keyword] | None = None
-
-
-class LabelSpec(Section):
-    column: Name | None = None
     levels: Levels | None = None
-    cut_points: Annotated[list[float], Field(min_length=1)] | None = None
     direction: Direction = "up"
+    aliases: dict[str, Level] = {}
+    missing_codes: Values = []
+    closed: Annotated[Literal["right", "left"], Keyword] = "right"
+    confirmed: bool = True
+
+    def _check_cuts(self, key: str, cuts: list[float] | None) -> None:
+        if cuts and self.aliases:
+            raise ValueError(f"aliases are spellings of levels, and {key} needs numbers: drop one of the two")
+        if cuts and self.levels and len(self.levels) != len(cuts) + 1:
+            raise ValueError(
+                f"{len(cuts)} {key.replace('_', ' ')} make {len(cuts) + 1} classes, but levels names "
+                f"{len(self.levels)}"
+            )
+
+
+class LabelSpec(ColumnSpec):
+    column: Name | None = None
+    cut_points: Cuts | None = None
     votes: Names | None = None
     raters: Names | None = None
     costs: Names | None = None
@@ -89,24 +87,22 @@ class LabelSpec(Section):
             raise ValueError(f"{' and '.join(sources)} exclude each other: keep one")
         if len(tables := self.given("costs", "votes", "raters")) > 1:
             raise ValueError(f"{' and '.join(tables)} exclude each other: keep one")
-        if self.cut_points:
-            if tables:
-                raise ValueError(f"cut_points cannot go with {tables[0]}: give levels")
-            if any(low >= high for low, high in pairwise(self.cut_points)):
-                raise ValueError("cut_points must rise, each above the one before")
-            if self.levels and len(self.levels) != len(self.cut_points) + 1:
-                raise ValueError(
-                    f"{len(self.cut_points)} cut points make {len(self.cut_points) + 1} classes, but levels "
-                    f"names {len(self.levels)}"
-                )
+        if self.cut_points and tables:
+            raise ValueError(f"cut_points cannot go with {tables[0]}: give levels")
+        self._check_cuts("cut_points", self.cut_points)
         if (columns := self.votes or self.costs) and self.levels and len(columns) != len(self.levels):
             raise ValueError(f"{tables[0]} needs one column for each of the {len(self.levels)} levels")
         return self
 
 
-class CriterionSpec(Section):
-    direction: Direction = "up"
-    levels: Levels | None = None
+class CriterionSpec(ColumnSpec):
+    bands: Cuts | None = None
+    missing: Annotated[Treatment, BeforeValidator(_not_for_all), Keyword] | None = None
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        self._check_cuts("bands", self.bands)
+        return self
 
 
 class GraphSpec(Section):
@@ -178,18 +174,23 @@ class ModelSpec(Reading):
     lower: Name | None = None
     upper: Name | None = None
     segments: Names = []
-    missing: Annotated[Literal["refuse", "skip"], _Keyword] = "refuse"
-    unlabelled: Annotated[Literal["refuse", "infer"], _Keyword] = "refuse"
+    exempt: Name | None = None
+    exceptions: Annotated[Literal["none", "fewest"], Keyword] = "none"
+    previous: Name | None = None
+    decisions: Name | None = None
+    missing: Annotated[Literal["refuse", "skip", Treatment], Keyword] = "refuse"
+    missing_codes: Values = []
+    unlabelled: Annotated[Literal["refuse", "infer", "predict", "skip"], Keyword] = "refuse"
     time_limit: Annotated[float, Field(gt=0)] | None = None
     label: LabelSpec = Field(default_factory=LabelSpec)
     criteria: Annotated[dict[str, CriterionSpec], Field(min_length=1)] | None = None
     graph: GraphSpec | None = None
     loss: Loss | None = None
-    then: Annotated[list[Loss], BeforeValidator(_as_list)] = []
+    then: Annotated[list[Loss], OneOrMore] = []
     caps: Caps = Field(default_factory=Caps)
-    max_changes: Annotated[list[MaxChangesSpec], BeforeValidator(_as_list)] = []
-    class_count: Annotated[list[ClassCountSpec], BeforeValidator(_as_list)] = []
-    linear: Annotated[list[LinearSpec], BeforeValidator(_as_list)] = []
+    max_changes: Annotated[list[MaxChangesSpec], OneOrMore] = []
+    class_count: Annotated[list[ClassCountSpec], OneOrMore] = []
+    linear: Annotated[list[LinearSpec], OneOrMore] = []
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -221,3 +222,4 @@ class Overrides(Section):
     max_up: Count | None = None
     max_down: Count | None = None
     max_changes: Count | None = None
+    missing_code: Values = []

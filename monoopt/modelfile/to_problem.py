@@ -10,7 +10,10 @@ import monoopt
 from monoopt.arrays import Array, Bools
 from monoopt.errors import MonooptError
 from monoopt.messages import listing, quote, suggestion
-from monoopt.modelfile.dataset import Dataset, categories
+from monoopt.model.scale import Scale
+from monoopt.modelfile.dataset import Dataset
+from monoopt.modelfile.frames import categories
+from monoopt.modelfile.review_inputs import review_options
 from monoopt.modelfile.spec import LinearSpec, Loss, Where
 from monoopt.problem import Problem
 from monoopt.progress import checkpoint
@@ -26,24 +29,24 @@ def build_problem(data: Dataset) -> Problem:
         for name in (spec.lower, spec.upper)
     )
     return Problem(
-        data.X,
-        categories(label.ranks, label.levels) if has_column else None,
+        **data.order_options(),
+        y=categories(label.ranks, label.levels) if has_column else None,
         loss=_loss(spec.loss) if spec.loss else "l1",
-        weights=_weights(data, spec.weight) if spec.weight else None,
-        levels=list(label.levels),
-        decreasing=data.decreasing,
+        weights=read_weights(data),
+        levels=Scale(label.levels, is_inferred=label.is_inferred),
         lower=lower,
         upper=upper,
         constraints=list(_constraints(data)),
         pins=read_flags(data.column(spec.pin)) if spec.pin else None,
         max_up=spec.caps.up,
         max_down=spec.caps.down,
-        segments=[column.name for column in data.segments],
         unlabelled=spec.unlabelled,
         costs=label.costs,
         votes=label.votes,
         then=[_loss(loss) for loss in spec.then],
-        ids=data.names,
+        exempt=read_flags(data.column(spec.exempt)) if spec.exempt else None,
+        exceptions=spec.exceptions,
+        **review_options(data),
     )
 
 
@@ -51,8 +54,10 @@ def _loss(loss: Loss) -> Any:
     return loss.matrix if loss.name is None else loss.name
 
 
-def _weights(data: Dataset, name: str) -> Array:
-    column = data.column(name)
+def read_weights(data: Dataset) -> Array | None:
+    if data.spec.weight is None:
+        return None
+    column = data.column(data.spec.weight)
     weights = data.numbers.read(column)
     if len(negative := np.flatnonzero(weights < 0)):
         row = negative[0]
@@ -86,7 +91,7 @@ def _group(data: Dataset, where: Where | None) -> Bools | None:
     group = np.ones(data.n_rows, bool)
     for name, values in where.items():
         texts, codes = data.table.column(name).distinct
-        positions = positions_of(texts, values)
+        positions = positions_of(texts, values, data.table.decimal)
         for absent in sorted(set(range(len(values))) - set(positions.tolist())):
             raise MonooptError(
                 f"A rule applies where {quote(name)} is {quote(values[absent])}, but no row has that value."
@@ -105,7 +110,7 @@ def _coefficients(data: Dataset, rule: LinearSpec) -> Array:
     if len(rule.per_level) != len(data.label.levels):
         raise MonooptError(
             f"[[linear]]: per_level has {len(rule.per_level)} numbers, but the scale has "
-            f"{len(data.label.levels)} levels. Give one for each, from low to high."
+            f"{len(data.label.levels)} levels. Give one for each, from lowest to highest."
         )
     # In floats, 0.1 times 3 would miss 0.3.
     exact = np.array([Decimal(str(factor)) for factor in factors.tolist()], dtype=object)

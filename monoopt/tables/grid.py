@@ -11,7 +11,7 @@ from monoopt.arrays import Bools, Ints
 from monoopt.errors import LimitError, MonooptError
 from monoopt.limits import MAX_ROWS
 from monoopt.messages import listing, plural, quote
-from monoopt.modelfile.spec import Reading
+from monoopt.tables.options import Reading
 from monoopt.tables.table import Cells, Column, is_blank
 
 MAX_COLUMNS = 16_384

@@ -9,7 +9,7 @@ import numpy as np
 from monoopt.arrays import Bools
 from monoopt.messages import quote
 from monoopt.tables.numbers import is_number
-from monoopt.tables.table import Column, matches
+from monoopt.tables.table import Column, matches, trimmed
 
 _SAMPLE = 5_000
 _ID_NAME = r"(.* )?(id|uuid|guid|identifier)|id .*"
@@ -34,6 +34,12 @@ class RowNames:
     def _is_repeated(self) -> Bools:
         codes = self.column.distinct[1]
         return np.bincount(codes)[codes] > 1
+
+    def keys(self) -> list[str]:
+        """Each row's id as plain text. Rows without an id column go by their lines."""
+        if self.has_ids:
+            return trimmed(self.column.cells).to_pylist()
+        return [self[row] for row in range(len(self))]
 
     def __len__(self) -> int:
         return len(self.column.lines)

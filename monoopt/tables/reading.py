@@ -5,8 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from monoopt.errors import MonooptError
-from monoopt.modelfile.spec import Reading
 from monoopt.storage.text import decode, read_bytes
+from monoopt.tables.numbers import decimal_mark_in
+from monoopt.tables.options import Reading
 from monoopt.tables.table import Table
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -20,8 +21,14 @@ _NOT_READ = {
 
 
 def read_table(path: Path, reading: Reading | None = None) -> Table:
-    # Each format loads its own library, so only the one in use is imported.
     reading = reading or Reading()
+    table = _read(path, reading)
+    mark = reading.decimal or decimal_mark_in(table.columns) or table.decimal
+    return replace(table, decimal=mark).with_columns(lambda column: replace(column, decimal=mark))
+
+
+def _read(path: Path, reading: Reading) -> Table:
+    # Each format loads its own library, so only the one in use is imported.
     data = read_bytes(path)
     if data.startswith(_WORKBOOK_SIGNATURES):
         from monoopt.tables.formats.workbook import read_workbook

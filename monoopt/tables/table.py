@@ -1,10 +1,10 @@
 """A table as the user saved it: every cell is text, and every row knows where it stood."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +17,16 @@ from monoopt.messages import INVISIBLE, fold, listing, quote, suggestion
 Cells = Any  # a pyarrow array of TEXT without nulls; pyarrow ships no types
 TEXT = pa.large_string()
 
-_TOTALS = ("total", "totals", "grand total", "subtotal", "sum", "average", "mean")
+_TOTALS = r"(?i)^((grand |sub)?totals?|sum|average|mean):*$"
+
+
+class SheetColumn(Protocol):
+    """What a workbook knows of a column beside its values. It is looked up only on demand."""
+
+    def displayed(self, line: int, text: str) -> str: ...
+
+    def uncomputed(self) -> Mapping[int, str]:
+        """By line, the formulas whose result the file does not hold."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +38,11 @@ class Column:
     stored_as_number: Bools | None = None  # such cells have a decimal point, whatever the user's locale
     levels: tuple[str, ...] | None = None  # as the file itself lists them
     levels_are_ordered: bool = False  # the file says that the list is an order
+    decimal: str | None = None  # the table's decimal mark, if it is known
+    date_format: str | None = None  # for strptime, if the file states one
+    sheet: SheetColumn | None = None
+    missing_codes: tuple[str, ...] = ()  # further spellings of a blank, as the user declares them
+    aliases: Mapping[str, str] = field(default_factory=dict)  # further spellings of levels, likewise
 
     def take(self, rows: Ints) -> "Column":
         """The cells at these ascending positions."""
@@ -39,6 +53,12 @@ class Column:
 
     def text(self, row: int) -> str:
         return self.cells[int(row)].as_py().strip()
+
+    def shown(self, row: int) -> str:
+        """The cell as a spreadsheet displays it, such as 15% for a stored 0.15."""
+        if self.sheet is None or self.stored_as_number is None or not self.stored_as_number[row]:
+            return self.text(row)
+        return self.sheet.displayed(int(self.lines[row]), self.text(row))
 
     def place(self, row: int) -> str:
         return f"{self.noun.capitalize()} {self.lines[row]}, column {quote(self.name)}"
@@ -73,6 +93,12 @@ class Table:
     suffixes: tuple[str, ...] = ()
     delimiter: str = ","  # for the CSV lists that we write beside it
     assumed_encoding: str | None = None  # for text that is not Unicode
+    roles: Mapping[str, str] = field(default_factory=dict)  # the "id" or "weight" column that the file marks
+
+    @property
+    def decimal_mark(self) -> str:
+        """For the numbers that we write in text. Semicolons go with decimal commas."""
+        return self.decimal or ("," if self.delimiter == ";" else ".")
 
     @property
     def names(self) -> list[str]:
@@ -86,8 +112,14 @@ class Table:
     def n_rows(self) -> int:
         return len(self.lines)
 
+    def with_columns(self, changed: Callable[[Column], Column]) -> "Table":
+        return replace(self, columns=tuple(map(changed, self.columns)))
+
+    def are_totals(self, rows: Ints) -> Bools:
+        return matches(trimmed(self.columns[0].cells.take(rows)), _TOTALS)
+
     def is_totals(self, row: int) -> bool:
-        return fold(self.columns[0].text(row)).rstrip(":") in _TOTALS
+        return bool(self.are_totals(np.array([row]))[0])
 
     def matching(self, name: str) -> list[Column]:
         exact = [column for column in self.columns if column.name == name]

@@ -41,6 +41,8 @@ def write_table(table: Table, target: Path, added: Mapping[str, Any], rows: Ints
     check_new_names(table, list(added))
     new = {name: _spread(values, rows, table.n_rows) for name, values in added.items()}
     suffix = target.suffix.lower()
+    if suffix in _DELIMITERS:
+        new = {name: _as_text(values, table.decimal_mark) for name, values in new.items()}
     with atomic_path(target) as draft:
         if table.extend and suffix in table.suffixes:
             table.extend(draft, new)
@@ -49,13 +51,15 @@ def write_table(table: Table, target: Path, added: Mapping[str, Any], rows: Ints
             _write(draft, [*old, *new.items()])
 
 
-def write_columns(target: Path, columns: list[tuple[str, Any]], delimiter: str = ",") -> None:
+def write_columns(
+    target: Path, columns: list[tuple[str, Any]], delimiter: str = ",", decimal: str = "."
+) -> None:
     """Write a list that we composed. In CSV, text that a spreadsheet would run gets a leading apostrophe."""
     check_format(target)
     arrays = [(name, _spread(values, None, 0)) for name, values in columns]
     if target.suffix.lower() in _DELIMITERS:
         names = _defused(to_cells(pa.array([name for name, _ in arrays]))).to_pylist()
-        arrays = [(name, _defused(to_cells(values))) for name, (_, values) in zip(names, arrays, strict=True)]
+        arrays = list(zip(names, (_defused(_as_text(values, decimal)) for _, values in arrays), strict=True))
     with atomic_path(target) as draft:
         _write(draft, arrays, delimiter)
 
@@ -68,6 +72,11 @@ def _spread(values: Any, rows: Ints | None, n_rows: int) -> Any:
     position = np.full(n_rows, -1)
     position[rows] = np.arange(len(rows))
     return array.take(pa.array(position, mask=position < 0))
+
+
+def _as_text(values: Any, decimal: str) -> Cells:
+    cells = to_cells(values)
+    return pc.replace_substring(cells, ".", decimal) if pa.types.is_floating(values.type) else cells
 
 
 def _defused(cells: Cells) -> Cells:

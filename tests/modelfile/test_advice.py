@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from monoopt.errors import MonooptWarning
 from tests.tables.samples import advice_on, as_csv, read
 
 SIZES = np.array(["s", "m", "l"])
@@ -76,8 +77,5 @@ def test_labels_of_pure_noise_rarely_draw_a_warning(tmp_path, random):
 
 
 def test_a_row_of_totals(tmp_path):
-    (advice,) = advice_on(
+    with pytest.warns(MonooptWarning, match="Line 4.*totals"):
         read(tmp_path, as_csv(name=["a", "b", "Total"], x=[1, 2, 3], y=[1, 2, 3]), id="name")
-    )
-    assert "Line 4" in advice
-    assert "totals" in advice

@@ -145,7 +145,7 @@ def test_an_ambiguous_date_stops_until_the_option_settles_it(tmp_path):
         ("x,y\n1,1\n2,\n3,1\n", ["Line 3, column 'y'", "--missing skip", "--unlabelled infer"]),
         ("x,y\n1,1\n?,0\n", ["Line 3, column 'x'", "'?'", "--missing skip"]),
         ("x,y\n1,1\n2,0\n3o,1\n", ["Line 4, column 'x'", "'3o' is not a number"]),
-        ("x,y\n1,1\ninf,0\n", ["Line 3, column 'x'", "not a number"]),
+        ("x,y\n1,1\n2,inf\n", ["Line 3, column 'y'", "not a number"]),
         ("x;y\n1.5;1\n2,5;0\n", ["Line 3, column 'x'", "one decimal mark"]),
         ("x,y\n15%,1\n20,0\n", ["Line 3, column 'x'", "percent"]),
         ("x,y\n$5,1\n€6,0\n", ["Line 3, column 'x'", "currency"]),

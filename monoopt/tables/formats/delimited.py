@@ -16,10 +16,10 @@ from clevercsv import Detector
 from monoopt.arrays import Ints
 from monoopt.errors import MonooptError
 from monoopt.messages import quote
-from monoopt.modelfile.spec import Reading
 from monoopt.progress import checkpoint
 from monoopt.storage.text import Decoded
 from monoopt.tables.grid import Grid, Layout, check_shape, find_table
+from monoopt.tables.options import Reading
 from monoopt.tables.table import TEXT, Cells, Table, as_cells, join, to_cells
 
 _BATCH = 50_000

@@ -11,9 +11,9 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 
 from monoopt.errors import LimitError, MonooptError
 from monoopt.messages import fold, listing, quote
-from monoopt.modelfile.spec import Reading
 from monoopt.progress import checkpoint
 from monoopt.tables.grid import Grid, check_shape, find_table
+from monoopt.tables.options import Reading
 from monoopt.tables.table import Table, as_cells
 
 _SHEET_ROWS = 1_048_576

@@ -1,0 +1,86 @@
+"""Record how a table's criteria were read, and read a table of new cases in the same way."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import pandas as pd
+from pydantic import Field
+
+from monoopt.arrays import Ints
+from monoopt.modelfile.criteria import Criterion, read_criterion
+from monoopt.modelfile.dataset import Dataset
+from monoopt.modelfile.declarations import declare
+from monoopt.modelfile.frames import as_frame
+from monoopt.modelfile.gaps import complete_rows, criterion_gaps, refuse_uncomputed, segment_gaps
+from monoopt.modelfile.spec import CriterionSpec, Names, Values
+from monoopt.storage.schema import Section, validated
+from monoopt.tables.identifiers import RowNames
+from monoopt.tables.options import Name, Reading
+from monoopt.tables.reading import read_table
+from monoopt.tables.table import Table
+
+
+class RecordedCriterion(CriterionSpec):
+    kind: Literal["number", "date", "text"]
+
+
+class RecordedColumns(Section):
+    criteria: Annotated[dict[str, RecordedCriterion], Field(min_length=1)]
+    segments: Names = []
+    id: Name | None = None
+    missing: str = "refuse"
+    missing_codes: Values = []
+    reading: Reading = Field(default_factory=Reading)
+
+
+@dataclass(frozen=True)
+class NewCases:
+    """``rows`` gives the positions in the table of the rows in ``X``; the others were skipped."""
+
+    table: Table
+    rows: Ints
+    criteria: tuple[Criterion, ...]
+    X: pd.DataFrame
+    names: RowNames
+
+
+def record_columns(data: Dataset) -> dict[str, Any]:
+    """JSON values for `read_new_cases`. Refuses data of which only the order is beyond doubt."""
+    criteria = {}
+    for each in data.criteria:
+        settings = each.spec.model_dump(exclude_defaults=True)
+        if each.levels and not each.spec.bands:
+            settings |= {"kind": "text", "levels": list(each.levels)}
+        else:
+            settings["kind"] = "date" if each.values.dtype.kind == "M" else "number"
+            read_criterion(each.column, each.spec, data.spec, settings["kind"])
+        criteria[each.name] = settings
+    return {
+        "criteria": criteria,
+        "segments": [column.name for column in data.segments],
+        **data.spec.model_dump(include={"id", "missing", "missing_codes"}, exclude_defaults=True),
+        "reading": data.spec.model_dump(include={"header", "dates", "latest_year"}, exclude_defaults=True),
+    }
+
+
+def read_new_cases(path: Path, recorded: dict[str, Any], options: dict[str, Any] | None = None) -> NewCases:
+    """``options`` are flags, which win: those for reading a file, and id, missing and missing_code."""
+    options, columns = options or {}, validated(RecordedColumns, recorded, "The recorded columns")
+    given = {key: value for key, value in options.items() if key in Reading.model_fields}
+    reading = validated(Reading, columns.reading.model_dump() | given, as_flags=True)
+    table = read_table(path, reading)
+    chosen = {table.column(name, "a criterion").name: each for name, each in columns.criteria.items()}
+    table = declare(table, [*columns.missing_codes, *options.get("missing_code", ())], chosen)
+    segments = [table.column(name, "a segment") for name in columns.segments]
+    refuse_uncomputed([*map(table.column, chosen), *segments])
+    missing = options.get("missing", columns.missing)
+    rows = complete_rows(table, criterion_gaps(table, chosen, missing) + segment_gaps(segments, missing))
+    criteria = tuple(
+        read_criterion(table.column(name).take(rows), each, reading, each.kind)
+        for name, each in chosen.items()
+    )
+    X = as_frame(criteria, [column.take(rows) for column in segments])
+    X.columns = pd.Index([*columns.criteria, *columns.segments])
+    ids = [table.column(options["id"], "the id")] if "id" in options else table.matching(columns.id or "")
+    return NewCases(table, rows, criteria, X, RowNames((ids or table.columns)[0].take(rows), bool(ids)))

@@ -1,0 +1,52 @@
+"""What the columns of a table are for, other than being criteria."""
+
+import re
+
+from monoopt.errors import MonooptError
+from monoopt.messages import quote
+from monoopt.modelfile.spec import ModelSpec
+from monoopt.tables.table import Column, Table
+
+_ADDED = ("monotone", "lowest", "highest", "previous", "exception", "decision")
+
+
+def with_file_roles(spec: ModelSpec, table: Table) -> ModelSpec:
+    """Use the ids and weights that the file itself marks, unless the settings name others."""
+    return spec.model_copy(update={key: name for key, name in table.roles.items() if not spec.given(key)})
+
+
+def label_column(table: Table, spec: ModelSpec, labelled: bool, may_lack: bool) -> Column | None:
+    if spec.label.column is not None:
+        absent = may_lack and not table.matching(spec.label.column)
+        return None if absent else table.column(spec.label.column, "the label")
+    if not labelled or spec.label.given("votes", "raters", "costs"):
+        return None
+    return table.columns[-1]
+
+
+def roles_of(table: Table, spec: ModelSpec, label: Column | None, others: list[Column]) -> dict[str, str]:
+    """What each column is for, other than being a criterion."""
+    roles = {column.name: "the label" for column in filter(None, [label, *others])}
+    named = [
+        *((spec.id, "the id"), (spec.weight, "the weight"), (spec.pin, "the pins")),
+        *((spec.lower, "the lower bound"), (spec.upper, "the upper bound"), (spec.exempt, "the exemptions")),
+        *((name, "a segment") for name in spec.segments),
+    ]
+    for name, role in named:
+        if name is None:
+            continue
+        column = table.column(name, role)
+        # The label as a bound says "only up" or "only down".
+        if roles.setdefault(column.name, role) != role and "bound" not in role:
+            raise MonooptError(
+                f"Column {quote(column.name)} cannot be both {roles[column.name]} and {role}. Name the label "
+                "with --label; by default it is the last column."
+            )
+    return roles
+
+
+def earlier_results(table: Table, label: Column | None) -> list[str]:
+    """In a table that monoopt wrote, old and new labels are no criteria for one another."""
+    stem = re.sub(f"_({'|'.join(_ADDED)})$", "", label.name) if label else ""
+    family = [stem, *(f"{stem}_{ending}" for ending in _ADDED)]
+    return family if {*family[:2]} <= {*table.names} else []
