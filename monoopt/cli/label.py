@@ -58,16 +58,18 @@ def command(
 
     with ExitStack() as stack:
         with working():
+            from monoopt.modelfile.advice import warn_about
             from monoopt.pages.labelling.cases import load_cases
             from monoopt.pages.labelling.export import check_export
             from monoopt.pages.labelling.interview import Interview, expert_name
-            from monoopt.pages.labelling.journal import criteria_of, default_journal, open_journal
+            from monoopt.pages.labelling.journal import default_journal, header_of, open_journal
             from monoopt.pages.labelling.outputs import Outputs
             from monoopt.storage.atomic import check_targets
 
             expert = None if expert is None else expert_name(expert)
-            cases = load_cases(source, criteria_of(journal or default_journal(source.path)))
-            journal = journal or default_journal(source.path, cases.data.label.name)
+            beside = Path(source.options.get("data", source.path))
+            cases = load_cases(source, header_of(journal or default_journal(beside)))
+            journal = journal or default_journal(beside, cases.data.label.name)
             check_targets([output, journal], cases.data.inputs)
             check_export(cases, output, named_experts=expert is not None)
             if export and not journal.exists() and not cases.known:
@@ -75,6 +77,7 @@ def command(
                     f"There is no journal {journal}, and the table holds no labels. Name the journal with "
                     "--journal, or leave out --export to answer questions."
                 )
+            warn_about(cases.data)
             interview = Interview(
                 cases,
                 cases.learner(error_rate, seed),

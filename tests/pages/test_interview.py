@@ -148,3 +148,33 @@ def test_the_export_labels_every_row_monotonely_and_keeps_what_the_expert_said(t
     assert (np.diff(list(ranks.values()), axis=0) >= 0).all()
     probabilities = [float(row["label_probability"]) for row in rows]
     assert probabilities == pytest.approx(shares[range(7), ranks["monotone"]], abs=1e-3)
+
+
+def test_declared_codes_aliases_bands_and_blanks_order_the_cases_and_are_shown_as_typed(tmp_path):
+    lines = [("name", "age", "care"), ("a", 31, "gd"), ("b", 39, "good"), ("c", -999, "poor"), ("d", 50, "")]
+    write_table(tmp_path, lines)
+    model = tmp_path / "model.toml"
+    text = """format = 1\ndata = "cases.csv"\nmissing_codes = ["-999"]
+        [criteria.age]\nbands = [30, 40]\nmissing = "as-lowest-label"
+        [criteria.care]\nlevels = ["poor", "good"]\naliases = { gd = "good" }\nmissing = "apart"
+    """
+    model.write_text(text)
+    with interviewing(model) as interview:
+        for row in range(1, 4):
+            interview.act(answer(row, "mid"))
+        shown = describe_case(interview, 0)
+    cells = {side: [card["cells"] for card in shown[side]] for side in ("below", "equal", "above")}
+    assert cells == {"below": [["-999", "poor"]], "equal": [["39", "good"]], "above": []}
+    assert (shown["case"]["cells"], shown["below"][0]["places"][0]) == (["31", "gd"], None)
+    model.write_text(text.replace("[30, 40]", "[35]"))
+    with interviewing(model) as interview:
+        assert [card["name"] for card in describe_case(interview, 0)["above"]] == ["b"]
+
+
+def test_probabilities_are_written_with_the_tables_decimal_comma(tmp_path):
+    table = tmp_path / "cases.csv"
+    table.write_text("name;size\na;1,5\nb;2,25\nc;7\n")
+    with interviewing(table) as interview:
+        write_labels(interview, tmp_path / "out.csv")
+    written = (tmp_path / "out.csv").read_text()
+    assert (written.count(";0,"), "." in written) == (3, False)

@@ -97,3 +97,26 @@ def test_finish_without_an_output_leaves_a_table_under_a_free_name(tmp_path):
         Outputs(interview).finish()
     assert (tmp_path / "cases-labelled.csv").read_text() == "mine"
     assert answers_in(tmp_path / "cases-labelled-2.csv")[0] == "low"
+
+
+def test_a_journal_whose_scale_left_out_the_labels_of_skipped_rows_still_resumes(tmp_path, monoopt):
+    table = write_table(tmp_path, [("size", "grade"), (1, 1), (5, ""), (9, 2), ("", 3)])
+    cases = Cases(
+        load(Source(table, {"label": "grade", "missing": "skip"}, whole_scale=False), labelled=False)
+    )
+    with open_journal(journal_of(table), cases.header()) as journal:
+        journal.append(answer(1, "2"))
+    assert monoopt("label", table, "--label grade --missing skip --export -o out.csv").status == 0
+    assert answers_in("out.csv", "grade") == ["1", "2", "2", ""]
+
+
+def test_a_model_file_that_is_run_on_another_table_keeps_a_journal_for_that_table(tmp_path, monoopt):
+    write_table(tmp_path, TWO_COLUMNS)
+    Path("june.csv").write_text("size,risk\n3,low\n4,\n")
+    Path("model.toml").write_text('format = 1\ndata = "cases.csv"\n[label]\ncolumn = "risk"\n[criteria.size]')
+    for data in "", "--data june.csv":
+        assert monoopt("label model.toml --levels low,high --export -o out.csv", data).status == 0
+    assert sorted(path.name for path in tmp_path.glob("*.jsonl")) == [
+        "june.journal.jsonl",
+        "model.journal.jsonl",
+    ]

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import warnings
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -27,9 +26,7 @@ Range = tuple[int, int]  # the lowest and the highest rank
 class Cases:
     def __init__(self, data: Dataset) -> None:
         self.data = data
-        self.order = make_order(
-            data.X, data.decreasing, [column.name for column in data.segments], data.names
-        )
+        self.order = make_order(**data.order_options())
         self.levels = [str(level) for level in data.label.levels]
         ranks = data.label.ranks
         self.known = {row: int(ranks[row]) for row in np.flatnonzero(ranks >= 0).tolist()}
@@ -93,7 +90,18 @@ class Cases:
         )
 
 
-def load_cases(source: Source, earlier_criteria: Sequence[str] = ()) -> Cases:
+def load_cases(source: Source, earlier: Header | None = None) -> Cases:
+    """``earlier`` is the header of the journal, if there is one already."""
+    data = _load(source, earlier.criteria if earlier else [])
+    if earlier and data.skipped and len(earlier.levels) < len(data.label.levels):
+        # The journal may date from when the labels of skipped rows did not add to an undeclared scale.
+        narrower = Cases(load(replace(data.source, whole_scale=False), labelled=False))
+        if narrower.levels == earlier.levels:
+            return narrower
+    return Cases(data)
+
+
+def _load(source: Source, earlier_criteria: list[str]) -> Dataset:
     """The new columns are named after `label` by default, so a column of that name holds the labels.
 
     It keeps another role if the options give it one, or if it is among a journal's ``earlier_criteria``.
@@ -112,13 +120,16 @@ def load_cases(source: Source, earlier_criteria: Sequence[str] = ()) -> Cases:
     if data.spec.label.column is None and data.table.matching("label"):
         message = f"The cells of the column 'label' do not count as answers. {advice}"
         warnings.warn(message, MonooptWarning, stacklevel=2)
-    return Cases(data)
+    return data
 
 
 def _contents(criterion: Criterion) -> Array:
-    values = criterion.values
-    if criterion.levels is not None:
-        return np.array([str(level) for level in criterion.levels], dtype=object)[values]
-    if values.dtype.kind == "M":
-        return values.astype("datetime64[us]").view(np.int64)
-    return values.astype(np.float64)
+    """The values before any banding, so that the answers outlive a change of bands."""
+    values = criterion.values if criterion.unbanded is None else criterion.unbanded
+    if criterion.levels is not None and criterion.unbanded is None:
+        values = np.array([str(level) for level in criterion.levels], dtype=object)[values]
+    elif values.dtype.kind == "M":
+        values = values.astype("datetime64[us]").view(np.int64)
+    else:
+        values = values.astype(np.float64)
+    return values if criterion.blank is None else np.where(criterion.blank, np.array(None), values)

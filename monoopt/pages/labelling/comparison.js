@@ -70,8 +70,7 @@ function scrollCase(key) {
 
 const isDense = () => table.criteria.length > 6;
 
-function criterionName({ name, kind }) {
-  const note = { up: "", down: "less ranks higher", segment: "compared only within" }[kind];
+function criterionName({ name, note }) {
   return make("th", { scope: "row" }, name, " ", make("span", { className: "faint" }, note));
 }
 

@@ -119,11 +119,11 @@ def default_journal(source: Path, label: str | None = None) -> Path:
     return own if own.exists() or fold(_column_of(peek(plain)) or label) != fold(label) else plain
 
 
-def criteria_of(path: Path) -> list[str]:
-    """The criteria that a journal was begun with, if there is one."""
+def header_of(path: Path) -> Header | None:
+    """What a journal was begun with, if there is one."""
     with suppress(ValidationError, IndexError):
-        return Header.model_validate(peek(path)[0]).criteria
-    return []
+        return Header.model_validate(peek(path)[0])
+    return None
 
 
 def _column_of(records: Iterable[dict[str, Any]]) -> str | None:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from monoopt.active.events import Answer as StandingAnswer
+from monoopt.modelfile.criteria import Criterion
 from monoopt.pages.labelling.cases import Cases, Range
 from monoopt.pages.labelling.findings import Findings
 from monoopt.pages.labelling.interview import Interview
@@ -26,10 +27,15 @@ def describe_table(cases: Cases) -> dict[str, Any]:
         "rows": cases.order.n_rows,
         "known": len(cases.known),
         "criteria": [
-            *({"name": each.name, "kind": "down" if each.decreasing else "up"} for each in data.criteria),
-            *({"name": each.name, "kind": "segment"} for each in data.segments),
+            *({"name": each.name, "note": _note(each)} for each in data.criteria),
+            *({"name": each.name, "note": "compared only within"} for each in data.segments),
         ],
     }
+
+
+def _note(criterion: Criterion) -> str:
+    notes = {"less ranks higher": criterion.decreasing, "compared in bands": criterion.unbanded is not None}
+    return ", ".join(note for note, applies in notes.items() if applies)
 
 
 def describe_state(interview: Interview) -> dict[str, Any]:
@@ -111,14 +117,17 @@ def _compare(
         return {
             "row": shown,
             "name": cases.data.names[shown],
-            "cells": [column.text(shown) for column in cases.shown],
-            "places": cases.places[shown].tolist(),
+            "cells": [column.shown(shown) for column in cases.shown],
+            "places": [
+                None if each.blank is not None and each.blank[shown] else place
+                for each, place in zip(cases.data.criteria, cases.places[shown].tolist(), strict=True)
+            ],
             "answer": answers.get(shown),
         }
 
     return {
         "case": card(row),
-        "details": [(column.name, column.text(row)) for column in cases.other_columns],
+        "details": [(column.name, column.shown(row)) for column in cases.other_columns],
         "hidden": sum(len(rows[most:]) for rows in sides.values()),
         **{side: [card(other) for other in rows[:most].tolist()] for side, rows in sides.items()},
     }
