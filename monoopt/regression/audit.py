@@ -14,6 +14,7 @@ from monoopt.model.values import whole_number
 from monoopt.order.base import Order
 from monoopt.order.build import make_order
 from monoopt.order.criteria import CriteriaOrder, sum_dominating
+from monoopt.order.ranking import merge_points
 from monoopt.order.traversal import sweep_bits
 from monoopt.order.tree import TOP
 from monoopt.progress import checkpoint
@@ -153,14 +154,15 @@ def _count_conflicts(order: Order, points: Ints, scores: Floats) -> Ints:
             + _count_reaching((lower, upper), order.n_points, points[::-1], len(points) - n_up_to[::-1])[::-1]
         )
     # With the reversed score as one more coordinate, a row's conflicts are the rows that dominate it.
-    by_point = np.argsort(points, kind="stable")
-    places = np.column_stack([order.coordinates[points], TOP - 1 - n_less])[by_point].astype(np.int32)
-    conflicts, ones = np.zeros(len(points), dtype=np.int64), np.ones(len(points), dtype=np.int64)
+    reversed_scores = TOP - 1 - n_less * (TOP // len(points))
+    columns = np.vstack([order.coordinates[points].T, reversed_scores], dtype=np.int32)
+    places, place_of_row, _, first_row = merge_points(np.ascontiguousarray(columns), None)
+    conflicts = np.zeros(len(places), dtype=np.int64)
     for others in (places, places ^ TOP):
         queries = others.copy()
         queries[:, -1] += 1
-        conflicts[by_point] += sum_dominating(others, ones, queries)
-    return conflicts
+        conflicts += sum_dominating(others, np.diff(first_row).astype(np.int64), queries)
+    return conflicts[place_of_row]
 
 
 def _count_reaching(arcs: tuple[Ints, Ints], n_points: int, points: Ints, counts: Ints) -> Ints:

@@ -95,7 +95,9 @@ class Blocks:
             sizes, listed = self.sizes[slice(*batch)], slice(edges[batch[0]], edges[batch[1]])
             thresholds = np.repeat(-np.arange(len(sizes), dtype=np.int32), sizes)
             points = self.points[listed]
-            upper, flow = heaviest_upper_set(_BlockNodes(order, points, thresholds, gains[listed], complete=True))
+            upper, flow = heaviest_upper_set(
+                _BlockNodes(order, points, thresholds, gains[listed], complete=True)
+            )
             return upper, Flow(points[flow.arcs], flow.amounts)
 
         uppers, flows = zip(*in_threads(cut_batch, list(pairwise(firsts)), total), strict=True)

@@ -1,14 +1,15 @@
-"""Estimators for scikit-learn: a monotone classifier, and a resampler that cleans training labels."""
+"""Estimators for scikit-learn: a monotone classifier and regressor, and a resampler that cleans training labels."""
 
 try:
     from monoopt.sklearn.classifier import MonotoneClassifier
+    from monoopt.sklearn.regressor import MonotoneRegressor
     from monoopt.sklearn.relabeler import MonotoneRelabeler
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
         "monoopt.sklearn needs scikit-learn 1.9 or later: pip install scikit-learn", name=error.name
     ) from error
 
-__all__ = ["MonotoneClassifier", "MonotoneRelabeler"]
+__all__ = ["MonotoneClassifier", "MonotoneRegressor", "MonotoneRelabeler"]
 
 # Pickles name a class by its module, so this is the name that has to last.
 for _name in __all__:
