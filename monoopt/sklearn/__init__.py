@@ -1,4 +1,4 @@
-"""Estimators for scikit-learn: a monotone classifier and regressor, and a resampler that cleans training labels."""
+"""Estimators for scikit-learn: a monotone classifier, a regressor, and a resampler that cleans labels."""
 
 try:
     from monoopt.sklearn.classifier import MonotoneClassifier
