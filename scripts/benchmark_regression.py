@@ -17,6 +17,7 @@ import monoopt
 from monoopt.regression.audit import audit
 
 NOISE = 0.5
+BOOSTING = {"monotone_constraints_method": "advanced", "n_jobs": 1, "verbose": -1}
 
 # isodistrreg is under the GPL and needs a newer Python, so it runs in a process of its own.
 PEER = """
@@ -81,19 +82,18 @@ def distributions(peer):
 
 def held_out():
     """The root of the mean squared distance from the true mean, on 5,000 new rows."""
-    from sklearn.ensemble import HistGradientBoostingRegressor
+    from lightgbm import LGBMRegressor
 
     truths = {"sum": lambda X: X.sum(axis=1), "step": lambda X: 2.0 * (X.mean(axis=1) > 0.5)}
-    print(
-        "| true mean | criteria | rows | `regress` | monotone boosting | a constant |\n|---|---|---|---|---|---|"
-    )
+    print("| true mean | criteria | rows | `regress` | monotone boosting | a constant |")
+    print("|---|---|---|---|---|---|")
     for name, truth in truths.items():
         for d in (1, 2, 4, 8):
             for n in (1000, 30_000):
                 rng = np.random.default_rng(0)
                 X, new = rng.random((n, d)), rng.random((5000, d))
                 y = truth(X) + rng.normal(0, NOISE, n)
-                boosting = HistGradientBoostingRegressor(monotonic_cst=[1] * d, random_state=0).fit(X, y)
+                boosting = LGBMRegressor(monotone_constraints=[1] * d, **BOOSTING).fit(X, y)
                 predictions = monoopt.regress(X, y).predict(new), boosting.predict(new), y.mean()
                 errors = (f"{np.sqrt(np.mean((each - truth(new)) ** 2)):.3f}" for each in predictions)
                 print(f"| {name} | {d} | {n:,} | {' | '.join(errors)} |", flush=True)

@@ -103,7 +103,7 @@ def regress(
     X: Table,
     y: PerRow,
     weights: PerRow | None = None,
-    quantile: float | None = None,
+    quantile: float | Fraction | None = None,
     decreasing: ColumnNames = (),
     segments: ColumnNames = (),
     *,
@@ -153,7 +153,7 @@ def regress(
     >>> regress([1, 2, 3, 4], [1.0, 4.0, 2.0, 6.0], quantile=0.5).fitted.tolist()
     [1.0, 2.0, 2.0, 6.0]
     """
-    share = None if quantile is None else _read_quantile(quantile)
+    share = None if quantile is None else read_quantile(quantile)
     order = make_order(X, decreasing, segments, ids, missing)
     rows = Rows(X, order.n_rows, y, ids)
     observed, weighed = read_measurements(y, rows), read_weights(weights, rows)
@@ -173,7 +173,7 @@ def regress(
     )
 
 
-def _read_quantile(quantile: Any) -> Fraction:
+def read_quantile(quantile: Any) -> Fraction:
     """A float means a simple fraction if it is the nearest to one, such as 1 / 3, and else its decimal."""
     share = exact(quantile, "quantile")
     if not 0 < share < 1:

@@ -1,0 +1,116 @@
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from monoopt.cli.console import say_facts, say_json, say_table
+from monoopt.cli.options import Json, Output, with_source
+from monoopt.cli.watch import working
+from monoopt.errors import MonooptError
+from monoopt.modelfile.source import Source
+
+if TYPE_CHECKING:
+    from monoopt.arrays import Floats
+    from monoopt.modelfile.dataset import Dataset
+    from monoopt.modelfile.spec import ModelSpec
+
+_ROUNDING = 1e-15  # a row whose value is the mean of its level may miss it by a float spacing
+
+
+@with_source(rules=["weight", "exempt", "unlabelled"])
+def command(
+    source: Source,
+    output: Output = None,
+    quantile: Annotated[
+        float | None,
+        typer.Option(metavar="Q", help="Fit this quantile, such as 0.5 for the median. Default: the mean."),
+    ] = None,
+    show: Annotated[
+        int, typer.Option(metavar="N", min=0, help="How many of the largest moves to list.")
+    ] = 10,
+    as_json: Json = False,
+) -> None:
+    """The nearest monotone values of a measured label, such as a price. OUT gets LABEL_monotone."""
+    with working(as_json) as watcher:
+        import numpy as np
+
+        from monoopt.cli.job import check_outputs, write_output, written
+        from monoopt.modelfile.advice import warn_about
+        from monoopt.modelfile.dataset import load
+
+        data = load(source, measured=True)
+        _refuse_rules(data.spec)
+        check_outputs(data, output, ["monotone"])
+        warn_about(data)
+        observed = data.label.measurements
+        assert observed is not None
+        fitted, loss, order_facts = _fit(data, observed, quantile)
+        write_output(data, output, {"monotone": fitted})
+    moves = np.abs(fitted - observed)
+    changed, levels = int(np.sum(moves > _ROUNDING * np.abs(observed))), len(np.unique(fitted))
+    largest = [
+        {"row": data.names[row], "old": float(observed[row]), "new": float(fitted[row])}
+        for row in np.argsort(-moves, kind="stable")[: min(show, changed)]
+    ]
+    if as_json:
+        counts = {"rows": data.n_rows, "skipped": data.skipped, "changed": changed, "distinct_values": levels}
+        outcome = {"quantile": quantile, "loss": loss, "status": "optimal", "largest_moves": largest}
+        say_json(counts | outcome | {"warnings": watcher.warnings})
+        return
+    facts = {
+        "Fit": "least squares" if quantile is None else f"the {quantile} quantile",
+        "Squared error" if quantile is None else "Pinball loss": f"{loss:.10g}",
+        "Status": "monotone, and checked against the conditions of an optimum",
+        "Changed": f"{changed:,} of {data.n_rows:,} rows",
+        "Distinct values": f"{levels:,}, from {fitted.min():.8g} to {fitted.max():.8g}",
+    }
+    say_facts(data.describe() | order_facts | facts | written(output))
+    if largest:
+        lines = ([each["row"], f"{each['old']:.8g}", f"{each['new']:.8g}"] for each in largest)
+        say_table("The largest moves", ["row", data.label.name, "monotone"], lines, "<>")
+
+
+def _refuse_rules(spec: "ModelSpec") -> None:
+    """The rules for classes have no meaning here. `init` writes the default loss, so that one may stay."""
+    levels = spec.label.levels or []
+    rules = spec.given("pin", "lower", "upper", "previous", "decisions")
+    rules += [key for key in ("then", "max_changes", "class_count", "linear") if getattr(spec, key)]
+    rules += ["caps"] * bool(spec.caps.given("up", "down")) + ["exceptions"] * (spec.exceptions != "none")
+    rules += ["loss"] * bool(spec.loss and spec.loss.name != "l1")
+    if not spec.label.cut_points and (
+        any(isinstance(each, str) for each in levels) or levels != sorted(levels)
+    ):
+        rules.append("levels that are not rising numbers")
+    if rules:
+        raise MonooptError(
+            f"regress fits the label's own numbers, and cannot honour {', '.join(rules)}. Leave that out, or "
+            "use `monoopt relabel`."
+        )
+
+
+def _fit(
+    data: "Dataset", observed: "Floats", quantile: float | None
+) -> tuple["Floats", float, dict[str, str]]:
+    """The value of each row, the loss, and the order in words. An exempt row keeps its value."""
+    import numpy as np
+
+    from monoopt.modelfile.to_problem import read_weights
+    from monoopt.order.build import make_order
+    from monoopt.problem import Problem
+    from monoopt.regression.extension import extend
+    from monoopt.regression.fitting import read_quantile, regress
+    from monoopt.tables.levels import read_flags
+
+    spec, blank = data.spec, np.isnan(observed)
+    order, weights = make_order(**data.order_options()), read_weights(data)
+    exempt = read_flags(data.column(spec.exempt)) & ~blank if spec.exempt else np.zeros(data.n_rows, bool)
+    weights = np.where(exempt | blank, 0.0, 1 if weights is None else weights)
+    sign, share = 1, None if quantile is None else read_quantile(quantile)
+    if spec.label.direction == "down":
+        sign, share = -1, share and 1 - share
+    fit = regress(order, sign * np.nan_to_num(observed), weights, share, ids=data.names)
+    fitted = fit.fitted.copy()
+    if spec.unlabelled == "infer":
+        fitted[blank] = extend(order, fitted, weights, np.flatnonzero(blank)).lowest
+    problem = Problem(order, np.where(blank, np.nan, 0), exempt=exempt, unlabelled=spec.unlabelled)
+    facts = {key: text for key, text in problem.describe().items() if key not in ("Scale", "Loss")}
+    return np.where(exempt, observed, sign * fitted + 0.0), fit.loss, facts  # adding 0.0 turns -0.0 into 0.0
