@@ -100,14 +100,14 @@ def _fit(
     from monoopt.regression.fitting import read_quantile, regress
     from monoopt.tables.levels import read_flags
 
-    spec, blank = data.spec, np.isnan(observed)
-    order, weights = make_order(**data.order_options()), read_weights(data)
+    spec, options, blank = data.spec, data.order_options(), np.isnan(observed)
+    order, weights = make_order(**options), read_weights(data)
     exempt = read_flags(data.column(spec.exempt)) & ~blank if spec.exempt else np.zeros(data.n_rows, bool)
     weights = np.where(exempt | blank, 0.0, 1 if weights is None else weights)
     sign, share = 1, None if quantile is None else read_quantile(quantile)
     if spec.label.direction == "down":
         sign, share = -1, share and 1 - share
-    fit = regress(order, sign * np.nan_to_num(observed), weights, share, ids=data.names)
+    fit = regress(order, sign * np.nan_to_num(observed), weights, share, ids=options["ids"])
     fitted = fit.fitted.copy()
     if spec.unlabelled == "infer":
         fitted[blank] = extend(order, fitted, weights, np.flatnonzero(blank)).lowest

@@ -30,7 +30,9 @@ class Flow(NamedTuple):
 
 def as_integers(whole: Floats, total: float) -> Array:
     """Whole floats as 64-bit integers if sums up to ``total`` fit, and else as Python's own."""
-    return whole.astype(np.int64) if total < _ROOM else np.frompyfunc(int, 1, 1)(whole)
+    return (
+        whole.astype(np.int64) if total < _ROOM else np.fromiter(map(int, whole.tolist()), object, len(whole))
+    )
 
 
 def heaviest_upper_set(nodes: Nodes) -> tuple[Bools, Flow]:

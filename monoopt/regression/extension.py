@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monoopt.arrays import Floats, Ints
+from monoopt.arrays import Array, Floats, Ints
 from monoopt.model.stated_order import Criteria
 from monoopt.order.base import Order
 from monoopt.order.ranking import number_segments
@@ -46,6 +46,6 @@ def extend(order: Order, fitted: Floats, weights: Floats, asked: Ints) -> Extens
     )
 
 
-def _median_between(weights: Floats, lowest: Ints, highest: Ints) -> Ints:
+def _median_between(weights: Array, lowest: Ints, highest: Ints) -> Ints:
     before = np.append(0, np.cumsum(weights))
     return np.searchsorted(before[1:], (before[lowest] + before[highest + 1]) / 2).clip(lowest, highest)

@@ -196,5 +196,5 @@ def _column_names(X: Any, order: StatedOrder) -> list[Hashable]:
     names = [each.name for each in (*order.columns, *order.segments)] if isinstance(order, Criteria) else []
     for given in (list(getattr(X, "columns", ())), list(range(len(names)))):
         if set(given) == set(names):
-            return given
+            return list(given)
     return names

@@ -7,7 +7,7 @@ block's spread, and the fit moves no further than y does. The values come from t
 
 import numpy as np
 
-from monoopt.arrays import Array, Floats, Ints
+from monoopt.arrays import Array, Floats
 from monoopt.order.base import Order
 from monoopt.progress import checkpoint
 from monoopt.regression import chain, optimality
@@ -96,7 +96,7 @@ def _gains(blocks: Blocks, sums: Floats, weights: Floats, spreads: Floats) -> tu
     block_weights = blocks.reduce(np.add, weights)
     lightest = blocks.reduce(np.minimum, np.where(weights > 0, weights, np.inf))
     factors = block_weights, lightest, np.maximum(spreads, _LEAST_SPREAD)
-    exponents: Ints = _GRID_BITS + len(factors) - sum(np.frexp(each)[1] for each in factors)
+    exponents = _GRID_BITS - (np.frexp(factors)[1] - 1).sum(axis=0, dtype=np.int32)
     residuals = sums * blocks.repeat(block_weights) - weights * blocks.repeat(blocks.reduce(np.add, sums))
     rounded = np.rint(np.ldexp(residuals, blocks.repeat(exponents)))
     shares = np.floor(weights / blocks.repeat(lightest))
