@@ -37,7 +37,12 @@ class Interview:
         self._truth, self._n_levels = split.on_seen.instance.truth, split.on_seen.instance.n_levels
         self._asker = split.on_seen.make(section)
         self._predictor = split.on_seen.make(section.predict_with) if section.predict_with else self._asker
-        self._on_all = split.on_all.make(section.predict_with or section) if len(split.held_out) else None
+        self._on_all: Any = None
+        if len(split.held_out):
+            # The copy must restart when the learner does, whatever the held-out rows make of its condition.
+            in_step = {"when": lambda state: self._on_all.restarts < self._predictor.restarts}
+            overrides = in_step if isinstance(self._predictor, RestartingLearner) else {}
+            self._on_all = split.on_all.make(section.predict_with or section, **overrides)
         self._times_asked: Counter[int] = Counter()
         self._question: int | None = None
         self._has_stopped = False

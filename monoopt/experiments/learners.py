@@ -23,8 +23,8 @@ class LearnerFactory:
         self.instance, self._pool = instance, Pool(instance.order)
         self._error_rate, self._seed = error_rate, seed
 
-    def make(self, choice: LearnerChoice) -> Any:
-        options = choice.options | {"seed": self._seed}
+    def make(self, choice: LearnerChoice, **overrides: Any) -> Any:
+        options = choice.options | overrides | {"seed": self._seed}
         if options.get("error_rate") == "oracle":
             options["error_rate"] = self._error_rate
         return self._make(choice.learner, options)

@@ -1,5 +1,6 @@
 """Spread runs over this machine's cores, or over a Dask cluster."""
 
+import logging
 import queue
 from collections.abc import Generator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError
@@ -56,15 +57,17 @@ def on_cluster(plan: Plan, jobs: Sequence[Job], scheduler: str) -> Finished:
         raise MonooptError(
             f"Cannot reach a Dask scheduler at {scheduler}: {error}. Is it running there? {_RESUME}"
         ) from error
-    try:
-        yield from _collect(client, plan, jobs, scheduler)
-    except distributed.KilledWorker as error:
-        raise MonooptError(
-            f"A run killed every Dask worker that tried it. Look in the workers' logs. {_RESUME}"
-        ) from error
-    finally:
-        with suppress(OSError):
-            client.close(timeout=_CONNECT_SECONDS)
+    # Dask would log a traceback for each try to reach a lost scheduler.
+    with distributed.utils.silence_logging_cmgr(logging.CRITICAL):
+        try:
+            yield from _collect(client, plan, jobs, scheduler)
+        except distributed.KilledWorker as error:
+            raise MonooptError(
+                f"A run killed every Dask worker that tried it. Look in the workers' logs. {_RESUME}"
+            ) from error
+        finally:
+            with suppress(OSError):
+                client.close(timeout=_CONNECT_SECONDS)
 
 
 def _collect(client: Any, plan: Plan, jobs: Sequence[Job], scheduler: str) -> Finished:

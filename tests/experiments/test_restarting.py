@@ -84,6 +84,14 @@ def test_a_spec_wraps_any_learner_and_counts_the_restarts():
     assert summary["brier"].notna().tolist() == [False, False, True, True]
 
 
+def test_a_restart_also_takes_back_the_labels_of_held_out_rows():
+    pools = {"high": {"generator": lambda rows, levels, seed: (range(rows), [1] * rows), "rows": 10}}
+    learners = {"restart": {"when": lambda state: state.n_rows == 5 and len(state.answers) == 3}}
+    spec = {"error_rates": 0, "checkpoints": [2, 3], "held_out": 0.5, "pools": pools, "learners": learners}
+    before, after = run(spec, runs=3, workers=1).summary["held_out_wrong_mean"]
+    assert before < after == 1
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
