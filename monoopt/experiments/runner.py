@@ -10,11 +10,12 @@ from monoopt.errors import MonooptError
 from monoopt.experiments.folder import open_folder, write_results
 from monoopt.experiments.plan import Plan
 from monoopt.experiments.results import Results
-from monoopt.experiments.spec import FORMAT, make_spec, parse_settings
+from monoopt.experiments.spec import FORMAT, Spec
 from monoopt.experiments.tables import tabulate
 from monoopt.experiments.workers import on_cluster, on_cores
 from monoopt.model.values import whole_number
 from monoopt.progress import checkpoint
+from monoopt.storage.schema import parse_toml, validated
 from monoopt.storage.text import decode, read_bytes
 
 
@@ -77,14 +78,15 @@ def read_plan(
     elif isinstance(spec, str | PathLike):
         path = Path(spec)
         origin, folder = path.name, path.parent
-        settings = parse_settings(decode(read_bytes(path), path).text, origin)
+        text = decode(read_bytes(path), path).text
+        settings = parse_toml(text, origin, "an experiment's spec", FORMAT, '[learners."smal+"]')
     else:
         raise MonooptError(f"The spec must be the path of a TOML file or a dict, not {type(spec).__name__}.")
     if runs is not None:
         settings["runs"] = runs
     if isinstance(in_spec := settings.get("plots", {}), dict):
         settings["plots"] = {**in_spec, **plots}
-    return Plan.of(make_spec(settings, origin), folder)
+    return Plan.of(validated(Spec, settings, origin), folder)
 
 
 def run_plan(plan: Plan, folder: Path | None, workers: int | None, scheduler: str | None) -> Results:

@@ -2,16 +2,16 @@
 
 import itertools
 import re
-import tomllib
 from functools import cached_property
 from os import PathLike
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+import numpy as np
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 from pydantic import model_validator as validator
 
-from monoopt.errors import MonooptError
 from monoopt.problem import Problem
+from monoopt.storage.schema import OneOrMore, Section
 
 FORMAT = 1
 MAX_QUESTIONS = 1_000_000
@@ -29,9 +29,8 @@ def _rising(values: list[Any]) -> list[Any]:
     return sorted(set(values))
 
 
-def _as_list(value: Any) -> list[Any]:
-    value = value.tolist() if hasattr(value, "tolist") else value
-    return list(value) if isinstance(value, list | tuple | range) else [value]
+def _array_as_list(value: Any) -> Any:
+    return np.asarray(value).tolist() if isinstance(value, range | np.ndarray) else value
 
 
 def _name_or_function(value: Any) -> Any:
@@ -46,19 +45,19 @@ def _path_or_problem(value: Any) -> Any:
     return value
 
 
-_OneOrMore = BeforeValidator(_as_list)
+_OrArray = BeforeValidator(_array_as_list)
 Choice = Annotated[Any, AfterValidator(_name_or_function)]
 Measure = Literal["Q", "recall", "precision", "wrong", "held_out_wrong"]
 Plotted = Literal[Measure, "calibration"]
 PlotFormat = Literal["png", "pdf", "svg"]
 Name = Annotated[str, AfterValidator(_plain_name)]
-Names = Annotated[list[str], _OneOrMore]
+Names = Annotated[list[str], OneOrMore]
 Questions = Annotated[int, Field(ge=0, le=MAX_QUESTIONS)]
 Ratio = Annotated[float, Field(gt=0)]
 
 
-class _Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+class _Section(Section):
+    model_config = ConfigDict(strict=True)
 
 
 class _WithOptions(_Section):
@@ -93,6 +92,7 @@ class PoolSection(_Section):
     criteria: Names | None = None
     decreasing: Names | None = None
     missing: str | None = None
+    missing_codes: Names | None = None
     expert: ExpertSection | None = None
 
     @property
@@ -106,7 +106,7 @@ class PoolSection(_Section):
         if isinstance(self.table, Problem):
             kind, keys = "a Problem", []
         elif self.table is not None:
-            kind, keys = "a table", ["levels", "label", "criteria", "decreasing", "missing"]
+            kind, keys = "a table", ["levels", "label", "criteria", "decreasing", "missing", "missing_codes"]
         elif self.has_own_generator:
             kind, keys = "a generator of your own", ["rows", "levels", "options"]
         else:
@@ -127,7 +127,7 @@ class LearnerSection(LearnerChoice):
     """Its fields go into the journal's digests, so a new one would shut out all stored results."""
 
     predict_with: LearnerChoice | None = None
-    vary: dict[str, Annotated[list[Any], _OneOrMore, Field(min_length=1)]] = {}
+    vary: dict[str, Annotated[list[Any], OneOrMore, _OrArray, Field(min_length=1)]] = {}
 
     @validator(mode="after")
     def _leaves_the_run_alone(self) -> Self:
@@ -152,8 +152,8 @@ class Comparison(_Section):
 
 
 class Plots(_Section):
-    formats: Annotated[list[PlotFormat], _OneOrMore] = ["png"]
-    measures: Annotated[list[Plotted], _OneOrMore] = list(get_args(Plotted))  # those that there are
+    formats: Annotated[list[PlotFormat], OneOrMore] = ["png"]
+    measures: Annotated[list[Plotted], OneOrMore] = list(get_args(Plotted))  # those that there are
     learners: Annotated[Names, Field(min_length=1)] | None = None
     pools: Annotated[Names, Field(min_length=1)] | None = None
 
@@ -163,16 +163,16 @@ class Spec(_Section):
     runs: Annotated[int, Field(ge=1, le=MAX_RUNS)] = 100
     seed: Annotated[int, Field(ge=0)] = 0
     error_rates: Annotated[
-        list[Annotated[float, Field(ge=0, le=1)]], _OneOrMore, AfterValidator(_rising)
+        list[Annotated[float, Field(ge=0, le=1)]], OneOrMore, _OrArray, AfterValidator(_rising)
     ] = []
-    checkpoints: Annotated[list[Questions], _OneOrMore, Field(min_length=1), AfterValidator(_rising)]
+    checkpoints: Annotated[list[Questions], OneOrMore, _OrArray, Field(min_length=1), AfterValidator(_rising)]
     questions: Questions | None = None
     measure_every: Annotated[int, Field(ge=1)] | None = None
     held_out: Annotated[float, Field(ge=0, lt=1)] = 0
     expert: ExpertSection = ExpertSection()
     pools: Annotated[dict[Name, PoolSection], Field(min_length=1)]
     learners: Annotated[dict[Name, LearnerSection], Field(min_length=1)]
-    compare: Annotated[list[Comparison], _OneOrMore] = []
+    compare: Annotated[list[Comparison], OneOrMore] = []
     plots: Plots = Plots()
 
     @validator(mode="before")
@@ -230,49 +230,3 @@ class Spec(_Section):
                     raise ValueError(f"two learners are named {full_name!r}: rename or remove one")
                 found[full_name] = LearnerSection(**fixed, **dict(zip(section.vary, values, strict=True)))
         return found
-
-
-def parse_settings(text: str, origin: str) -> dict[str, Any]:
-    try:
-        settings = tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
-        quotes = 'A name with a plus or a blank needs quotes: [learners."smal+"].'
-        advice = quotes if re.match(r"Expected '[]=]'", str(error)) else "Correct that line."
-        raise MonooptError(f"{origin} is not valid TOML: {error}. {advice}") from error
-    if settings.get("format") != FORMAT:
-        raise MonooptError(
-            f"{origin} must begin with `format = {FORMAT}`, the only one that this version reads."
-        )
-    return settings
-
-
-def make_spec(settings: dict[str, Any], origin: str) -> Spec:
-    try:
-        return Spec.model_validate(settings)
-    except ValidationError as error:
-        faults = sorted(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
-        raise MonooptError(f"{origin}: {_in_words(faults[0])}.") from error
-
-
-def _in_words(fault: Any) -> str:
-    place = fault["loc"]
-    key = ".".join(str(part) for part in place if isinstance(part, str) and part != "[key]")
-    match fault["type"]:
-        case "extra_forbidden":
-            section: Any = (
-                Spec
-                if len(place) == 1
-                else PoolSection
-                if place[0] == "pools"
-                else Plots
-                if place[0] == "plots"
-                else Comparison
-            )
-            return f"unknown key {key!r}. The keys there are {', '.join(section.model_fields)}"
-        case "missing":
-            return f"{key} is missing"
-        case "value_error":
-            return ": ".join(filter(None, [key, str(fault["ctx"]["error"])]))
-        case "model_type" | "dict_type":
-            return f"{key} must be a section such as [{key}], with its keys below it"
-    return f"{key} {fault['msg'].removeprefix('Input ').lower()}; got {fault['input']!r}"
