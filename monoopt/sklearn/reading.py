@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from monoopt.arrays import Array, Floats
 from monoopt.errors import MonooptError
 from monoopt.model.values import as_array, listed, plain
+from monoopt.prediction.frames import to_pandas
 from monoopt.prediction.times import time_kind, to_seconds
 
 
@@ -72,12 +73,6 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
             elif kind := time_kind(column):
                 X.isetitem(position, to_seconds(column, kind))
         return X
-
-
-def to_pandas(values: Any) -> Any:
-    """A DataFrame or Series of another library, such as polars, as that of pandas. Enums stay ordered."""
-    other = nw.from_native(values, pass_through=True, eager_only=True, allow_series=True)
-    return other.to_pandas() if isinstance(other, nw.DataFrame | nw.Series) else values
 
 
 def read_sample_weight(sample_weight: Any) -> Array | None:

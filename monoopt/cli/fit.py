@@ -1,0 +1,99 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from monoopt.cli.console import say_facts, say_json, say_table
+from monoopt.cli.options import Json, with_source
+from monoopt.cli.watch import working
+from monoopt.messages import plural
+from monoopt.modelfile.source import Source
+from monoopt.storage.atomic import together
+
+if TYPE_CHECKING:
+    from monoopt.modelfile.dataset import Dataset
+    from monoopt.prediction.rules import Rule
+    from monoopt.prediction.validation import Validation
+
+Seed = Annotated[int, typer.Option(metavar="N", min=0, help="The same seed gives the same result.")]
+
+_RULES_SHOWN = 10
+
+
+@with_source()
+def command(
+    source: Source,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="PREDICTOR.json", help="Save the predictor. It holds the repaired rows."
+        ),
+    ] = None,
+    rules: Annotated[
+        Path | None, typer.Option(metavar="RULES.csv", help="Write rules that reproduce the repaired labels.")
+    ] = None,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Learn a monotone predictor for new cases, which agrees with the repaired labels."""
+    with working(as_json) as watcher, together():
+        from monoopt.cli.job import start, written
+        from monoopt.modelfile.predictor_file import save_predictor
+        from monoopt.tables.writing import check_format
+
+        check_format(rules)
+        job = start(source, others=[output, rules])
+        predictor = job.problem.fit(seed)
+        if output:
+            save_predictor(predictor, job.data, output)
+        found = predictor.rules() if rules else []
+        if rules:
+            _write_rules(rules, job.data, found)
+        repaired = int(predictor.precedents.counts.sum())
+        validation = job.problem.cross_validate(seed) if repaired > 1 else None
+
+    if as_json:
+        errors = {key: getattr(validation, key, None) for key in ("error", "constant_error", "folds")}
+        counts = {"repaired_rows": repaired} | ({"rules": len(found)} if rules else {})
+        say_json(job.counts() | counts | errors | {"warnings": watcher.warnings})
+        return
+    facts = {"Learnt from": plural(repaired, "row"), "Error": _in_words(validation)}
+    facts |= {"Rules": f"{len(found):,}"} if rules else {}
+    hint = {} if output else {"Predictor": "not saved; say -o PREDICTOR.json"}
+    say_facts(job.facts() | facts | written(output, rules) | hint)
+    if widest := sorted(found, key=lambda rule: -rule.rows)[:_RULES_SHOWN]:
+        lines = [[f"{rule.rows:,}", rule] for rule in widest]
+        say_table("The rules that cover the most rows", ["rows", "rule"], lines, "><")
+
+
+def _in_words(validation: "Validation | None") -> str:
+    if validation is None:
+        return "unknown, as there is only one row"
+    return (
+        f"{validation.error:.3f} steps on unseen rows, where a constant has {validation.constant_error:.3f} "
+        f"(an estimate, cross-validated on {plural(validation.rows, 'row')})"
+    )
+
+
+def _write_rules(target: Path, data: "Dataset", rules: list["Rule"]) -> None:
+    """The rule in words, and then its parts in a column for each segment and criterion."""
+    import numpy as np
+
+    from monoopt.tables.writing import write_columns
+
+    def cell(rule: "Rule", name: str) -> str | None:
+        tests = rule.segment | rule.conditions
+        if name not in tests:
+            return None
+        return "blank" if tests[name] is None else str(tests[name]).removesuffix(" 00:00:00")
+
+    headings = {column.name: f"{column.name} is" for column in data.segments}
+    headings |= {each.name: f"{each.name} at {'most' if each.decreasing else 'least'}" for each in data.criteria}
+    ranks = np.array([data.label.levels.index(rule.level) for rule in rules], dtype=np.int32)
+    columns = [
+        ("level", data.label.cells(ranks)),
+        ("rows", np.array([rule.rows for rule in rules], dtype=np.int64)),
+        ("rule", [str(rule) for rule in rules]),
+        *((heading, [cell(rule, name) for rule in rules]) for name, heading in headings.items()),
+    ]
+    write_columns(target, columns, data.table.delimiter)

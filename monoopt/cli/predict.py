@@ -1,0 +1,88 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from monoopt.cli.console import say_facts, say_json, say_table
+from monoopt.cli.options import Json, Output, with_source
+from monoopt.cli.watch import working
+from monoopt.errors import MonooptError
+from monoopt.messages import plural
+from monoopt.modelfile.source import Source
+
+if TYPE_CHECKING:
+    from monoopt.arrays import Floats, Ints
+    from monoopt.prediction.predictor import Predictor
+
+_ADDED = ("predicted", "at_least", "at_most", "at_least_id", "at_most_id", "confidence")
+
+
+@with_source(rules=False)
+def command(
+    source: Source,
+    new: Annotated[Path | None, typer.Argument(metavar="NEW", help="A table of cases to rate.")] = None,
+    output: Output = None,
+    all_combinations: Annotated[
+        bool, typer.Option("--all-combinations", help="Rate every combination of values, in place of NEW.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Rate new cases with a saved predictor, and name the repaired rows that bound each."""
+    with working(as_json) as watcher:
+        import numpy as np
+
+        from monoopt.modelfile.predictor_file import label_of, read_cases
+        from monoopt.prediction.combinations import combinations
+        from monoopt.prediction.predictor import load
+        from monoopt.storage.atomic import check_targets
+        from monoopt.tables.writing import check_format, check_new_names, write_columns, write_table
+
+        if (new is None) != all_combinations:
+            raise MonooptError("Give either a table of new cases or --all-combinations.")
+        check_targets([output], filter(None, [source.path, new]))
+        predictor = load(source.path)
+        cases = read_cases(predictor, new, source.options) if new else None
+        check_format(output, cases and cases.table)
+        if cases is None:
+            values, columns = combinations(predictor.precedents)
+        else:
+            values = predictor.encoding.read(cases.X, cases.names)[0]
+            check_new_names(cases.table, [f"{predictor.label}_{key}" for key in _ADDED if output])
+        ranks, settled, added = _rate(predictor, values)
+        if output and cases:
+            write_table(cases.table, output, added, cases.rows)
+        elif output:
+            write_columns(output, [*columns.items(), *added.items()])
+
+    skipped = cases.table.n_rows - len(ranks) if cases else 0
+    sizes = dict(zip(label_of(predictor).spellings, np.bincount(ranks, minlength=len(predictor.levels)), strict=True))
+    if as_json:
+        counts = {"rows": len(ranks), "skipped": skipped, "settled": settled, "predicted": sizes}
+        say_json(counts | {"warnings": watcher.warnings})
+        return
+    facts = {"Rated": plural(len(ranks), "row" if cases else "combination")}
+    facts |= {"Skipped": f"{plural(skipped, 'row')} with a missing value"} if skipped else {}
+    facts["Settled"] = f"{settled:,}, for which the repaired rows allow only one label"
+    facts["Estimated"] = f"{len(ranks) - settled:,}"
+    say_facts(facts | ({"Written": str(output)} if output else {"Labels": "not written; say -o OUT.csv"}))
+    lines = [[level, f"{size:,}"] for level, size in sizes.items() if size]
+    say_table("Predicted labels", [predictor.label, "rows"], lines, "<>")
+
+
+def _rate(predictor: "Predictor", values: "Floats") -> tuple["Ints", int, dict[str, Any]]:
+    """The ranks, the number of intervals that hold one label, and the columns to write."""
+    import numpy as np
+    import pyarrow as pa
+
+    from monoopt.modelfile.predictor_file import label_of
+
+    lowest, below, highest, above = predictor.bound(values)
+    ranks, confidence = predictor.rate_within(values, lowest, highest)
+    ids = pa.array([str(each) for each in predictor.precedents.ids])
+    columns = [
+        *map(label_of(predictor).cells, (ranks, lowest, highest)),
+        *(ids.take(pa.array(each, mask=each < 0)) for each in (below, above)),
+        np.round(confidence, 4),
+    ]
+    added = {f"{predictor.label}_{key}": column for key, column in zip(_ADDED, columns, strict=True)}
+    return ranks, int((lowest == highest).sum()), added

@@ -1,0 +1,100 @@
+"""What a problem offers to learn from: the values of its rows, and the labels that count."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from monoopt.arrays import Bools, Floats, Ints
+from monoopt.errors import MonooptError
+from monoopt.model.result import Result
+from monoopt.model.stated_order import Criteria
+from monoopt.model.weights import Weights
+from monoopt.model.rows import Rows
+from monoopt.model.row_rules import RowRules
+from monoopt.model.statement import Statement
+from monoopt.prediction.encoding import Encoding
+from monoopt.prediction.precedents import Precedents
+from monoopt.prediction.sample import Sample
+from monoopt.solvers.instance import Instance
+from monoopt.solvers.solve import solve
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """``usable`` marks the rows with a label and a positive weight that are not exempt."""
+
+    instance: Instance
+    encoding: Encoding
+    values: Floats
+    labels: Ints
+    usable: Bools
+
+    @classmethod
+    def of(cls, instance: Instance, query: str) -> "Evidence":
+        statement = instance.statement
+        if not isinstance(statement.order, Criteria):
+            raise MonooptError(
+                f"{query} needs criteria, and a graph has none by which to judge a row. Give a table."
+            )
+        labels = instance.observed.copy()
+        if decided := statement.rules.decisions:
+            blank = labels[decided.accepted] < 0
+            labels[decided.accepted[blank]] = decided.accepted_ranks[blank]
+        if statement.cost_table is not None and labels.max() < 0:
+            raise MonooptError(f"{query} learns from labels, and costs alone hold none. Give y too.")
+        usable = (labels >= 0) & (instance.weights > 0)
+        if not usable.any():
+            raise MonooptError(
+                f"{query} has nothing to learn from: every row is unlabelled, exempt or of weight 0."
+            )
+        return cls(instance, *Encoding.of(statement.order), labels, usable)
+
+    def without_exceptions(self, result: Result) -> "Evidence":
+        usable = self.usable & ~np.asarray(result.exceptions)
+        return replace(self, usable=usable)
+
+    def sample(self, rows: Ints) -> Sample:
+        """The labels of these rows. A row with votes appears once for each level that got some."""
+        ranks, weights = self.labels[rows], self.instance.weights[rows].astype(np.float64)
+        if (votes := self.instance.statement.votes) is not None:
+            among, ranks = np.nonzero(votes[rows])
+            rows, weights = rows[among], weights[among] * votes[rows[among], ranks]
+        inputs = self.encoding.inputs(self.values[:, rows])
+        return Sample(inputs, self.encoding.roles, ranks, weights, self.instance.n_levels)
+
+    def precedents(self, rows: Ints, ranks: Ints, ids: list[object] | None = None) -> Precedents:
+        """These rows, at the monotone ``ranks``. Those and the ``ids`` are given for all rows."""
+        points = self.instance.order.point_of_row[rows]
+        _, firsts, counts = np.unique(points, return_index=True, return_counts=True)
+        rows = rows[firsts]
+        named = [] if ids is None else [ids[row] for row in rows.tolist()]
+        values, n_levels = self.values[:, rows], self.instance.n_levels
+        return Precedents(self.encoding.fields, values, ranks[rows], counts, named, n_levels)
+
+    def repair_among(self, rows: Ints) -> Ints:
+        """The ranks that these rows get if they are repaired on their own, and -1 for all others.
+
+        Constraints across rows, and previous labels, are about the whole table and are left out.
+        """
+        statement, order = self.instance.statement, self.instance.order.take(rows)
+        lows, highs = (each[rows] for each in self.instance.bounds.hard())
+        part = Statement(
+            order.stated,
+            Rows(None, len(rows)),
+            statement.scale,
+            self.labels[rows],
+            statement.losses,
+            Weights(statement.weights.units[rows]),
+            None if statement.cost_table is None else statement.cost_table[rows],
+            None if statement.votes is None else statement.votes[rows],
+            RowRules(lower=lows, upper=highs),
+        )
+        ranks = np.full(statement.n_rows, -1)
+        ranks[rows] = solve(Instance(part, order), "auto", "closest", None).ranks
+        return ranks
+
+    def folds(self, count: int, seed: int) -> list[tuple[Ints, Ints]]:
+        """Training rows and held-out rows. Each usable row is held out once."""
+        rows = np.flatnonzero(self.usable)
+        fold = np.random.default_rng(seed).permutation(len(rows)) % count
+        return [(rows[fold != each], rows[fold == each]) for each in range(min(count, len(rows)))]

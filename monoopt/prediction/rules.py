@@ -1,0 +1,142 @@
+"""Decision rules that reproduce the repaired labels.
+
+A rule grows from one row that no rule covers yet. It takes that row's conditions until it covers no row with
+a lower label, sheds those that it can spare, and is loosened as far as the lower rows allow. Rules whose rows
+all have another rule are then dropped. Rules of this form are those of Kotłowski and Słowiński (2009).
+"""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from monoopt.arrays import Bools, Floats, Ints
+from monoopt.errors import LimitError
+from monoopt.model.scale import Scale
+from monoopt.model.types import Level
+from monoopt.prediction.encoding import Field
+from monoopt.prediction.precedents import Precedents
+from monoopt.progress import checkpoint
+
+MAX_CELLS = 2_000_000
+
+Thresholds = dict[int, float]  # the least value that a rule allows on each line that it tests
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A case that is at least as good as every threshold gets at least this level. `str` says it in words.
+
+    Attributes
+    ----------
+    level : Level
+        The least label of the cases that meet the rule.
+    conditions : dict
+        The threshold on each criterion: the least value allowed, or the greatest on a decreasing criterion.
+        None stands for a blank that counts as highest. A blank that is kept apart meets no threshold.
+    segment : dict
+        What must be equal: the value of each segment column, and None for a criterion that must be blank.
+    rows : int
+        How many repaired rows meet the rule.
+    """
+
+    level: Level
+    conditions: dict[Hashable, Any]
+    segment: dict[Hashable, Any]
+    rows: int
+    premise: str = field(repr=False)
+
+    def __str__(self) -> str:
+        return f"if {self.premise}, then at least {self.level}" if self.premise else f"always at least {self.level}"
+
+
+def find_rules(precedents: Precedents, scale: Scale) -> list[Rule]:
+    if precedents.values.size > MAX_CELLS:
+        raise LimitError(
+            f"Rules are found for up to {MAX_CELLS:,} cells of distinct rows, and there are "
+            f"{precedents.values.size:,}. Put the criteria in bands, which also gives fewer rules."
+        )
+    fields, values = precedents.fields, precedents.values
+    criteria = [each for each in fields if each.kind != "segment"]
+    apart = [at for at, each in enumerate(criteria) if each.missing == "apart"]
+    # "This criterion is blank" is one more line that a rule may test.
+    lines = np.vstack([values[: len(criteria)], np.isinf(values[apart])])
+    segments, segment_of = np.unique(values[len(criteria) :], axis=1, return_inverse=True)
+    found = []
+    for number, codes in enumerate(segments.T):
+        members = np.flatnonzero(segment_of == number)
+        own, ranks, counts = lines[:, members], precedents.ranks[members], precedents.counts[members]
+        segment = {each.name: each.decode(code) for each, code in zip(fields[len(criteria) :], codes, strict=True)}
+        for rank in np.unique(ranks[ranks > 0]).tolist():
+            for thresholds in _cover(own[:, ranks == rank], own[:, ranks < rank]):
+                tested = [(criteria[at], least) for at, least in sorted(thresholds.items()) if at < len(criteria)]
+                blank = {criteria[apart[at - len(criteria)]].name: None for at in thresholds if at >= len(criteria)}
+                covered = int(counts[_meets(own, thresholds)].sum())
+                found.append((-rank, -covered, _rule(scale.levels[rank], tested, segment | blank, covered)))
+    return [rule for *_, rule in sorted(found, key=lambda each: each[:2])]
+
+
+def _meets(lines: Floats, thresholds: Thresholds) -> Bools:
+    met = np.ones(lines.shape[1], dtype=bool)
+    for at, least in thresholds.items():
+        met &= lines[at] >= least
+    return met
+
+
+def _cover(wanted: Floats, lower: Floats) -> Iterator[Thresholds]:
+    """Rules that between them cover the ``wanted`` rows, and none of the ``lower`` ones."""
+    wanted, lower = np.ascontiguousarray(wanted), np.ascontiguousarray(lower)
+    steps = [np.unique(line) for line in wanted]
+    heights = sum(np.searchsorted(each, line) / len(each) for each, line in zip(steps, wanted, strict=True))
+    covers = np.zeros(wanted.shape[1], dtype=np.int64)
+    rules: list[tuple[Thresholds, Ints]] = []
+    for row in np.argsort(heights, kind="stable").tolist():
+        if not covers[row]:
+            checkpoint("Finding rules", np.count_nonzero(covers), len(covers))
+            thresholds = _grow(wanted[:, row], wanted.compress(covers == 0, axis=1), lower, steps)
+            rules.append((thresholds, np.flatnonzero(_meets(wanted, thresholds))))
+            covers[rules[-1][1]] += 1
+    for thresholds, rows in sorted(rules, key=lambda rule: len(rule[1])):
+        if covers[rows].min() > 1:
+            covers[rows] -= 1
+        else:
+            yield thresholds
+
+
+def _grow(seed: Floats, uncovered: Floats, lower: Floats, steps: list[Floats]) -> Thresholds:
+    thresholds: Thresholds = {}
+    admitted, kept = lower >= seed[:, None], uncovered >= seed[:, None]
+    while admitted.shape[1]:
+        left, covered = np.count_nonzero(admitted, axis=1), np.count_nonzero(kept, axis=1)
+        purity = np.where(left < admitted.shape[1], covered / (covered + left), -1)
+        at = int(np.lexsort((covered, purity))[-1])
+        thresholds[at] = seed[at]
+        admitted, kept = admitted.compress(admitted[at], axis=1), kept.compress(kept[at], axis=1)
+    failures = sum((lower[at] < least for at, least in thresholds.items()), np.zeros(lower.shape[1], np.int16))
+    # Shedding comes first: a condition that is needed stays so, however the others are loosened.
+    for loosening in (False, True):
+        for at, least in list(thresholds.items()):
+            failures -= lower[at] < least
+            blocking = lower[at, failures == 0]
+            if not len(blocking):
+                del thresholds[at]
+                continue
+            if loosening:
+                thresholds[at] = steps[at][np.searchsorted(steps[at], blocking.max(), "right")]
+            failures += lower[at] < thresholds[at]
+    return thresholds
+
+
+def _rule(level: Level, tested: list[tuple[Field, float]], segment: dict[Hashable, Any], rows: int) -> Rule:
+    def called(name: Hashable) -> str:
+        return f"column {name}" if isinstance(name, int) else str(name)
+
+    conditions = {each.name: each.decode(least) for each, least in tested}
+    words = [f"{called(name)} is {'blank' if value is None else value}" for name, value in segment.items()]
+    for each, _ in tested:
+        value = conditions[each.name]
+        test = "blank" if value is None else f"at {'most' if each.decreasing else 'least'} {value}"
+        or_blank = " (or blank)" * (value is not None and each.missing == "as-highest-label")
+        words.append(f"{called(each.name)} is {test.removesuffix(' 00:00:00')}{or_blank}")
+    return Rule(level, conditions, segment, rows, " and ".join(words))

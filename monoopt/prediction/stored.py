@@ -1,0 +1,192 @@
+"""A predictor as a JSON file. docs/prediction.md describes the format."""
+
+import hashlib
+import json
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import Field as Limits
+
+from monoopt.errors import MonooptError
+from monoopt.model.scale import Scale
+from monoopt.model.values import plain
+from monoopt.prediction.encoding import Encoding, Field, Kind
+from monoopt.prediction.forecast import Forecast
+from monoopt.prediction.logit import Logit
+from monoopt.prediction.precedents import Precedents
+from monoopt.prediction.trees import Trees
+from monoopt.storage.atomic import write_text
+from monoopt.storage.text import read_bytes
+
+FORMAT, VERSION = "monoopt-predictor", 1
+
+Built = TypeVar("Built")
+Scalar = bool | int | float | str
+Count = Annotated[int, Limits(ge=0, lt=2**31)]
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, strict=True)
+
+
+class _Column(_Part):
+    name: Scalar
+    kind: Kind
+    levels: list[Scalar]
+    decreasing: bool
+    missing: Literal["as-lowest-label", "as-highest-label", "apart"] | None
+    typical: float
+    band_starts: list[float]
+
+
+class _Logit(_Part):
+    knots: list[list[float]]
+    heights: list[list[float]]
+    cuts: list[float]
+    slips: Annotated[float, Limits(ge=0, le=1)]
+
+
+class _Trees(_Part):
+    columns: list[list[Count]]
+    splits: list[list[float]]
+    leaves: list[list[float]]
+
+
+class _Rows(_Part):
+    values: list[list[float | None]]
+    ranks: list[Count]
+    counts: list[Count]
+    ids: list[Scalar]
+
+
+class _Content(_Part):
+    label: str
+    levels: list[Scalar]
+    columns: list[_Column]
+    reading: dict[str, Any] | None
+    loss: list[list[Annotated[int, Limits(ge=0, lt=2**63)]]] | None
+    logit: _Logit
+    ensembles: list[_Trees]
+    ensemble_of: list[Count]
+    rows: _Rows
+
+
+def write_predictor(predictor: Any, path: Path) -> None:
+    forecast, precedents = predictor.forecast, predictor.precedents
+    numbers = [each.numbers_of(line) for each, line in zip(precedents.fields, precedents.values, strict=True)]
+    content = {
+        "label": predictor.label,
+        "levels": _scalars(predictor.levels),
+        "columns": [
+            vars(each) | {"name": _scalars([each.name])[0], "levels": _scalars(each.levels)}
+            for each in predictor.encoding.fields
+        ],
+        "reading": predictor.reading,
+        "loss": predictor.loss,
+        "logit": vars(forecast.logit),
+        "ensembles": [vars(each) for each in forecast.ensembles],
+        "ensemble_of": forecast.ensemble_of,
+        "rows": {
+            "values": [np.where(np.isnan(line), np.array(None), line) for line in numbers],
+            "ranks": precedents.ranks,
+            "counts": precedents.counts,
+            "ids": _scalars(precedents.ids),
+        },
+    }
+    text = _compact(content)
+    head = f'"format":"{FORMAT}","version":{VERSION},"sha256":"{_digest(text)}"'
+    write_text(path, f'{{{head},\n"predictor":{text}}}\n')
+
+
+def read_predictor(path: Path, build: Callable[..., Built]) -> Built:
+    def damaged(fault: str) -> MonooptError:
+        return MonooptError(f"{path.name} is damaged: {fault}. Restore it from a copy, or fit again.")
+
+    try:
+        file = json.loads(read_bytes(path))
+    except (ValueError, RecursionError):
+        raise MonooptError(
+            f"{path.name} is not a predictor, or is damaged: it is not complete JSON. Name a file that "
+            "`monoopt fit` or Predictor.save wrote."
+        ) from None
+    if not isinstance(file, dict) or file.get("format") != FORMAT:
+        raise MonooptError(f"{path.name} is not a predictor. Name a file that `monoopt fit` or Predictor.save wrote.")
+    if file.get("version") != VERSION:
+        raise MonooptError(
+            f"{path.name} is a predictor of version {file.get('version')!r}, and this monoopt reads version "
+            f"{VERSION}. Upgrade monoopt, or fit again."
+        )
+    if _digest(_compact(file.get("predictor"))) != file.get("sha256"):
+        raise damaged("its content does not match its checksum")
+    try:
+        content = _Content.model_validate(file["predictor"])
+        predictor: Any = build(*_parts(content))
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise damaged(f"{'.'.join(map(str, first['loc']))}: {first['msg'].lower()}") from None
+    except (ValueError, MonooptError) as error:
+        raise damaged(str(error).rstrip(".")) from None
+    predictor.label, predictor.reading = content.label, content.reading
+    return predictor
+
+
+def _parts(content: _Content) -> tuple[Scale, Encoding, Forecast, Precedents, Any]:
+    """Every size and index is checked, because the compiled code that uses them checks none."""
+    scale, rows, stored = Scale(content.levels), content.rows, content.logit
+    fields = tuple(Field(**vars(each) | {"levels": tuple(each.levels)}) for each in content.columns)
+    encoding, segments = Encoding(fields), [each.kind == "segment" for each in fields]
+    _require(False in segments and segments == sorted(segments), "the criteria do not come first")
+    _require(len(rows.ids) == len(rows.counts) == len(rows.ranks) > 0, "the rows' lists differ in length")
+    _require(max(rows.ranks) < len(scale), "a row's label is not on the scale")
+    numbers = np.array(rows.values, dtype=np.float64).reshape(len(fields), len(rows.ranks))
+    for field, line in zip(fields, numbers, strict=True):
+        known = line if field.missing is None else line[~np.isnan(line)]
+        fits = np.isin(known, range(len(field.levels))) if field.kind in ("level", "segment") else known == known
+        _require(fits.all(), f"column {field.name!r} has a value that it does not allow")
+    values = np.array([field.encode(line) for field, line in zip(fields, numbers, strict=True)])
+    precedents = Precedents(fields, values, np.array(rows.ranks), np.array(rows.counts), [*rows.ids], len(scale))
+
+    sizes = [len(each) for each in stored.knots]
+    _require(len(sizes) == len(encoding.roles) and min(sizes) > 0, "an input has no curve")
+    _require(sizes == [len(each) for each in stored.heights], "a curve's lists differ in length")
+    _require(len(stored.cuts) == len(content.ensemble_of) == len(scale) - 1, "the thresholds do not fit the scale")
+    _require(max(content.ensemble_of, default=0) < max(len(content.ensembles), 1), "an ensemble is absent")
+    logit = Logit([*map(np.array, stored.knots)], [*map(np.array, stored.heights)], np.array(stored.cuts), stored.slips)
+    ensembles = [_trees(each, len(sizes)) for each in content.ensembles]
+    loss = None if content.loss is None else np.array(content.loss).reshape(len(scale), len(scale))
+    forecast = Forecast(logit, ensembles, np.array(content.ensemble_of, dtype=np.int64))
+    return scale, encoding, forecast, precedents, loss
+
+
+def _trees(stored: _Trees, n_inputs: int) -> Trees:
+    trees = Trees(np.array(stored.columns, dtype=np.uint32), np.array(stored.splits), np.array(stored.leaves))
+    _require(trees.leaves.ndim == 2 and trees.leaves.shape[1].bit_count() == 1, "a tree is not complete")
+    inner = (len(trees.leaves), trees.leaves.shape[1] - 1)
+    _require(trees.columns.shape == trees.splits.shape == inner, "a tree is not complete")
+    _require((trees.columns < n_inputs).all(), "a tree reads an input that does not exist")
+    return trees
+
+
+def _require(holds: Any, fault: str) -> None:
+    if not holds:
+        raise ValueError(fault)
+
+
+def _scalars(values: Any) -> list[Scalar]:
+    """What JSON has no type for is stored as its text."""
+    return [
+        each if isinstance(each, int | str) or (isinstance(each, float) and math.isfinite(each)) else str(each)
+        for each in map(plain, values)
+    ]
+
+
+def _compact(content: Any) -> str:
+    return json.dumps(content, separators=(",", ":"), sort_keys=True, default=lambda array: array.tolist())
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
