@@ -39,6 +39,7 @@ def command(
     with working(as_json) as watcher, together():
         from monoopt.cli.job import start, written
         from monoopt.modelfile.predictor_file import save_predictor
+        from monoopt.prediction.validation import cross_validate
         from monoopt.tables.writing import check_format
 
         check_format(rules)
@@ -50,7 +51,7 @@ def command(
         if rules:
             _write_rules(rules, job.data, found)
         repaired = int(predictor.precedents.counts.sum())
-        validation = job.problem.cross_validate(seed) if repaired > 1 else None
+        validation = cross_validate(job.problem._instance, seed) if repaired > 1 else None
 
     if as_json:
         errors = {key: getattr(validation, key, None) for key in ("error", "constant_error", "folds")}
@@ -88,7 +89,9 @@ def _write_rules(target: Path, data: "Dataset", rules: list["Rule"]) -> None:
         return "blank" if tests[name] is None else str(tests[name]).removesuffix(" 00:00:00")
 
     headings = {column.name: f"{column.name} is" for column in data.segments}
-    headings |= {each.name: f"{each.name} at {'most' if each.decreasing else 'least'}" for each in data.criteria}
+    headings |= {
+        each.name: f"{each.name} at {'most' if each.decreasing else 'least'}" for each in data.criteria
+    }
     ranks = np.array([data.label.levels.index(rule.level) for rule in rules], dtype=np.int32)
     columns = [
         ("level", data.label.cells(ranks)),

@@ -42,7 +42,7 @@ def command(
         check_targets([output], filter(None, [source.path, new]))
         predictor = load(source.path)
         cases = read_cases(predictor, new, source.options) if new else None
-        check_format(output, cases and cases.table)
+        check_format(output, cases.table if cases else None)
         if cases is None:
             values, columns = combinations(predictor.precedents)
         else:
@@ -55,7 +55,9 @@ def command(
             write_columns(output, [*columns.items(), *added.items()])
 
     skipped = cases.table.n_rows - len(ranks) if cases else 0
-    sizes = dict(zip(label_of(predictor).spellings, np.bincount(ranks, minlength=len(predictor.levels)), strict=True))
+    sizes = dict(
+        zip(label_of(predictor).spellings, np.bincount(ranks, minlength=len(predictor.levels)), strict=True)
+    )
     if as_json:
         counts = {"rows": len(ranks), "skipped": skipped, "settled": settled, "predicted": sizes}
         say_json(counts | {"warnings": watcher.warnings})

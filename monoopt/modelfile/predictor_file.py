@@ -24,7 +24,7 @@ _KINDS = {"number": "number", "date": "date", "level": "text"}
 
 
 def save_predictor(predictor: Predictor, data: Dataset, path: Path) -> None:
-    """Save a predictor that was fitted on ``data.X``. Its levels are replaced by the label's, rank for rank."""
+    """Save a predictor that was fitted on ``data.X``. It takes the label's levels, rank for rank."""
     saved, criteria = copy(predictor), {each.name: each for each in data.criteria}
     saved.label, saved.scale = data.label.name, Scale(data.label.levels)
     saved.encoding = Encoding(tuple(_banded(each, criteria.get(each.name)) for each in saved.encoding.fields))
@@ -45,7 +45,8 @@ def label_of(predictor: Predictor) -> Label:
     spellings = (predictor.reading or {}).get("spellings")
     if not isinstance(spellings, list) or len(spellings) != len(predictor.levels):
         spellings = list(predictor.levels)
-    return Label(predictor.label, predictor.levels, np.empty(0, np.int32), [str(each) for each in spellings])
+    levels: Any = predictor.levels
+    return Label(predictor.label, levels, np.empty(0, np.int32), [str(each) for each in spellings])
 
 
 def read_cases(predictor: Predictor, path: Path, options: dict[str, Any]) -> NewCases:
@@ -70,7 +71,7 @@ def _headings(path: Path, options: dict[str, Any], positions: list[int]) -> list
     ids = table.column(options["id"], "the id").name if "id" in options else None
     if len(names := [name for name in table.names if name != ids]) != len(positions):
         raise MonooptError(
-            f"The predictor was fitted on an array, so it reads {plural(len(positions), 'column')} by position, "
+            f"Fitted on an array, the predictor reads {plural(len(positions), 'column')} by position, "
             f"and {path.name} has {len(names)}. Keep only those, and perhaps an --id."
         )
     return [names[at] for at in positions]
@@ -79,8 +80,8 @@ def _headings(path: Path, options: dict[str, Any], positions: list[int]) -> list
 def _recorded(field: Field) -> dict[str, Any]:
     if field.kind not in _KINDS:
         raise MonooptError(
-            f"Column {quote(field.name)} holds a {field.kind}, which the command line cannot read. Predict in "
-            "Python, or fit again on numbers."
+            f"Column {quote(field.name)} holds a {field.kind}, which the command line cannot read. Predict "
+            "in Python, or fit again on numbers."
         )
     levels = [str(each) if isinstance(each, bool) else each for each in field.levels]
     return {"kind": _KINDS[field.kind], "missing": field.missing} | ({"levels": levels} if levels else {})

@@ -6,7 +6,7 @@ import numpy as np
 
 from monoopt.arrays import Floats, Ints
 from monoopt.errors import MonooptError
-from monoopt.prediction.sample import Sample
+from monoopt.prediction.sample import Sample, sigmoid
 from monoopt.prediction.trees import Trees
 from monoopt.progress import checkpoint, in_threads
 
@@ -50,7 +50,7 @@ def choose_thresholds(sample: Sample) -> tuple[Ints, Ints]:
 
 
 def boost(sample: Sample, targets: Floats, starts: Floats, seed: int) -> list[Trees]:
-    """An ensemble for each column of ``targets``, which are probabilities. It adds to the log odds ``starts``."""
+    """An ensemble for each column of the probabilities ``targets``. It adds to the log odds ``starts``."""
     lightgbm, inputs = require_lightgbm(), sample.finite_inputs()
     edges = [_edges(values) for values in inputs]
     bins = np.empty(inputs.shape[::-1], dtype=np.float32)
@@ -68,12 +68,24 @@ def boost(sample: Sample, targets: Floats, starts: Floats, seed: int) -> list[Tr
         def report(state: Any) -> None:
             checkpoint("Growing trees", at * _ROUNDS + state.iteration, targets.shape[1] * _ROUNDS)
 
-        target, start = targets[:, at].copy(), starts[:, at].copy()
+        target, intercept = targets[:, at].copy(), _intercept(targets[:, at], starts[:, at], sample.weights)
+        start = starts[:, at] + intercept
         data = lightgbm.Dataset(bins, target, weight=sample.unit_weights, init_score=start)
         model = lightgbm.train(settings, data, _ROUNDS, callbacks=[report]).dump_model()
-        return _as_arrays([tree["tree_structure"] for tree in model["tree_info"]], edges, depth)
+        trees = _as_arrays([tree["tree_structure"] for tree in model["tree_info"]], edges, depth)
+        trees.leaves[0] += intercept
+        return trees
 
     return in_threads(grow, range(targets.shape[1]), len(sample))
+
+
+def _intercept(targets: Floats, starts: Floats, weights: Floats) -> float:
+    """The shift that makes the mean right. LightGBM would find it only if it found a split too."""
+    shift = 0.0
+    for _ in range(6):
+        chances = sigmoid(starts + shift)
+        shift += np.clip(weights @ (targets - chances) / (weights @ (chances * (1 - chances))), -1, 1)
+    return shift
 
 
 def _edges(values: Floats) -> Floats:

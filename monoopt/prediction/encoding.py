@@ -59,8 +59,8 @@ class Field:
         blank = cells.isna().to_numpy()
         if self.missing is None and blank.any():
             raise MonooptError(
-                f"Column {self.name!r} has no value for {rows.name(int(blank.argmax()))}. Fill it in, or drop "
-                f"the row.{'' if self.kind == 'segment' else ' Or fit again, and say how a blank compares.'}"
+                f"Column {self.name!r} has no value for {rows.name(int(blank.argmax()))}. Fill it in, or "
+                "drop the row." + " Or fit again, and say how a blank compares." * (self.kind != "segment")
             )
         numbers = np.full(len(cells), np.nan) if blank.all() else self._numbers(cells)
         for row in np.flatnonzero(np.isnan(numbers) & ~blank)[:1]:
@@ -88,7 +88,9 @@ class Field:
         elif time_kind(distinct) == self.kind:
             numbers = to_seconds(distinct, self.kind)
         else:
-            numbers = [to_seconds([x], self.kind)[0] if time_kind([x]) == self.kind else np.nan for x in distinct]
+            numbers = [
+                to_seconds([x], self.kind)[0] if time_kind([x]) == self.kind else np.nan for x in distinct
+            ]
         return np.append(numbers, np.nan)[codes]
 
 
@@ -110,10 +112,14 @@ class Encoding:
         table = X.to_frame() if isinstance(X, pd.Series) else X
         if not isinstance(table, pd.DataFrame):
             if (cells := as_array(X)).ndim not in (1, 2):
-                raise MonooptError("X must be a table, with a row for each case and a column for each criterion.")
+                raise MonooptError(
+                    "X must be a table, with a row for each case and a column for each criterion."
+                )
             table = pd.DataFrame(cells, copy=False)
         rows, values = Rows(X, len(table), ids=ids), np.empty((len(self.fields), len(table)))
-        for at, position in enumerate(self._positions(list(table.columns), named=table is X) if len(table) else ()):
+        for at, position in enumerate(
+            self._positions(list(table.columns), named=table is X) if len(table) else ()
+        ):
             values[at] = self.fields[at].read(table.iloc[:, position], rows)
         return values, rows
 
@@ -129,8 +135,7 @@ class Encoding:
             )
         if len(given) != len(names):
             raise MonooptError(
-                f"X must have a row for each case and {len(names)} columns, as when the predictor was fitted; "
-                f"it has {len(given)}."
+                f"X must have a row for each case and {len(names)} columns; it has {len(given)}."
             )
         if not unnamed and not named and self.fields[-1].kind == "segment":
             raise MonooptError(f"The segments are found by name. Pass a DataFrame with {listing(names, 30)}.")
@@ -149,7 +154,7 @@ class Encoding:
         return tuple(roles)
 
     def inputs(self, values: Floats) -> Floats:
-        """What the smooth model reads: the values, then a step at the blanks of each field that allows them."""
+        """What the smooth model reads: the values, then a step at the blanks of each field."""
         gapped = [at for at, each in enumerate(self.fields) if each.missing]
         if not gapped:
             return values

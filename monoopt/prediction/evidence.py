@@ -7,11 +7,11 @@ import numpy as np
 from monoopt.arrays import Bools, Floats, Ints
 from monoopt.errors import MonooptError
 from monoopt.model.result import Result
-from monoopt.model.stated_order import Criteria
-from monoopt.model.weights import Weights
-from monoopt.model.rows import Rows
 from monoopt.model.row_rules import RowRules
+from monoopt.model.rows import Rows
+from monoopt.model.stated_order import Criteria
 from monoopt.model.statement import Statement
+from monoopt.model.weights import Weights
 from monoopt.prediction.encoding import Encoding
 from monoopt.prediction.precedents import Precedents
 from monoopt.prediction.sample import Sample

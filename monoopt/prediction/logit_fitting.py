@@ -50,7 +50,8 @@ class _Curve:
         else:
             quantiles = np.quantile(values, np.linspace(0, 1, ramps + 1), method="inverted_cdf")
             self.knots = distinct if len(distinct) <= ramps + 1 else np.unique(quantiles)
-            basis = ((values - self.knots[:-1, None]) / np.diff(self.knots)[:, None]).clip(0, 1)
+            starts, ends = self.knots[:-1, None], self.knots[1:, None]
+            basis = (values.clip(starts, ends) - starts) / (ends - starts)
         self._means = basis.mean(axis=1)
         self.basis = basis - self._means[:, None]
 
@@ -105,7 +106,7 @@ class _Fit:
             return
         variances, size, self.slips = np.ones(len(parts)), len(self.slopes), 0.05
         for step in range(_MOST_STEPS):
-            precision = np.linalg.inv(sum(each * part for each, part in zip(variances, parts, strict=True)))
+            precision = np.linalg.inv(np.tensordot(variances, parts, 1)).astype(np.float64)
             gradient, curvature, sound = self._derivatives()
             gradient[:size] -= precision @ self.slopes
             curvature[:size, :size] += precision
@@ -138,7 +139,7 @@ class _Fit:
         coupling = np.bincount(ranks, bend_lower * dense_upper / share**2, count)
 
         def by_cut(of_lower: Floats, of_upper: Floats) -> Floats:
-            return np.bincount(ranks, of_lower, count)[1:] + np.bincount(ranks, of_upper, count)[:-1]
+            return np.add(np.bincount(ranks, of_lower, count)[1:], np.bincount(ranks, of_upper, count)[:-1])
 
         gradient = np.r_[
             self._basis @ (weights * (1 - lower - upper)), by_cut(-bend_lower / share, bend_upper / share)

@@ -48,7 +48,11 @@ class Rule:
     premise: str = field(repr=False)
 
     def __str__(self) -> str:
-        return f"if {self.premise}, then at least {self.level}" if self.premise else f"always at least {self.level}"
+        return (
+            f"if {self.premise}, then at least {self.level}"
+            if self.premise
+            else f"always at least {self.level}"
+        )
 
 
 def find_rules(precedents: Precedents, scale: Scale) -> list[Rule]:
@@ -67,11 +71,17 @@ def find_rules(precedents: Precedents, scale: Scale) -> list[Rule]:
     for number, codes in enumerate(segments.T):
         members = np.flatnonzero(segment_of == number)
         own, ranks, counts = lines[:, members], precedents.ranks[members], precedents.counts[members]
-        segment = {each.name: each.decode(code) for each, code in zip(fields[len(criteria) :], codes, strict=True)}
+        segment = {
+            each.name: each.decode(code) for each, code in zip(fields[len(criteria) :], codes, strict=True)
+        }
         for rank in np.unique(ranks[ranks > 0]).tolist():
             for thresholds in _cover(own[:, ranks == rank], own[:, ranks < rank]):
-                tested = [(criteria[at], least) for at, least in sorted(thresholds.items()) if at < len(criteria)]
-                blank = {criteria[apart[at - len(criteria)]].name: None for at in thresholds if at >= len(criteria)}
+                tested = [
+                    (criteria[at], least) for at, least in sorted(thresholds.items()) if at < len(criteria)
+                ]
+                blank = {
+                    criteria[apart[at - len(criteria)]].name: None for at in thresholds if at >= len(criteria)
+                }
                 covered = int(counts[_meets(own, thresholds)].sum())
                 found.append((-rank, -covered, _rule(scale.levels[rank], tested, segment | blank, covered)))
     return [rule for *_, rule in sorted(found, key=lambda each: each[:2])]
@@ -93,7 +103,7 @@ def _cover(wanted: Floats, lower: Floats) -> Iterator[Thresholds]:
     rules: list[tuple[Thresholds, Ints]] = []
     for row in np.argsort(heights, kind="stable").tolist():
         if not covers[row]:
-            checkpoint("Finding rules", np.count_nonzero(covers), len(covers))
+            checkpoint("Finding rules", int(np.count_nonzero(covers)), len(covers))
             thresholds = _grow(wanted[:, row], wanted.compress(covers == 0, axis=1), lower, steps)
             rules.append((thresholds, np.flatnonzero(_meets(wanted, thresholds))))
             covers[rules[-1][1]] += 1
@@ -113,7 +123,9 @@ def _grow(seed: Floats, uncovered: Floats, lower: Floats, steps: list[Floats]) -
         at = int(np.lexsort((covered, purity))[-1])
         thresholds[at] = seed[at]
         admitted, kept = admitted.compress(admitted[at], axis=1), kept.compress(kept[at], axis=1)
-    failures = sum((lower[at] < least for at, least in thresholds.items()), np.zeros(lower.shape[1], np.int16))
+    failures = sum(
+        (lower[at] < least for at, least in thresholds.items()), np.zeros(lower.shape[1], np.int16)
+    )
     # Shedding comes first: a condition that is needed stays so, however the others are loosened.
     for loosening in (False, True):
         for at, least in list(thresholds.items()):

@@ -114,7 +114,9 @@ def read_predictor(path: Path, build: Callable[..., Built]) -> Built:
             "`monoopt fit` or Predictor.save wrote."
         ) from None
     if not isinstance(file, dict) or file.get("format") != FORMAT:
-        raise MonooptError(f"{path.name} is not a predictor. Name a file that `monoopt fit` or Predictor.save wrote.")
+        raise MonooptError(
+            f"{path.name} is not a predictor. Name a file that `monoopt fit` or Predictor.save wrote."
+        )
     if file.get("version") != VERSION:
         raise MonooptError(
             f"{path.name} is a predictor of version {file.get('version')!r}, and this monoopt reads version "
@@ -137,7 +139,7 @@ def read_predictor(path: Path, build: Callable[..., Built]) -> Built:
 def _parts(content: _Content) -> tuple[Scale, Encoding, Forecast, Precedents, Any]:
     """Every size and index is checked, because the compiled code that uses them checks none."""
     scale, rows, stored = Scale(content.levels), content.rows, content.logit
-    fields = tuple(Field(**vars(each) | {"levels": tuple(each.levels)}) for each in content.columns)
+    fields = tuple(Field(**vars(each)) for each in content.columns)
     encoding, segments = Encoding(fields), [each.kind == "segment" for each in fields]
     _require(False in segments and segments == sorted(segments), "the criteria do not come first")
     _require(len(rows.ids) == len(rows.counts) == len(rows.ranks) > 0, "the rows' lists differ in length")
@@ -145,17 +147,25 @@ def _parts(content: _Content) -> tuple[Scale, Encoding, Forecast, Precedents, An
     numbers = np.array(rows.values, dtype=np.float64).reshape(len(fields), len(rows.ranks))
     for field, line in zip(fields, numbers, strict=True):
         known = line if field.missing is None else line[~np.isnan(line)]
-        fits = np.isin(known, range(len(field.levels))) if field.kind in ("level", "segment") else known == known
+        fits = (
+            np.isin(known, range(len(field.levels))) if field.kind in ("level", "segment") else known == known
+        )
         _require(fits.all(), f"column {field.name!r} has a value that it does not allow")
     values = np.array([field.encode(line) for field, line in zip(fields, numbers, strict=True)])
-    precedents = Precedents(fields, values, np.array(rows.ranks), np.array(rows.counts), [*rows.ids], len(scale))
+    precedents = Precedents(
+        fields, values, np.array(rows.ranks), np.array(rows.counts), [*rows.ids], len(scale)
+    )
 
     sizes = [len(each) for each in stored.knots]
     _require(len(sizes) == len(encoding.roles) and min(sizes) > 0, "an input has no curve")
     _require(sizes == [len(each) for each in stored.heights], "a curve's lists differ in length")
-    _require(len(stored.cuts) == len(content.ensemble_of) == len(scale) - 1, "the thresholds do not fit the scale")
+    _require(
+        len(stored.cuts) == len(content.ensemble_of) == len(scale) - 1, "the thresholds do not fit the scale"
+    )
     _require(max(content.ensemble_of, default=0) < max(len(content.ensembles), 1), "an ensemble is absent")
-    logit = Logit([*map(np.array, stored.knots)], [*map(np.array, stored.heights)], np.array(stored.cuts), stored.slips)
+    logit = Logit(
+        [*map(np.array, stored.knots)], [*map(np.array, stored.heights)], np.array(stored.cuts), stored.slips
+    )
     ensembles = [_trees(each, len(sizes)) for each in content.ensembles]
     loss = None if content.loss is None else np.array(content.loss).reshape(len(scale), len(scale))
     forecast = Forecast(logit, ensembles, np.array(content.ensemble_of, dtype=np.int64))
@@ -179,7 +189,9 @@ def _require(holds: Any, fault: str) -> None:
 def _scalars(values: Any) -> list[Scalar]:
     """What JSON has no type for is stored as its text."""
     return [
-        each if isinstance(each, int | str) or (isinstance(each, float) and math.isfinite(each)) else str(each)
+        each
+        if isinstance(each, int | str) or (isinstance(each, float) and math.isfinite(each))
+        else str(each)
         for each in map(plain, values)
     ]
 

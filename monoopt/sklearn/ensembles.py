@@ -5,7 +5,7 @@ import inspect
 import pandas as pd
 
 from monoopt.errors import MonooptError
-from monoopt.sklearn.reading import to_pandas
+from monoopt.prediction.frames import to_pandas
 
 
 def refuse_renumbered_labels() -> None:
