@@ -1,10 +1,17 @@
+import datetime
+import gzip
 import itertools
 import pickle
+import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from imblearn.pipeline import make_pipeline
+from sklearn.base import clone
+from sklearn.ensemble import BaggingClassifier, VotingClassifier
 from sklearn.model_selection import GridSearchCV, KFold, cross_validate
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, check_estimator
@@ -37,7 +44,7 @@ def noisy(seed, rows=40, levels=4):
     return X, np.clip(np.rint(X @ [1, -1, 1] / 3 + rng.normal(1, 1, rows)), 0, levels - 1).astype(int)
 
 
-@pytest.mark.parametrize("rule", ["boosting", "middle"])
+@pytest.mark.parametrize("rule", ["boosting", "middle", "median"])
 @pytest.mark.parametrize("loss", ["l1", "zero-one", "squared", lambda old, new: abs(old - new) + (new > old)])
 def test_predictions_are_monotone_and_lie_in_the_tightest_intervals(rule, loss):
     X, y = noisy(0)
@@ -126,3 +133,86 @@ def test_a_grid_search_finds_the_direction_on_a_scale_of_words():
     model = MonotoneClassifier(levels=levels, rule="middle")
     search = GridSearchCV(model, {"decreasing": [[0], [1], [2]]}, cv=3, error_score="raise")
     assert search.fit(X, np.array(levels)[ranks]).best_params_ == {"decreasing": [1]}
+
+
+@pytest.mark.parametrize("rule", ["boosting", "middle", "median"])
+def test_rows_compare_only_within_a_segment(rule):
+    X = pd.DataFrame({"region": ["north", "north", "south", "south"], "debt": [2, 1, 2, 1]})
+    y = [1, 2, 0, 1]
+    for table, names in ((X, ("region", "debt")), (X.to_numpy(), (0, 1))):
+        model = MonotoneClassifier(rule=rule, segments=names[0], decreasing=names[1]).fit(table, y)
+        assert model.predict(table).tolist() == y
+    assert [each.tolist() for each in model.predict_interval([["south", 0]])] == [[1], [2]]
+    with pytest.raises(ValueError, match="'east' at position 0"):
+        model.predict([["east", 1]])
+
+
+def test_level_probabilities_are_those_of_the_predictor():
+    X, y = noisy(3)
+    model = MonotoneClassifier(decreasing=[1]).fit(X, y)
+    assert not hasattr(model, "predict_proba")
+    assert np.allclose(
+        model.level_probabilities(X), monoopt.Problem(X, y, decreasing=[1]).fit().probabilities(X)
+    )
+    assert model.fit(X, 0 * y).level_probabilities(X).shape == (40, 1)
+
+
+def test_the_released_rules_need_no_lightgbm(monkeypatch):
+    monkeypatch.setitem(sys.modules, "lightgbm", None)
+    model = MonotoneClassifier().fit([[1], [2]], [0, 1])
+    assert model.predict([[3]]).tolist() == [1]
+    with pytest.raises(monoopt.MonooptError, match="LightGBM"):
+        model.level_probabilities([[3]])
+
+
+def test_a_released_pickle_can_be_cloned_and_says_what_it_lacks():
+    stored = Path(__file__).parent / "released" / "e2a6116" / "classifier-middle.pickle.gz"
+    model = pickle.loads(gzip.decompress(stored.read_bytes()))
+    assert clone(model).segments == ()
+    assert b"monoopt.sklearn." not in pickle.dumps(model)
+    with pytest.raises(monoopt.MonooptError, match="Fit it again"):
+        model.level_probabilities(pd.DataFrame({"income": [1], "arrears": [1]}))
+
+
+DAYS = np.arange(1, 4).astype("timedelta64[D]")[:, None]
+DATES = np.datetime64("2020-01-01") + DAYS
+
+
+@pytest.mark.parametrize(
+    ("fitted", "asked"),
+    [
+        (DAYS, DAYS.astype("timedelta64[s]")),
+        (DATES, DATES.astype("datetime64[ns]")),
+        (DATES.tolist(), DATES),
+        (pd.DataFrame(DAYS.astype("timedelta64[s]")), pd.DataFrame(DAYS.astype("timedelta64[ms]"))),
+        (pd.DataFrame(DATES.tolist()), pd.DataFrame(DATES.astype("datetime64[s]"))),
+        ([[datetime.time(hour)] for hour in (8, 9, 10)],) * 2,
+    ],
+)
+def test_times_are_compared_whatever_their_type_and_unit(fitted, asked):
+    assert MonotoneClassifier(rule="middle").fit(fitted, [0, 1, 2]).predict(asked).tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda model: VotingClassifier([("only", model)]),
+        lambda model: BaggingClassifier(model, random_state=0),
+    ],
+)
+def test_an_ensemble_may_not_sort_ordered_labels(wrap):
+    X, ranks = np.arange(12)[:, None], np.arange(12) // 6
+    ensemble = wrap(MonotoneClassifier(rule="middle"))
+    with pytest.raises(ValueError, match=r"loses their order \['low', 'high'\]"):
+        ensemble.fit(X, pd.Series(pd.Categorical.from_codes(ranks, ["low", "high"], ordered=True)))
+    for y in (ranks, pd.Categorical.from_codes(ranks, ["a", "b"], ordered=True)):
+        assert ensemble.fit(X, y).predict([[0], [11]]).tolist() == [y[0], y[11]]
+
+
+def test_polars_is_read_as_pandas_is():
+    cover = pl.Series(["none", "some", "full"], dtype=pl.Enum(["none", "some", "full"]))
+    X = pl.DataFrame({"debt": [9, 5, 1], "cover": cover})
+    y = pl.Series("rating", list("CBA"), dtype=pl.Enum(list("CBA")))
+    model = MonotoneClassifier(decreasing=["debt"], rule="middle").fit(X, y)
+    assert (model.predict(X).tolist(), model.result_.loss) == (list("CBA"), 0)
+    assert MonotoneRelabeler(decreasing=["debt"]).fit_resample(X, y)[1].tolist() == list("CBA")

@@ -38,7 +38,8 @@ class Relabeling(TableEstimator):
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__({"segments": (), **state})  # pickles of the first release have none
 
-    def _relabel(self, X: Any, y: Any, sample_weight: Any) -> tuple[Floats, Problem]:
+    def _relabel(self, X: Any, y: Any, sample_weight: Any) -> tuple[Floats, list[Any], Problem]:
+        """The numbers, what the problem calls their columns, and the problem."""
         values, names = self._read_training(X, self.segments)
         if y is None:
             raise MonooptError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
@@ -56,7 +57,7 @@ class Relabeling(TableEstimator):
         table = values if names is None else pd.DataFrame(values, index, names)
         problem = Problem(table, y, self.loss, weights, self.levels, self.decreasing, segments=self.segments)
         self.result_ = problem.solve(solver=self.solver, pick=self.pick)
-        return values, problem
+        return values, list(range(values.shape[1]) if names is None else names), problem
 
 
 class MonotoneRelabeler(Relabeling):
