@@ -49,6 +49,7 @@ _HOMES = {
     "model.result": ["Result"],
     "modelfile.opening": ["open_model"],
     "prediction.predictor": ["load"],
+    "regression.audit": ["audit"],
     "regression.fitting": ["regress"],
     "problem": ["Problem", "count_lower_sets", "relabel", "sample_monotone"],
 }

@@ -15,7 +15,7 @@ def check_size(rows: int = 0, criteria: int = 0, levels: int = 0) -> None:
     for count, limit, what, way_out in (
         (rows, MAX_ROWS, "rows", "Split the table into segments and solve each."),
         (criteria, MAX_CRITERIA, "criteria", "Name the columns that are criteria."),
-        (levels, MAX_LEVELS, "levels", "Group the label's values into classes."),
+        (levels, MAX_LEVELS, "levels", "Group them into classes, or for a measurement use regress or audit."),
         (rows * criteria, MAX_CELLS, "cells of criteria", "Use fewer rows or criteria."),
     ):
         if count > limit:

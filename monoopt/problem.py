@@ -15,7 +15,7 @@ from monoopt.model.result import Result
 from monoopt.model.rows import Rows
 from monoopt.model.stated_order import state_order
 from monoopt.model.statement import state_problem
-from monoopt.model.summary import describe
+from monoopt.model.summary import describe, headline
 from monoopt.model.values import listed
 
 if TYPE_CHECKING:
@@ -96,6 +96,9 @@ class Problem:
         self.n_rows, self.scale, self.levels = statement.n_rows, statement.scale, statement.scale.levels
         self.observed, self.constraints = statement.observed, constraints
         self.loss_matrix = statement.losses[0].matrix if costs is None else None
+
+    def __repr__(self) -> str:
+        return f"Problem({headline(self._statement)})"
 
     def __getstate__(self) -> dict[str, Any]:
         """What was derived from the statement is derived again."""
@@ -237,6 +240,11 @@ class Problem:
         from monoopt.prediction.fitting import fit
 
         return fit(self._instance, seed)
+
+    def cross_validate(self, seed: int = 0) -> Any:
+        from monoopt.prediction.validation import cross_validate
+
+        return cross_validate(self._instance, seed)
 
     def suspects(self, features: Any = None, probabilities: Any = None, seed: int = 0) -> pd.DataFrame:
         from monoopt.prediction.suspects import find_suspects

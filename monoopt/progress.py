@@ -76,6 +76,14 @@ def checkpoint(task: str, done: float, total: float) -> None:
         listener(task, done, total)
 
 
+def watched(task: str, items: Sequence[Item]) -> Iterator[Item]:
+    """The items, with a checkpoint now and then."""
+    for done, item in enumerate(items):
+        if done % 1024 == 0:
+            checkpoint(task, done, len(items))
+        yield item
+
+
 def thread_count(size: int) -> int:
     """How many threads suit work on ``size`` rows: MONOOPT_THREADS, or else one for each core."""
     if size < _WORTH_A_THREAD or _cancelled.get() is not None:

@@ -5,21 +5,15 @@ import numpy as np
 from monoopt.messages import plural
 from monoopt.model.columns import Column
 from monoopt.model.loss import Loss
-from monoopt.model.stated_order import Criteria
+from monoopt.model.stated_order import Criteria, StatedOrder
 from monoopt.model.statement import Statement
 
 _UNLABELLED = {"skip": "left out", "predict": "labelled by a monotone model, which is an estimate"}
 
 
 def describe(statement: Statement) -> dict[str, str]:
-    order, rules = statement.order, statement.rules
-    facts = {"Scale": f"{statement.scale} (lowest to highest)"}
-    if isinstance(order, Criteria):
-        facts["Criteria"] = ", ".join(map(_criterion, order.columns))
-        facts["Segments"] = ", ".join(str(column.name) for column in order.segments)
-        facts["Blanks"] = "; ".join(_blanks(column) for column in order.columns if column.blank is not None)
-    else:
-        facts["Order"] = f"a graph with {plural(len(order.tails), 'edge')}"
+    rules = statement.rules
+    facts = {"Scale": f"{statement.scale} (lowest to highest)"} | describe_order(statement.order)
     losses = ["a cost table"] * (statement.cost_table is not None)
     losses += [_in_level_names(loss, statement.scale.levels) for loss in statement.losses]
     facts["Loss"] = losses[0] + ", summed over each row's votes" * (statement.votes is not None)
@@ -41,6 +35,31 @@ def describe(statement: Statement) -> dict[str, str]:
         treatment = _UNLABELLED.get(statement.unlabelled, "labelled from the others")
         facts["Unlabelled"] = f"{plural(unlabelled, 'row')}, {treatment}"
     return {heading: text for heading, text in facts.items() if text}
+
+
+def describe_order(order: StatedOrder) -> dict[str, str]:
+    if not isinstance(order, Criteria):
+        return {"Order": f"a graph with {plural(len(order.tails), 'edge')}"}
+    facts = {
+        "Criteria": ", ".join(map(_criterion, order.columns)),
+        "Segments": ", ".join(str(column.name) for column in order.segments),
+        "Blanks": "; ".join(_blanks(column) for column in order.columns if column.blank is not None),
+    }
+    return {heading: text for heading, text in facts.items() if text}
+
+
+def headline(statement: Statement) -> str:
+    order, facts = statement.order, [plural(statement.n_rows, "row")]
+    if isinstance(order, Criteria):
+        facts.append("1 criterion" if len(order.columns) == 1 else f"{len(order.columns)} criteria")
+    else:
+        facts.append(plural(len(order.tails), "edge"))
+    losses = ["table"] * (statement.cost_table is not None) + [loss.name for loss in statement.losses]
+    facts += [f"levels {statement.scale}", f"loss {' then '.join(losses)}"]
+    facts += [
+        name.lower() for name in ("Caps", "Bounds", "Exemptions", "Decisions") if name in describe(statement)
+    ]
+    return ", ".join(facts + [plural(len(statement.constraints), "constraint")] * bool(statement.constraints))
 
 
 def forbidden_move(kind: str, steps: int) -> str:

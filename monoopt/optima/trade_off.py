@@ -2,10 +2,12 @@
 
 import warnings
 
-from monoopt.errors import MonooptError, MonooptWarning
+from monoopt.errors import MonooptError, MonooptWarning, TimeLimitError
 from monoopt.model.result import Result
-from monoopt.progress import checkpoint, limit_time, seconds_left
+from monoopt.optima.convex_hull import Hull
+from monoopt.progress import checkpoint, limit_time, no_time_limit, seconds_left
 from monoopt.solvers.choice import choose
+from monoopt.solvers.costs import Costs
 from monoopt.solvers.instance import Instance
 from monoopt.solvers.integer.search import Search
 from monoopt.solvers.integer.stages import best_of, pursue, search_in_stages
@@ -27,7 +29,8 @@ def trade_off(instance: Instance, time_limit: float | None) -> list[Result]:
         cheapest = search_in_stages(instance, [loss], solver)
         first = search = cheapest[0]
         points, least_changes = [first], int(fewest[0].cost)
-        most_changes = budget = _count_changes(instance, first)
+        most_changes = budget = _count_changes(changes, first)
+        hull = _hull(instance, changes, fewest[0], first) if budget > least_changes else None
         while budget > least_changes:
             if seconds_left() > 0:
                 checkpoint("Tracing the trade-off", most_changes - budget, most_changes - least_changes)
@@ -35,12 +38,24 @@ def trade_off(instance: Instance, time_limit: float | None) -> list[Result]:
                 _warn_of_gap(least_changes, budget)
                 budget = least_changes + 1
             search = _under_budget(instance, search, SideRule(changes, budget - 1), fewest)
-            pursue(search, solver)
+            with no_time_limit():
+                search.leads, priced = hull.at(budget - 1) if hull else (search.leads, None)
+            search.raise_bound(priced.bound if priced else search.bound)
+            pursue(search, solver, priced)
             while points and points[-1].cost >= search.cost:
                 points.pop()
             points.append(search)
-            budget = _count_changes(instance, search)
+            budget = _count_changes(changes, search)
     return [checked_result(instance, best_of([each]), solver.name, int(each.bound)) for each in points[::-1]]
+
+
+def _hull(instance: Instance, changes: Costs, fewest: Search, cheapest: Search) -> Hull | None:
+    if instance.side_rules or not (fewest.settled and cheapest.settled):
+        return None
+    try:
+        return Hull(instance, changes, best_of([fewest]), best_of([cheapest]))
+    except TimeLimitError:
+        return None
 
 
 def _under_budget(instance: Instance, looser: Search, budget: SideRule, fewest: list[Search]) -> Search:
@@ -50,8 +65,8 @@ def _under_budget(instance: Instance, looser: Search, budget: SideRule, fewest: 
     return search
 
 
-def _count_changes(instance: Instance, search: Search) -> int:
-    return instance.distance("zero-one").total(best_of([search])[instance.order.point_of_row])
+def _count_changes(changes: Costs, search: Search) -> int:
+    return changes.total(best_of([search])[search.order.point_of_row])
 
 
 def _warn_of_gap(fewest: int, most: int) -> None:

@@ -162,8 +162,11 @@ def _partitions(stated: Criteria) -> list[Column]:
     return [*stated.segments, *(Column(each.name, each.blank) for each in apart if each.blank is not None)]
 
 
-def sum_dominating(places: Ints, weights: Ints, queries: Ints) -> Ints:
-    """For each query, the total weight of the places that are at least as high in every coordinate."""
+def sum_dominating(places: Ints, weights: Ints, queries: Ints, enough: int = 2**63 - 1) -> Ints:
+    """For each query, the total weight of the places that are at least as high in every coordinate.
+
+    A total may be cut short once it reaches ``enough``.
+    """
     held = np.flatnonzero(weights)
     tree = index(places[held])
     floors, totals = dominance.summarise_lanes(tree, weights[held])
@@ -171,7 +174,9 @@ def sum_dominating(places: Ints, weights: Ints, queries: Ints) -> Ints:
     in_slices(
         "Counting pairs",
         len(queries),
-        lambda start, stop: dominance.sum_above(tree, floors, totals, queries[start:stop], sums[start:stop]),
+        lambda start, stop: dominance.sum_above(
+            tree, floors, totals, queries[start:stop], enough, sums[start:stop]
+        ),
         _SLICE // 16,
     )
     return sums

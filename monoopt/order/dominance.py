@@ -122,13 +122,13 @@ def _sum_lanes(totals: Ints, block: int, lanes: int) -> int:
 
 
 @kernel
-def sum_above(tree: Tree, floors: Ints, totals: Ints, queries: Ints, sums: Ints) -> None:
+def sum_above(tree: Tree, floors: Ints, totals: Ints, queries: Ints, enough: int, sums: Ints) -> None:
     """For each query, the weight of the points above it. A lane wholly above is counted unopened."""
     boxes, first_child, _ = tree
     stack = np.empty(8 * LANES, np.int64)
     for row in range(len(queries)):
         total, height, stack[0] = 0, 1, 0
-        while height > 0:
+        while height > 0 and total < enough:
             height -= 1
             block = stack[height]
             whole = lanes_above(floors, block, queries, row)

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
-import numpy as np
-
 from monoopt.arrays import Ints
 from monoopt.order.base import Order
 from monoopt.solvers.costs import Costs
@@ -64,24 +62,11 @@ class Solver(ABC):
 
     def picked(self, instance: Instance, pick: str) -> Ints:
         """The points' ranks in the optimum that ``pick`` names."""
-        objectives = instance.objectives + instance.proposals()
-        if pick == "closest" and instance.observed.max() >= 0:
-            distance = instance.distance()
-            objectives += [distance] * (
-                not any(_ranks_alike(each, distance, instance) for each in objectives)
-            )
+        objectives = (
+            instance.objectives + instance.proposals() + (instance.closeness() if pick == "closest" else [])
+        )
         keep: Keep = "highest" if pick == "highest" else "lowest"
         return self.optimum(instance.order, objectives, instance.box, keep)
 
     def lowest_and_highest(self, instance: Instance) -> Box:
         return self.extremes(instance.order, instance.objectives, instance.box)
-
-
-def _ranks_alike(costs: Costs, distance: Costs, instance: Instance) -> bool:
-    """Is this objective a multiple of the distance, so that the distance cannot tell its optima apart?"""
-    weights = costs.weights if instance.exempt is None else costs.weights[~instance.exempt]
-    return (
-        np.array_equal(costs.table, distance.table)
-        and np.array_equal(costs.kinds, distance.kinds)
-        and (not len(weights) or weights.min() == weights.max() > 0)
-    )

@@ -68,6 +68,18 @@ class Instance:
         labels = self.observed if labels is None else labels
         return self.as_reported(Costs.of_labels(make_loss(name, self.scale).matrix, labels))
 
+    def closeness(self) -> list[Costs]:
+        """The distance from the observed labels, unless a loss is a multiple of it and leaves it no say."""
+        if self.observed.max() < 0:
+            return []
+        distance = self.distance()
+        weights = self.weights if self.exempt is None or self.exempt.all() else self.weights[~self.exempt]
+        is_repeated = weights.min() == weights.max() > 0 and any(
+            np.array_equal(costs.table, distance.table) and np.array_equal(costs.kinds, distance.kinds)
+            for costs in self.losses
+        )
+        return [] if is_repeated else [distance]
+
     def proposals(self) -> list[Costs]:
         """The number of open lines whose earlier proposal is not kept, if there are such lines."""
         if not (decided := self.statement.rules.decisions) or not len(decided.proposed):

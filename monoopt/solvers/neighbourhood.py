@@ -8,12 +8,14 @@ import numpy as np
 from monoopt.arrays import Ints
 from monoopt.errors import SolverError
 from monoopt.order.base import Order
+from monoopt.order.criteria import sum_dominating
 from monoopt.order.traversal import group_by
 from monoopt.progress import checkpoint
 from monoopt.solvers import node_gains, reduced_costs
 from monoopt.solvers.base import Solver
 from monoopt.solvers.costs import Costs
 from monoopt.solvers.nodes import Nodes
+from monoopt.solvers.propagation import Box
 
 # Up to this many points, writing out the whole order costs less than first finding those that can move.
 _FEW_POINTS = 200
@@ -58,12 +60,14 @@ class Neighbourhood:
     The network's members count from 0, and ``points``, ``thresholds`` and ``gains`` describe them.
     """
 
-    def __init__(
-        self, order: Order, costs: Costs, box: tuple[Ints, Ints], budget: int, solver: Solver
-    ) -> None:
+    def __init__(self, order: Order, costs: Costs, box: Box, budget: int, solver: Solver) -> None:
         self.order, self.budget = order, budget
-        if budget == 0 and order.n_points > _FEW_POINTS:
-            box = solver.extremes(order, [costs], box)
+        if order.n_points > _FEW_POINTS:
+            box = (
+                _within_reach(order, costs, box, budget, solver)
+                if budget
+                else solver.extremes(order, [costs], box)
+            )
         nodes = Nodes.all_between(order, costs.by_point(order), *box)
         nodes.written_out = True
         _, values, rest = _optimal_network(nodes, solver).narrowed(budget)
@@ -84,6 +88,27 @@ class Neighbourhood:
     def check(self, bits: Ints, excess: Ints) -> None:
         if not node_gains.are_upper_sets(bits, self.network.arcs, self.gains, self._best_gain - excess):
             raise SolverError("A listed labeling is not monotone, or its loss is not the one claimed.")
+
+
+def _within_reach(order: Order, costs: Costs, box: Box, budget: int, solver: Solver) -> Box:
+    """A box round the labelings within the budget, by reduced costs, without writing the order out.
+
+    A labeling pays the excess of each false node, the room of each true one, and the flow on each arc whose
+    ends differ. A false node makes all below it false, so it pays their excess too.
+    """
+    nodes = Nodes.all_between(order, costs.by_point(order), *box)
+    if not len(nodes) or not nodes.implicit:
+        return box
+    dual = solver.cut(nodes)
+    excess, tied = nodes.excess(dual), dual.arcs[dual.amounts > budget]
+    fixed = []
+    for downwards, prices in (False, excess.clip(0)), (True, (-excess).clip(0)):
+        places, dear = nodes.places(mirrored=not downwards), prices > budget
+        dear[~dear] = sum_dominating(places, prices, places[~dear], enough=budget + 1) > budget
+        fixed.append(nodes.implied(dear, tied, downwards))
+    lows, highs = box[0].copy(), box[1].copy()
+    node_gains.tighten(nodes.points, nodes.thresholds, fixed[0], fixed[1], lows, highs)
+    return lows, highs
 
 
 def _optimal_network(nodes: Nodes, solver: Solver) -> Network:

@@ -37,8 +37,7 @@ def test_crosscheck_fails_on_any_difference(ranks, difference, monkeypatch):
 
 
 def test_crosscheck_says_what_it_left_out():
-    rng = np.random.default_rng(0)
-    found = monoopt.Problem(rng.random((5001, 2)), rng.integers(4, size=5001)).crosscheck()
+    found = monoopt.Problem(np.arange(2001) % 9, np.arange(2001) % 10).crosscheck()
     assert found.agree
     assert (list(found.solvers), list(found.skipped)) == (
         ["flow", "highs", "pulp", "certificate"],
@@ -59,7 +58,7 @@ def test_the_check_of_monotonicity_finds_any_single_slip(seed):
         assert order.is_monotone(ranks) == (not (is_below & (ranks[:, None] > ranks)).any())
 
 
-@pytest.mark.parametrize("solver", ["flow", "highs"])
+@pytest.mark.parametrize("solver", ["flow", "highs", "pulp", "networkx"])
 def test_a_time_limit_without_labels_is_an_error(solver):
     with pytest.raises(monoopt.TimeLimitError):
         monoopt.relabel([1, 2], [1, 0], solver=solver, time_limit=1e-9)

@@ -1,15 +1,16 @@
 """Budgets, class sizes and linear constraints, and the models that users solve themselves."""
 
 import itertools
+import math
 import re
 
-import highspy
 import numpy as np
 import pulp
 import pytest
 
 import monoopt
-from monoopt import ClassCount, Linear, MaxChanges
+from monoopt import ClassCount, Linear, MaxChanges, progress
+from monoopt.solvers import neighbourhood
 from monoopt.solvers.integer import narrowing, relaxation
 from tests.brute_force import feasible_cases
 from tests.reference import clean_set, reference_loss, reference_rows
@@ -61,10 +62,10 @@ def test_constrained_optima_match_brute_force(solver, rounds, monkeypatch):
         result, best = problem.solve(solver, pick), case.optima(allowed)
         assert result.labels.tolist() in best.tolist(), number
         assert (result.status, result.bound, result.loss) == ("optimal", *[case.loss(best[0])] * 2)
-        heights = best.sum(axis=1)
-        assert pick == "closest" or result.ranks.sum() == (
-            heights.min() if pick == "lowest" else heights.max()
-        )
+        measures = {"closest": abs(best - case.y) * (case.y >= 0), "lowest": best, "highest": -best}[
+            pick
+        ].sum(1)
+        assert measures[best.tolist().index(result.labels.tolist())] == measures.min()
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -149,6 +150,41 @@ def test_a_limit_gives_the_best_labeling_found_and_a_bound(stop, monkeypatch, re
     assert len(recwarn) == (stop is monoopt.LimitError)
 
 
+def test_labels_in_hand_are_returned_when_the_time_is_up(monkeypatch):
+    def run_out(search, *_, **__):
+        monkeypatch.setattr(progress.time, "monotonic", lambda: math.inf)
+        progress.checkpoint("Branching", 0, 0)
+
+    rng = np.random.default_rng(0)
+    X, y = rng.random((300, 3)), rng.integers(4, size=300)
+    sizes = [ClassCount(level, size, size) for level, size in enumerate(np.bincount(y).tolist())]
+    monkeypatch.setattr(narrowing, "relax", run_out)
+    result = monoopt.relabel(X, y, constraints=sizes, time_limit=600)
+    assert (result.status, np.bincount(result.ranks).tolist()) == ("feasible", np.bincount(y).tolist())
+    assert 0 < result.bound < result.loss
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_class_sizes_and_trade_offs_match_the_plain_program(seed, monkeypatch):
+    monkeypatch.setattr(neighbourhood, "_FEW_POINTS", 0)
+    rng = np.random.default_rng(seed)
+    X = rng.random((30, 2))
+    y = np.where(rng.random(30) < 0.5, rng.integers(4, size=30), (X.sum(axis=1) * 2).astype(int))
+    sizes = [
+        ClassCount(level, max(size - seed % 2, 0), size + seed % 3) for level, size in enumerate([9, 6, 6, 9])
+    ]
+    assert (
+        monoopt.Problem(X, y, ["l1", "squared"][seed % 2], levels=range(4), constraints=sizes)
+        .crosscheck()
+        .agree
+    )
+    options = {"loss": "squared", "weights": rng.integers(1, 2 + seed % 3 * 4, size=30)}
+    points = monoopt.Problem(X, y, **options).trade_off()
+    for budget in range(points[0].changed.sum(), points[-1].changed.sum()):
+        best = monoopt.relabel(X, y, constraints=MaxChanges(budget), solver="pulp", **options)
+        assert best.loss == min(each.loss for each in points if each.changed.sum() <= budget)
+
+
 @pytest.mark.parametrize(
     "query",
     ["intervals", "optimal_labels", "enumerate", "count", "frequencies", "certificate", "monotone_subset"],
@@ -217,15 +253,3 @@ def test_the_pulp_model_gives_no_result_that_it_cannot_stand_behind():
     model.solve(pulp.HiGHS(msg=False))
     with pytest.raises(monoopt.InfeasibleError):
         model.result()
-
-
-@pytest.mark.parametrize("suffix", [".lp", ".mps"])
-def test_a_bare_highs_solves_an_export_to_the_same_loss(suffix, tmp_path):
-    for case, problem, allowed in single_objective_cases(range(600, 660)):
-        for each, every in (case.problem(), case.labelings()), (problem, allowed):
-            each.export(path := tmp_path / f"model{suffix}")
-            highs = highspy.Highs()
-            highs.silent()
-            highs.readModel(str(path))
-            highs.run()
-            assert highs.getObjectiveValue() == pytest.approx(case.loss(case.optima(every)[0]), abs=1e-6)

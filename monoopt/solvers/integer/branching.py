@@ -53,7 +53,7 @@ def _run(search: Search, program: Program, objective: Ints, to_beat: float, thro
         model.setOptionValue("mip_max_nodes", _NODES_FOR_A_SUGGESTION)
     status = highs_model.run_branching(model)
     if model.getSolution().value_valid:
-        ranks = program.ranks(np.array(model.getSolution().col_value)[columns])
-        if search.order.is_monotone(ranks):
-            search.offer(ranks)
+        values = np.array(model.getSolution().col_value)[columns] > 0.5
+        if np.all(np.diff(values[program.nodes.arcs].astype(np.int8)) >= 0):
+            search.offer(program.ranks(values))
     return math.inf if status == Status.kInfeasible else highs_model.whole_bound(model)

@@ -3,21 +3,23 @@
 from monoopt.solvers.base import Solver
 from monoopt.solvers.choice import named
 from monoopt.solvers.integer.branching import branch
+from monoopt.solvers.integer.class_sizes import search_by_threshold
 from monoopt.solvers.integer.exact_branching import branch_exactly
 from monoopt.solvers.integer.relaxation import Priced, relax, span
 from monoopt.solvers.integer.search import Search
 from monoopt.solvers.propagation import Box
 
 
-def settle(search: Search, solver: Solver) -> Priced | None:
-    """Return the best prices, if any were sought."""
-    priced = None
+def settle(search: Search, solver: Solver, priced: Priced | None = None) -> Priced | None:
+    """Return the best prices, if any were sought. The caller may know them already."""
     if solver.capabilities.plain_program:  # without the flow, so that a cross-check means something
         branch(search, search.box, through_pulp=True)
-    else:
-        priced = relax(search)
-        if not search.settled:
+    elif priced is None:
+        search_by_threshold(search, lambda part: settle(part, solver))
+        priced = None if search.settled else relax(search)
+        if priced and not search.settled:
             _search_ties(search, priced)
+    if priced:
         if not search.settled and search.cost - search.bound > 1 and not search.is_beyond_floats:
             branch(search, priced.box_up_to(search, search.bound), outside=search.bound + 1)
         if not search.settled:

@@ -10,6 +10,7 @@ import pulp
 from monoopt.arrays import Array, Ints
 from monoopt.errors import InfeasibleError, MonooptError
 from monoopt.model.result import Result
+from monoopt.progress import watched
 from monoopt.solvers.choice import named
 from monoopt.solvers.instance import Instance
 from monoopt.solvers.integer.program import Program, common_factor, rule_names
@@ -130,7 +131,9 @@ def built_by_pulp(program: Program, objective: Array, rules: Sequence[SideRule])
 def _write(problem: Any, program: Program, rules: Sequence[SideRule]) -> list[Any]:
     above = [problem.add_variable(name, 0, 1, pulp.LpInteger) for name in program.names()]
     arcs = program.nodes.arcs
-    for name, (tail, head) in zip(program.arc_names(arcs), arcs.tolist(), strict=True):
+    for name, (tail, head) in zip(
+        program.arc_names(arcs), watched("Writing the model", arcs.tolist()), strict=True
+    ):
         problem += above[tail] - above[head] <= 0, name
     for name, (coefficients, most) in zip(rule_names(rules), program.inequalities(rules), strict=True):
         used = np.flatnonzero(coefficients)

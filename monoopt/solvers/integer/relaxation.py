@@ -5,7 +5,7 @@ next prices (Kelley's cutting planes), so its rounding can cost time, but never 
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 
 import numpy as np
@@ -32,6 +32,7 @@ class Priced:
     costs: Costs
     scale: int
     least: int
+    boxes: dict[int, Box] = field(default_factory=dict)  # by slack; searches at these prices share them
 
     @property
     def bound(self) -> int:
@@ -41,8 +42,10 @@ class Priced:
         """A box that holds every labeling that meets the rules and costs no more than this."""
         if (slack := cost * self.scale - self.least) > self.costs.magnitude:
             return search.box
-        near = Neighbourhood(search.order, self.costs, search.box, int(slack), named("flow"))
-        return near.lows, near.highs
+        if not (wide_enough := [each for each in self.boxes if slack <= each < slack + self.scale]):
+            near = Neighbourhood(search.order, self.costs, search.box, int(slack), named("flow"))
+            self.boxes[int(slack)] = near.lows, near.highs
+        return self.boxes[min(wide_enough, default=int(slack))]
 
 
 def cheapest(search: Search, costs: Costs) -> Ints:

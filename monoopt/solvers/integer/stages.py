@@ -1,19 +1,21 @@
 """Ranked objectives under side rules: each optimum becomes a rule for the next search."""
 
-import math
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 
 from monoopt.arrays import Ints
-from monoopt.errors import LimitError, MonooptWarning, SolverError, TimeLimitError
+from monoopt.errors import LimitError, MonooptWarning, TimeLimitError
 from monoopt.model.result import Result
+from monoopt.progress import no_time_limit
 from monoopt.solvers.base import Solver
 from monoopt.solvers.costs import Costs
 from monoopt.solvers.instance import Instance
 from monoopt.solvers.integer.clash import explain_clash
 from monoopt.solvers.integer.narrowing import settle
+from monoopt.solvers.integer.relaxation import Priced
 from monoopt.solvers.integer.search import Search
 from monoopt.solvers.results import checked_result
 from monoopt.solvers.side_rules import SideRule
@@ -24,43 +26,43 @@ def solve_with_side_rules(instance: Instance, solver: Solver, pick: str) -> Resu
         instance, [*instance.objectives, *instance.proposals(), *_preference(instance, pick)], solver
     )
     proved = sum(search.settled for search in searches) >= len(instance.objectives)
-    return checked_result(instance, best_of(searches), solver.name, int(searches[0].bound), proved)
+    with no_time_limit():  # labels in hand are worth the time that checking them takes
+        return checked_result(instance, best_of(searches), solver.name, int(searches[0].bound), proved)
 
 
 def search_in_stages(instance: Instance, objectives: Sequence[Costs], solver: Solver) -> list[Search]:
     """One search for each objective, as far as the one before it was settled."""
-    rules, searches = list(instance.side_rules), list[Search]()
+    rules, searches, box = list(instance.side_rules), list[Search](), instance.box
     for costs in objectives:
-        search = Search(instance.order, costs, instance.box, tuple(rules))
+        search = Search(instance.order, costs, box, tuple(rules))
         if searches:
             search.leads = [best_of(searches)]
         searches.append(search)
-        pursue(search, solver)
+        priced = pursue(search, solver)
         if search.ranks is None:
             raise explain_clash(instance, solver)
         if not search.settled:
             break
         rules.append(SideRule(costs, int(search.cost)))
+        if priced and len(searches) < len(objectives):
+            with suppress(TimeLimitError, LimitError):
+                box = priced.box_up_to(search, search.cost)
     return searches
 
 
-def pursue(search: Search, solver: Solver) -> None:
+def pursue(search: Search, solver: Solver, priced: Priced | None = None) -> Priced | None:
     """Settle the search. At a limit of time or size, make do with the best labeling found, if any."""
     for ranks in search.leads:
         search.offer(ranks)
     search.raise_bound(int(search.costs.table.min(axis=1)[search.costs.kinds] @ search.costs.weights))
     try:
-        if not search.settled:
-            settle(search, solver)
+        return None if search.settled else settle(search, solver, priced)
     except (TimeLimitError, LimitError) as error:
         if search.ranks is None:
             raise
         if isinstance(error, LimitError):
             warnings.warn(f"The labels are not proved optimal. {error}", MonooptWarning, stacklevel=2)
-    if search.ranks is None and search.bound < math.inf:
-        raise SolverError(
-            "HiGHS's answer meets the side constraints only within its tolerance. Round their coefficients."
-        )
+        return None
 
 
 def best_of(searches: Sequence[Search]) -> Ints:
@@ -69,10 +71,9 @@ def best_of(searches: Sequence[Search]) -> Ints:
 
 
 def _preference(instance: Instance, pick: str) -> list[Costs]:
-    """The pick as a last objective. "closest" is worth a search only where a change can be free."""
+    """The pick as a last objective."""
     if pick == "closest":
-        is_free = instance.weights.min() == 0 or instance.statement.cost_table is not None
-        return [instance.distance()] if is_free and instance.observed.max() >= 0 else []
+        return instance.closeness()
     heights = np.arange(instance.n_levels)[None] * (1 if pick == "lowest" else -1)
     ones = np.ones(instance.order.n_rows, dtype=np.int64)
-    return [Costs(heights, np.zeros(len(ones), dtype=np.int32), ones)]
+    return [instance.as_reported(Costs(heights, np.zeros(len(ones), dtype=np.int32), ones))]

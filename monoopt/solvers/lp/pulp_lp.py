@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pulp
 
+from monoopt.progress import watched
 from monoopt.solvers.base import Capabilities, Solver
 from monoopt.solvers.lp import highs_model
 from monoopt.solvers.lp.highs import integer_dual
@@ -29,7 +30,7 @@ class PulpSolver(Solver):
         problem += weighted_sum(above, (-nodes.gains).tolist())
         for tail, head in nodes.ties.tolist():
             problem += above[tail] - above[head] == 0
-        for tail, head in nodes.arcs.tolist():
+        for tail, head in watched("Writing the model", nodes.arcs.tolist()):
             problem += above[tail] - above[head] <= 0
 
         model = as_highs(problem)
