@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -5,9 +6,11 @@ import typer
 from monoopt.cli.console import say, say_facts, say_json, say_table
 from monoopt.cli.options import Json, with_source
 from monoopt.cli.watch import working
+from monoopt.errors import MonooptError
 from monoopt.modelfile.source import Source
 
 if TYPE_CHECKING:
+    from monoopt.modelfile.completeness import Coverage
     from monoopt.modelfile.dataset import Dataset
 
 
@@ -17,47 +20,86 @@ def command(
     complete: Annotated[
         bool, typer.Option("--complete", help="Also fail if a combination of levels has no row.")
     ] = False,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="OUT", help="With --complete: write all missing combinations."
+        ),
+    ] = None,
     show: Annotated[int, typer.Option(metavar="N", min=0, help="How many of the worst rows to list.")] = 10,
     as_json: Json = False,
 ) -> None:
     """Are the labels monotone, and where not?"""
     with working(as_json) as watcher:
-        from monoopt.cli.job import start
+        from monoopt.cli.job import check_outputs, pose, written
         from monoopt.modelfile.completeness import coverage
+        from monoopt.modelfile.dataset import load
+        from monoopt.modelfile.measured import audit_label, looks_measured
 
-        job = start(source)
-        found = job.problem.check()
-        worst = _worst_rows(job.data, found, show)
-        covered = coverage(job.data, show) if complete else None
+        if output and not complete:
+            raise MonooptError("-o writes the missing combinations, so it needs --complete. Add that.")
+        data = load(source, measured=None)
+        check_outputs(data, output)
+        found: Any
+        if data.label.measurements is None:
+            job = pose(data)
+            found, facts = job.problem.check(), job.facts(loss=False)
+            worst = _worst_rows(data, found, show)
+            largest = audit_label(data, show)[1] if looks_measured(data) else None
+        else:
+            from monoopt.modelfile.advice import warn_about
+
+            warn_about(data)
+            (found, largest), facts, worst = audit_label(data, show), data.describe(), []
+        covered = coverage(data) if complete else None
+        examples = covered.examples(show) if covered else []
+        if covered and output:
+            _write_missing(output, data, covered)
     comparable, violating = int(found.comparable_pairs), int(found.violating_pairs)
     if as_json:
+        counts = {"rows": data.n_rows, "skipped": data.skipped}
         content = {"comparable_pairs": comparable, "violating_pairs": violating, "monotone": not violating}
         gaps = covered and {
             "combinations": covered.combinations,
             "missing_combinations": covered.missing,
-            "missing": [dict(zip(covered.columns, each, strict=True)) for each in covered.examples],
+            "missing": [dict(zip(covered.columns, each, strict=True)) for each in examples],
         }
-        say_json(job.counts() | content | (gaps or {}) | {"worst": worst, "warnings": watcher.warnings})
+        lists = {"worst": worst} | ({} if largest is None else {"largest": largest})
+        say_json(counts | content | (gaps or {}) | lists | {"warnings": watcher.warnings})
     else:
         share = f" ({violating / comparable:.2%} of the comparable)" if violating else ""
-        say_facts(
-            job.facts(loss=False)
-            | {"Comparable pairs": f"{comparable:,}", "Violating pairs": f"{violating:,}{share}"}
-        )
+        pairs = {"Comparable pairs": f"{comparable:,}", "Violating pairs": f"{violating:,}{share}"}
+        say_facts(facts | pairs | written(output))
         if worst:
             headings = ["row", "label", "conflicts", "for example with", "its label", "which is"]
             say_table(
                 "The rows with the most conflicts", headings, (list(row.values()) for row in worst), "<<><"
             )
-        if covered and covered.examples:
-            say_table("Combinations without a row", covered.columns, covered.examples, "<")
-        say("\nNot monotone. `monoopt relabel` finds the cheapest repair." if violating else "\nMonotone.")
+        if largest:
+            headings = ["row", "value", "a row that is no worse", "its value", "gap"]
+            rows = ([f"{x:.12g}" if isinstance(x, float) else x for x in row.values()] for row in largest)
+            say_table("The largest violations", headings, rows, "<><>")
+        if covered and examples:
+            say_table("Combinations without a row", covered.columns, examples, "<")
+        remedies = ["`monoopt relabel` finds the cheapest repair."] * bool(data.label.levels)
+        remedies += ["`monoopt regress` finds the nearest monotone values."] * (largest is not None)
+        say(f"\nNot monotone. {' '.join(remedies)}" if violating else "\nMonotone.")
         if covered and covered.missing:
             say(f"Not complete: {covered.missing:,} of {covered.combinations:,} combinations have no row.")
         elif covered:
             say(f"Complete: all {covered.combinations:,} combinations have a row.")
     if violating or (covered and covered.missing):
         raise typer.Exit(1)
+
+
+def _write_missing(target: Path, data: "Dataset", covered: "Coverage") -> None:
+    """With an empty column for the label, to be filled in."""
+    from monoopt.tables.table import as_cells
+    from monoopt.tables.writing import write_columns
+
+    rows = covered.examples(covered.missing)
+    columns = [(name, as_cells([row[at] for row in rows])) for at, name in enumerate(covered.columns)]
+    write_columns(target, [*columns, (data.label.name, as_cells([""] * len(rows)))], data.table.delimiter)
 
 
 def _worst_rows(data: "Dataset", found: Any, count: int) -> list[dict[str, Any]]:
@@ -82,6 +124,9 @@ def _relation(data: "Dataset", row: int, partner: int) -> str:
     is_labelled_lower = data.label.ranks[partner] < data.label.ranks[row]
     if not data.criteria:
         return "above it in the graph" if is_labelled_lower else "below it in the graph"
-    if all(criterion.values[row] == criterion.values[partner] for criterion in data.criteria):
+    ends = [each.values for each in data.criteria] + [
+        each.blank for each in data.criteria if each.blank is not None
+    ]
+    if all(values[row] == values[partner] for values in ends):
         return "equal on every criterion"
     return "no worse on any criterion" if is_labelled_lower else "no better on any criterion"

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from monoopt.modelfile.advice import warn_about
 from monoopt.modelfile.dataset import Dataset, load
 from monoopt.modelfile.source import Source
 from monoopt.modelfile.to_problem import build_problem
 from monoopt.problem import Problem
 from monoopt.progress import checkpoint
+from monoopt.review.advice import warn_fully
 from monoopt.storage.atomic import check_targets
 from monoopt.tables.writing import check_format, check_new_names, write_table
 
@@ -63,8 +63,9 @@ def start(
 
 
 def pose(data: Dataset) -> Job:
-    warn_about(data)
-    return Job(data, build_problem(data))
+    problem = build_problem(data)
+    warn_fully(problem._statement)
+    return Job(data, problem)
 
 
 def written(*paths: Path | None) -> dict[str, str]:

@@ -28,6 +28,7 @@ Output = Annotated[
         "--output", "-o", metavar="OUT", help="Write the result here: .csv, .tsv, .xlsx or .parquet."
     ),
 ]
+_FILE = Annotated[Path, typer.Argument(metavar="FILE", help="A table, or a model file (.toml).")]
 
 
 def _split(texts: list[str]) -> list[str]:
@@ -134,11 +135,16 @@ _READING: _Group = {
 }
 
 
-def with_source(*, rules: bool | Collection[str] = True) -> Callable[[Command], Command]:
+def with_source(
+    *, rules: bool | Collection[str] = True, columns: Collection[str] = tuple(_COLUMNS), file: Any = _FILE
+) -> Callable[[Command], Command]:
     """Turn a command's first parameter into FILE and the shared options, with all, none or some rules."""
     chosen = {name: _RULES[name] for name in (_RULES if rules is True else rules or ())}
-    panels = {"Columns": _COLUMNS, "Loss and rules": chosen, "Reading the file": _READING}
-    file = Annotated[Path, typer.Argument(metavar="FILE", help="A table, or a model file (.toml).")]
+    panels = {
+        "Columns": {name: _COLUMNS[name] for name in columns},
+        "Loss and rules": chosen,
+        "Reading the file": _READING,
+    }
     shared = [
         inspect.Parameter(
             name,

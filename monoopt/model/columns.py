@@ -11,7 +11,18 @@ from monoopt.arrays import Array, Bools, Ints
 from monoopt.errors import MonooptError
 from monoopt.limits import check_size
 from monoopt.model.rows import Rows
-from monoopt.model.values import as_array, blanks, frozen, is_a, is_number, listed, plain
+from monoopt.model.scale import Scale
+from monoopt.model.values import (
+    as_array,
+    blanks,
+    foreign,
+    frozen,
+    is_a,
+    is_number,
+    listed,
+    ordered_levels,
+    plain,
+)
 
 MISSING = ("as-lowest-label", "as-highest-label", "apart")
 
@@ -44,7 +55,7 @@ def read_columns(
     """The criteria and the segment columns. They hold copies, which the caller cannot change later."""
     names, cells = _split(X)
     rows = Rows(X, len(cells[0]), ids=ids)
-    falling, parting = _positions(decreasing, names, "decreasing"), _positions(segments, names, "segments")
+    falling, parting = _falling(decreasing, names), _positions(segments, names, "segments")
     if both := falling & parting:
         raise MonooptError(
             f"{names[min(both)]!r} is a segment, which has no direction. Drop it from decreasing."
@@ -80,15 +91,16 @@ def _treatments(missing: Any, names: list[Any], segments: set[int]) -> dict[int,
 
 
 def _split(X: Any) -> tuple[list[Any], list[Any]]:
-    if is_a(X, "pandas", "Series"):
-        X = X.to_frame()
-    is_frame = is_a(X, "pandas", "DataFrame")
-    table = X if is_frame else as_array(X)
-    if table.ndim == 1:
+    other = foreign(X)
+    is_frame = other is not None or is_a(X, "pandas", "DataFrame", "Series")
+    table: Any = other if other is not None else X if is_frame else as_array(X)
+    if len(table.shape) == 1 and is_frame:
+        table = table.to_frame()
+    elif len(table.shape) == 1:
         if table.dtype == object and any(np.ndim(cell) for cell in table):
             raise MonooptError("The rows of X differ in length. Give every row one value for each criterion.")
         table = table[:, None]
-    if table.ndim != 2:
+    if len(table.shape) != 2:
         raise MonooptError(
             "X must be a table with a row for each case and a column for each criterion, or a "
             f"networkx.DiGraph; it is a {type(X).__name__} with {table.ndim} dimensions."
@@ -97,9 +109,27 @@ def _split(X: Any) -> tuple[list[Any], list[Any]]:
     if not n_rows or not n_columns:
         raise MonooptError(f"X has no {'criteria' if n_rows else 'rows'}. Give at least one.")
     check_size(n_rows, n_columns)
+    if other is not None:
+        return table.columns, [table[name].to_native() for name in table.columns]
     if is_frame:
-        return list(X.columns), [X.iloc[:, at] for at in range(n_columns)]
+        return list(table.columns), [table.iloc[:, at] for at in range(n_columns)]
     return list(range(n_columns)), list(table.T)
+
+
+def _falling(decreasing: Any, names: list[Any]) -> set[int]:
+    """Other libraries take a sign for each column, which must not be read as a list of columns."""
+    if isinstance(decreasing, Mapping):
+        are_signs = not all(plain(each) is True or each in (-1, "down") for each in decreasing.values())
+    else:
+        decreasing = [plain(each) for each in listed(decreasing)]
+        fits = len(decreasing) == len(names) > 1 and all(type(each) is int for each in decreasing)
+        are_signs = fits and {*decreasing} <= {-1, 0, 1} and sorted(decreasing) != [0, 1]
+    if are_signs:
+        raise MonooptError(
+            f"decreasing is {decreasing!r}, which looks like a direction for each column. List only the "
+            f"columns on which less is better, as in decreasing=[{names[-1]!r}]."
+        )
+    return _positions(decreasing, names, "decreasing")
 
 
 def _positions(chosen: Any, names: list[Any], option: str) -> set[int]:
@@ -126,15 +156,18 @@ def _refuse_blanks(name: Any, blank: Bools, rows: Rows, way_out: str = "") -> No
 
 
 def _criterion(name: Any, cells: Any, decreasing: bool, missing: str | None, rows: Rows) -> Column:
-    is_ordered = getattr(cells.dtype, "ordered", False)
-    values = cells.cat.codes.to_numpy() if is_ordered else as_array(cells)
+    is_ordered = (ordered := ordered_levels(cells)) is not None
+    if is_ordered and is_a(cells, "pandas", "Series"):
+        values = cells.cat.codes.to_numpy()
+    else:
+        values = Scale(ordered).ranks(cells) if is_ordered else as_array(cells)
     blank = values < 0 if is_ordered else blanks(values)
     if missing is None:
         _refuse_blanks(name, blank, rows, f" Or say how a blank compares, with missing={MISSING[0]!r}.")
     values = np.array(values, dtype=values.dtype.newbyteorder("="))
     if has_blanks := blank.any():
         values[blank] = 0 if blank.all() else values[blank.argmin()]
-    values, levels = (values, cells.cat.categories) if is_ordered else _comparable(name, values, rows)
+    values, levels = (values, ordered) if is_ordered else _comparable(name, values, rows)
     return Column(name, frozen(values), decreasing, levels, missing, frozen(blank) if has_blanks else None)
 
 

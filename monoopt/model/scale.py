@@ -8,13 +8,13 @@ import numpy as np
 from monoopt.arrays import Array, Ints
 from monoopt.errors import MonooptError
 from monoopt.limits import check_size
-from monoopt.model.values import as_array, blanks, is_a, is_blank, is_number, plain
+from monoopt.model.values import as_array, blanks, foreign, is_a, is_blank, is_number, plain
 
 _BLANK, _UNKNOWN = -1, -2
 
 
 class Scale:
-    """Levels from low to high.
+    """Levels from lowest to highest.
 
     >>> Scale(["C", "B", "A"]).ranks(["A", None, "C"]).tolist()
     [2, -1, 0]
@@ -25,7 +25,7 @@ class Scale:
     def __init__(self, levels: Iterable[Any], is_inferred: bool = False) -> None:
         self.is_inferred = is_inferred or (isinstance(levels, Scale) and levels.is_inferred)
         if isinstance(levels, str | set | frozenset) or not np.iterable(levels):
-            raise MonooptError(f"levels must be a list that runs from low to high, not {levels!r}.")
+            raise MonooptError(f"levels must be a list that runs from lowest to highest, not {levels!r}.")
         check_size(levels=len(levels) if isinstance(levels, Sized) else 0)
         self.levels = tuple(map(plain, levels))
         if not self.levels or any(is_blank(level) or level.__hash__ is None for level in self.levels):
@@ -33,7 +33,7 @@ class Scale:
         self._rank_of = {level: rank for rank, level in enumerate(self.levels)}
         for rank, level in enumerate(self.levels):
             if self._rank_of[level] != rank:
-                raise MonooptError(f"The level {level!r} is listed twice. List each level once, low to high.")
+                raise MonooptError(f"The level {level!r} is listed twice. List each level once.")
         if isinstance(levels, np.ndarray) and levels.dtype.kind in "biuf":
             self.array = levels.copy()
         elif all(type(level) in (bool, int, float) for level in self.levels):
@@ -59,6 +59,14 @@ class Scale:
 
     def arranged(self, table: Any, what: str, axis: str = "columns") -> Any:
         """A DataFrame whose columns (or index) name the levels, in the scale's order; else as it is."""
+        if axis == "columns" and hasattr(frame := foreign(table), "columns"):
+            import pandas as pd
+
+            # Their columns' names can only be text.
+            spelt = {str(level): level for level in self.levels}
+            table = pd.DataFrame(
+                {spelt.get(name, name): as_array(frame[name].to_native()) for name in frame.columns}
+            )
         if not is_a(table, "pandas", "DataFrame"):
             return table
         names = [plain(name) for name in getattr(table, axis)]

@@ -31,11 +31,40 @@ def as_array(values: Any) -> Array:
         array = np.asarray(values)
     except ValueError:  # ragged
         return np.fromiter(values, dtype=object)
-    if isinstance(values, list | tuple) and (
-        array.dtype.kind in "US" or (array.dtype.kind == "f" and (np.abs(array) >= 2**53).any())
-    ):
-        return np.array(values, dtype=object)
+    if isinstance(values, np.ndarray):
+        return array
+    may_be_rounded = array.dtype.kind == "f" and (np.abs(array) >= 2**53).any()
+    if isinstance(values, list | tuple):
+        return np.array(values, dtype=object) if may_be_rounded or array.dtype.kind in "US" else array
+    # A column of integers with a blank turns into floats.
+    if may_be_rounded and type(values).__module__.startswith("pandas"):
+        return np.asarray(values.astype(object))
+    if may_be_rounded and (column := foreign(values)) is not None and array.ndim == 1:
+        return np.array(column.to_list(), dtype=object)
     return array
+
+
+def foreign(values: Any) -> Any:
+    """A DataFrame or Series of polars or a library like it, through narwhals. None for all else."""
+    if type(values).__module__.partition(".")[0] in ("builtins", "numpy", "pandas", "networkx", "monoopt"):
+        return None
+    import narwhals as nw
+
+    wrapped = nw.from_native(values, pass_through=True, allow_series=True)
+    if isinstance(wrapped, nw.LazyFrame):
+        raise MonooptError("A lazy table holds no values yet. Call .collect() on it first.")
+    return wrapped if isinstance(wrapped, nw.DataFrame | nw.Series) else None
+
+
+def ordered_levels(column: Any) -> Any:
+    """The levels of an ordered category of pandas, or of an Enum of polars. None for all else."""
+    if getattr(getattr(column, "dtype", None), "ordered", False) is True:
+        return column.dtype.categories
+    if not hasattr(series := foreign(column), "cat"):
+        return None
+    import narwhals as nw
+
+    return series.cat.get_categories().to_list() if nw.is_ordered_categorical(series) else None
 
 
 def is_blank(value: Any) -> bool:

@@ -1,6 +1,9 @@
 """Tie a certificate to the files around it: how the data was read, and the table that is handed on."""
 
 import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -12,6 +15,7 @@ from monoopt.arrays import Ints
 from monoopt.errors import CertificateError, MonooptError
 from monoopt.messages import quote
 from monoopt.modelfile.dataset import Dataset
+from monoopt.modelfile.declarations import count_declarations
 from monoopt.modelfile.settings import read_model, read_spec
 from monoopt.modelfile.source import Source
 from monoopt.tables.levels import positions_of
@@ -19,17 +23,22 @@ from monoopt.tables.options import Reading
 from monoopt.tables.reading import read_table
 from monoopt.tables.table import Column, Table, is_blank, mask
 
-_VERSION = 1
+_VERSIONS = (1, 2)  # 2 adds the counts of declarations, and comes with the corrections below
+_CORRECTIONS = (
+    "two-digit years, stray quotes, numbers such as 1,000 among levels, merged cells, formulas without a "
+    "value, and the dates and weights of ARFF"
+)
 _DAMAGED = 'The "source" entry of the certificate is damaged, or from a newer monoopt'
 
 
 def record(data: Dataset) -> dict[str, Any]:
     """What a certificate keeps under "source", so that `verify` needs no options."""
     return {
-        "version": _VERSION,
+        "version": _VERSIONS[-1],
         "options": data.source.options,
         "model": _model_keys(data.source),
         "skipped": data.skipped,
+        "cells_touched": count_declarations(data),
         "values": _digest(data),
     }
 
@@ -38,19 +47,46 @@ def recall(source: Source, certificate: dict[str, Any]) -> Source:
     """Add the recorded settings. The user's options win, and another model file is taken as it stands."""
     if (stored := certificate.get("source")) is None:
         return source
-    is_sound = isinstance(stored, dict) and stored.get("version") == _VERSION
+    is_sound = isinstance(stored, dict) and stored.get("version") in _VERSIONS
     if not (
         is_sound and isinstance(stored.get("options"), dict) and isinstance(stored.get("model"), dict | None)
     ):
         raise CertificateError(f"{_DAMAGED}.")
+    # Which table is checked is for the user to say, and not for the certificate.
+    options = {key: value for key, value in stored["options"].items() if key != "data"}
+    source = replace(source, whole_scale=stored["version"] > 1)
     try:
-        read_spec(Source(Path("table"), stored["options"], stored.get("model")))
+        read_spec(Source(Path("table"), options, stored.get("model")))
     except MonooptError as error:
         raise CertificateError(f"{_DAMAGED}: {error}") from error
     if source.is_model and _model_keys(source) != stored.get("model"):
         return source
-    options = {key: value for key, value in stored["options"].items() if key != "data"}
-    return Source(source.path, options | source.options, None if source.is_model else stored.get("model"))
+    return replace(
+        source, options=options | source.options, model=None if source.is_model else stored.get("model")
+    )
+
+
+@contextmanager
+def naming_causes(source: Source, certificate: dict[str, Any]) -> Iterator[None]:
+    """Around reading and checking: add why unchanged files may no longer match the certificate."""
+    try:
+        yield
+    except MonooptError as error:
+        stored = certificate.get("source")
+        is_about_data = not isinstance(error, CertificateError) or "for other" in str(error)
+        if not (is_about_data and isinstance(stored, dict) and isinstance(stored.get("options"), dict)):
+            raise
+        if "data" in stored["options"] and source.is_model and "data" not in source.options:
+            error.args = (
+                f"{error} It was made with --data {quote(stored['options']['data'])}: say so here too.",
+            )
+        elif stored.get("version") == 1:
+            error.args = (
+                f"{error} The certificate comes from an earlier monoopt, whose reading of tables has since "
+                f"been corrected ({_CORRECTIONS}). If the files are unchanged, the corrected reading is the "
+                "cause: relabel them again.",
+            )
+        raise
 
 
 def check_same_values(data: Dataset, certificate: dict[str, Any]) -> None:
@@ -62,6 +98,11 @@ def check_same_values(data: Dataset, certificate: dict[str, Any]) -> None:
             "The certificate was made for other data: the values or the skipped rows of "
             f"{data.table.path.name} differ from those it records. Use the original, or relabel this file."
         )
+    if stored.get("version") != 1 and stored.get("cells_touched") != (counts := count_declarations(data)):
+        raise CertificateError(
+            f"The certificate is for other declarations: it counts the cells "
+            f"{stored.get('cells_touched')!s:.200}, but here they are {counts!s:.200}."
+        )
 
 
 def _model_keys(source: Source) -> dict[str, Any] | None:
@@ -71,7 +112,7 @@ def _model_keys(source: Source) -> dict[str, Any] | None:
 def _digest(data: Dataset) -> str:
     digest = hashlib.sha256(data.rows.astype("<i8").tobytes())
     for criterion in sorted(data.criteria, key=lambda criterion: criterion.name):
-        values = criterion.values
+        values = criterion.values if criterion.unbanded is None else criterion.unbanded
         values = values.astype("datetime64[us]").view(np.int64) if values.dtype.kind == "M" else values
         digest.update((values + 0.0).astype("<f8").tobytes())
     return digest.hexdigest()
@@ -100,7 +141,7 @@ def check_output(data: Dataset, ranks: Ints, path: Path) -> str:
     expected = np.full(old.n_rows, -1)
     expected[data.rows] = ranks
     texts, codes = column.distinct
-    found = positions_of(texts, data.label.spellings)[codes]
+    found = positions_of(texts, data.label.spellings, new.decimal)[codes]
     if len(wrong := np.flatnonzero((found != expected) | ((expected < 0) & ~is_blank(column.cells)))):
         row = wrong[0]
         proved = (

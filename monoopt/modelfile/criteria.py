@@ -1,13 +1,14 @@
 """Choose the criteria among a table's columns, and read their values."""
 
 import shlex
+import warnings
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from monoopt.arrays import Array, Bools
-from monoopt.errors import MonooptError
+from monoopt.errors import MonooptError, MonooptWarning
 from monoopt.messages import listing, quote
 from monoopt.model.columns import MISSING
 from monoopt.modelfile.bands import band_names, cut
@@ -15,7 +16,7 @@ from monoopt.modelfile.spec import CriterionSpec, ModelSpec, Overrides
 from monoopt.tables.dates import is_date, read_dates
 from monoopt.tables.identifiers import why_an_id
 from monoopt.tables.levels import Level, is_missing, names_in, own_levels, read_ranks
-from monoopt.tables.numbers import NumberReader, is_number
+from monoopt.tables.numbers import NumberReader, is_number, readings
 from monoopt.tables.options import Reading
 from monoopt.tables.table import Column, Table
 
@@ -118,8 +119,23 @@ def levels_of(column: Column, declared: Sequence[Level] | None) -> Sequence[Leve
     """Numbers keep their natural order, in whatever order an ARFF header happens to list them."""
     if declared is not None:
         return declared
+    if column.levels_are_ordered and column.levels is None:
+        _doubt_lost_order(column)
     levels = own_levels(column)
     return levels if levels and (column.levels_are_ordered or kind_of(column) == "text") else None
+
+
+def _doubt_lost_order(column: Column) -> None:
+    """Parquet marks a category of numbers as ordered, but lists its values only as they first appear."""
+    text = (
+        f"Column {quote(column.name)} was saved as an ordered category, but Parquet does not keep the order "
+        "of categories that are not text."
+    )
+    way_out = "List them from lowest to highest with --levels or --order (levels = [...] in a model file)."
+    listed = readings(column.distinct[0], ".")[0]
+    if len(listed := listed[~np.isnan(listed)]) > 2 and (np.diff(listed) < 0).all():
+        raise MonooptError(f"{text} The file lists them from the largest down. {way_out}")
+    warnings.warn(f"{text} They were ordered by size. {way_out}", MonooptWarning, stacklevel=2)
 
 
 def read_criterion(

@@ -168,7 +168,9 @@ def _interpret(
             )
     check_size(table.n_rows, len(chosen), len(spec.label.levels or ()))
 
-    on_scale = filter(None, [label and label.name, spec.lower, spec.upper, *(spec.label.raters or ())])
+    on_scale = filter(
+        None, [label.name if label else None, spec.lower, spec.upper, *(spec.label.raters or ())]
+    )
     sections = {table.column(name).name: spec.label for name in on_scale} | chosen
     table = declare(table, spec.missing_codes, sections)
     label, others = label and table.column(label.name), [table.column(each.name) for each in others]

@@ -21,6 +21,10 @@ from monoopt.tables.levels import positions_of, read_flags
 
 
 def build_problem(data: Dataset) -> Problem:
+    return Problem(**problem_arguments(data))
+
+
+def problem_arguments(data: Dataset) -> dict[str, Any]:
     checkpoint("ordering the rows", 0, 0)
     spec, label = data.spec, data.label
     has_column = label.votes is None and (label.costs is None or spec.label.column is not None)
@@ -28,7 +32,7 @@ def build_problem(data: Dataset) -> Problem:
         categories(label.ranks_in(data.column(name)), label.levels) if name else None
         for name in (spec.lower, spec.upper)
     )
-    return Problem(
+    return dict(
         **data.order_options(),
         y=categories(label.ranks, label.levels) if has_column else None,
         loss=_loss(spec.loss) if spec.loss else "l1",

@@ -48,7 +48,9 @@ def read_dates(column: Column, reading: Reading, *, order_only: bool = False) ->
     if not complete:
         best = min(range(len(styles)), key=lambda each: np.isnat(readings[each]).sum())
         raise _not_a_date(column, int(np.argmax(np.isnat(readings[best]))), styles[best])
-    if len(complete) == 2 and not (same_order if order_only else np.array_equal)(*complete):
+    if len(complete) == 2 and not (
+        same_order(*complete) if order_only else (complete[0] == complete[1]).all()
+    ):
         row = int(np.argmax(complete[0] != complete[1]))
         raise MonooptError(
             f"{column.place(row)}: {quote(column.text(row))} can begin with the day or with the month, and "

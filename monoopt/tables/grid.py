@@ -43,6 +43,7 @@ class Layout:
     columns: tuple[Column, ...]
     header_line: int | None
     notes: tuple[str, ...]
+    positions: tuple[int, ...]  # of the columns in the grid
 
 
 def check_shape(path: Path, rows: int, columns: int = 0) -> None:
@@ -66,6 +67,8 @@ def find_table(grid: Grid, reading: Reading) -> Layout:
     first = _first_record(grid, records[:_TOP], counts, reading)
     header = None if reading.header is False else first
     body = records[records >= first + (header is not None)]
+    described = 0 if header is None else _count_descriptions(grid, body)
+    body = body[described:]
     below = _count_footnotes(grid, body, counts) if counts[first] > 1 else 0
     body = body[: len(body) - below]
     if not len(body):
@@ -78,12 +81,15 @@ def find_table(grid: Grid, reading: Reading) -> Layout:
         notes.append(
             f"{plural(above, grid.noun)} above {grid.noun} {grid.lines[first]} left aside as a title"
         )
+    if described:
+        notes.append(f"{plural(described, grid.noun)} below the header left aside as descriptions")
     if below:
         notes.append(
             f"{plural(below, grid.noun)} below {grid.noun} {grid.lines[body[-1]]} left aside as notes"
         )
     header_line = None if header is None else int(grid.lines[header])
-    return Layout(header, body, _columns(grid, first, header, body, filled), header_line, tuple(notes))
+    columns = _columns(grid, first, header, body, filled)
+    return Layout(header, body, tuple(columns.values()), header_line, tuple(notes), tuple(columns))
 
 
 def _numbers(record: list[str]) -> list[bool]:
@@ -121,6 +127,13 @@ def _first_of_block(record: int, counts: Ints, usual: int) -> int:
     while record > 0 and counts[record - 1] > max(1, usual / 2):
         record -= 1
     return record
+
+
+def _count_descriptions(grid: Grid, body: Ints) -> int:
+    """Survey tools follow the names with the questions' wording, and then with an id in JSON for each."""
+    records = [grid.record(record) for record in body[:3]]
+    are_ids = [all(cell.startswith('{"') for cell in record if cell) for record in records]
+    return are_ids.index(True) + 1 if sum(are_ids[:2]) == sum(are_ids) == 1 else 0
 
 
 def _count_footnotes(grid: Grid, body: Ints, counts: Ints) -> int:
@@ -175,9 +188,9 @@ def _refuse_ragged(grid: Grid, first: int, body: Ints, running: Ints) -> None:
         )
 
 
-def _columns(grid: Grid, first: int, header: int | None, body: Ints, filled: Bools) -> tuple[Column, ...]:
+def _columns(grid: Grid, first: int, header: int | None, body: Ints, filled: Bools) -> dict[int, Column]:
     starts, stops, lines = grid.starts[body], grid.starts[body + 1], grid.lines[body]
-    columns = []
+    columns = {}
     for position, name in enumerate(grid.record(first)):
         present = starts + position < stops
         where = np.where(present, starts + position, 0)
@@ -187,5 +200,5 @@ def _columns(grid: Grid, first: int, header: int | None, body: Ints, filled: Boo
         cells = grid.cells.take(where if present.all() else np.ma.array(where, mask=~present)).fill_null("")
         stored = None if grid.stored_as_number is None else grid.stored_as_number[where]
         fallback = str(position + 1) if header is None else f"column {position + 1}"
-        columns.append(Column(name or fallback, cells, lines, grid.noun, stored))
-    return tuple(columns)
+        columns[position] = Column(name or fallback, cells, lines, grid.noun, stored)
+    return columns

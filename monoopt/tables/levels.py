@@ -71,11 +71,12 @@ def _match(texts: Sequence[str], levels: Sequence[Level], mark: str | None) -> I
     names = list(map(str, levels))
     found = np.array(_look_up(map(str.strip, texts), map(str.strip, names)), np.int32)
     if len(rest := np.flatnonzero(found == _NONE)):
-        found[rest] = _look_up((fold(texts[at]) for at in rest), map(fold, names))
+        found[rest] = _look_up((fold(texts[at]) for at in rest.tolist()), map(fold, names))
     if len(rest := np.flatnonzero(found == _NONE)):
         numbers = readings(names, ".")[0].tolist()
         point, comma = (
-            np.array(_look_up(each.tolist(), numbers)) for each in readings([texts[at] for at in rest], mark)
+            np.array(_look_up(each.tolist(), numbers))
+            for each in readings([texts[at] for at in rest.tolist()], mark)
         )
         is_unclear = (point >= 0) & (comma >= 0) & (point != comma)
         found[rest] = np.where(is_unclear, _UNCLEAR_MARK, np.maximum(point, comma))

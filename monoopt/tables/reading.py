@@ -29,17 +29,17 @@ def read_table(path: Path, reading: Reading | None = None) -> Table:
 
 def _read(path: Path, reading: Reading) -> Table:
     # Each format loads its own library, so only the one in use is imported.
-    data = read_bytes(path)
+    data = b"" if (is_folder := path.is_dir()) else read_bytes(path)
     if data.startswith(_WORKBOOK_SIGNATURES):
         from monoopt.tables.formats.workbook import read_workbook
 
         return read_workbook(path, data, reading)
     if reading.sheet is not None:
         raise MonooptError(f"{path.name} is not a workbook, so it has no sheets. Drop the sheet setting.")
-    if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or path.suffix.lower() == ".parquet"):
+    if is_folder or (data[:4] == b"PAR1" and (data[-4:] == b"PAR1" or path.suffix.lower() == ".parquet")):
         from monoopt.tables.formats.parquet import read_parquet
 
-        return read_parquet(path, data)
+        return read_parquet(path, data or None)
     decoded = decode(data, path, reading.encoding)
     del data
     top = decoded.text[:100_000]

@@ -37,7 +37,7 @@ class Column:
     noun: str = "line"
     stored_as_number: Bools | None = None  # such cells have a decimal point, whatever the user's locale
     levels: tuple[str, ...] | None = None  # as the file itself lists them
-    levels_are_ordered: bool = False  # the file says that the list is an order
+    levels_are_ordered: bool = False  # the file says that there is an order, though it may not list it
     decimal: str | None = None  # the table's decimal mark, if it is known
     date_format: str | None = None  # for strptime, if the file states one
     sheet: SheetColumn | None = None

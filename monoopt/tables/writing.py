@@ -51,6 +51,13 @@ def write_table(table: Table, target: Path, added: Mapping[str, Any], rows: Ints
             _write(draft, [*old, *new.items()])
 
 
+def extended_frame(table: Table, added: Mapping[str, Any], rows: Ints) -> Any:
+    """What `write_table` writes, as a pandas DataFrame."""
+    check_new_names(table, list(added))
+    arrays = [*map(_typed, table.columns), *(_spread(each, rows, table.n_rows) for each in added.values())]
+    return pa.table(arrays, names=[*table.names, *added]).to_pandas()
+
+
 def write_columns(
     target: Path, columns: list[tuple[str, Any]], delimiter: str = ",", decimal: str = "."
 ) -> None:

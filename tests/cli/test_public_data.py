@@ -96,7 +96,6 @@ def test_house_prices_differ_by_one_house(monoopt):
         ("breast-cancer-wisconsin.data", "--no-header", "looks like an id"),
         ("HousePrices.csv", "--label price", "looks like an id"),
         ("ssvc_deployer.csv", "", "looks like an id"),
-        ("diamonds.csv", "--label price --criteria carat", "different values"),
     ],
 )
 def test_traps_are_refused_by_name(monoopt, file, options, cause):
@@ -119,10 +118,13 @@ def test_an_arff_header_in_the_wrong_order_draws_a_warning(monoopt, file, parts)
     assert all(part in warnings for part in parts)
 
 
-def test_diamonds_take_two_commands_and_one_edit(monoopt):
+def test_diamonds_take_two_commands_and_a_look_at_the_draft(monoopt):
     assert monoopt("init", shared("data/raw/diamonds.csv")).status == 0
     text = Path("diamonds.toml").read_text()
-    Path("diamonds.toml").write_text(text := text[: text.index("[criteria.depth]")])
+    text = "".join(
+        line for line in text[: text.index("[criteria.depth]")].splitlines(True) if "confirmed" not in line
+    )
+    Path("diamonds.toml").write_text(text)
     model, right = tomllib.loads(text), DATASETS["diamonds"]
     assert [{"column": name} | keys for name, keys in model["criteria"].items()] == right["criteria"]
     assert model["label"] == right["label"]

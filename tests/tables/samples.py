@@ -5,9 +5,10 @@ import warnings
 import pytest
 
 from monoopt.errors import MonooptError
-from monoopt.modelfile.advice import warn_about
 from monoopt.modelfile.dataset import load
 from monoopt.modelfile.source import Source
+from monoopt.modelfile.to_problem import build_problem
+from monoopt.review.advice import warn_fully
 
 LOANS = """\
 loan,opened,income,debt,score,collateral,note,rating
@@ -55,5 +56,5 @@ def values_of(data):
 def advice_on(data):
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        warn_about(data)
+        warn_fully(build_problem(data)._statement)
     return [str(warning.message) for warning in caught]

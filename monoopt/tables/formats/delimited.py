@@ -1,7 +1,6 @@
 """CSV and TSV. New columns are appended to the lines as they stand, so all else keeps its bytes."""
 
 import csv
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -11,46 +10,37 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from clevercsv import Detector
 
 from monoopt.arrays import Ints
 from monoopt.errors import MonooptError
 from monoopt.messages import quote
 from monoopt.progress import checkpoint
 from monoopt.storage.text import Decoded
+from monoopt.tables.formats.dialect import Dialect, find_dialect
 from monoopt.tables.grid import Grid, Layout, check_shape, find_table
 from monoopt.tables.options import Reading
-from monoopt.tables.table import TEXT, Cells, Table, as_cells, join, to_cells
+from monoopt.tables.table import TEXT, Cells, Table, as_cells, is_blank, join, matches, to_cells
 
 _BATCH = 50_000
 _END = "\ufffe"  # a line that no file holds: if it lands inside a cell, a quote was left open
-_BLANK_SEPARATED = re.compile(r"\s*([-+.\d?]+ +){2}[-+.\d?]+(\s|$)")
-
-
-@dataclass(frozen=True)
-class Dialect:
-    delimiter: str = ","
-    quote: str = '"'
-    escape: str | None = None
-    padded: bool = False  # a blank follows each delimiter, also before a quote
-
-    def format(self, cells: Cells) -> Cells:
-        special = re.escape(self.delimiter + self.quote) + r"\r\n"
-        needs_quotes = pc.match_substring_regex(cells, f"[{special}]")
-        if not pc.any(needs_quotes).as_py():
-            return cells
-        escaped = pc.replace_substring(cells, self.quote, (self.escape or self.quote) + self.quote)
-        return pc.if_else(needs_quotes, join(self.quote, escaped, self.quote), cells)
+_ROW_NAMES = "row names"
 
 
 def read_delimited(path: Path, decoded: Decoded, reading: Reading) -> Table:
     lines = _split_lines(decoded.text, path)
-    dialect = _find_dialect(lines, reading.delimiter, path)
-    if dialect.quote in decoded.text or dialect.escape:
+    dialect = find_dialect(lines, reading, path)
+    if reading.quote != "none" and (dialect.quote in decoded.text or dialect.escape):
         cells, lengths, last_lines = _parse_quoted(lines, dialect, path)
+        if reading.quote is None:
+            _refuse_joined_rows(lines, lengths, last_lines, dialect, path)
     else:
         records = pc.split_pattern(pc.utf8_rtrim(lines, "\r\n"), dialect.delimiter)
         cells, lengths, last_lines = records.values, np.diff(records.offsets), np.arange(1, len(lines) + 1)
+    if has_row_names := reading.header is not False and _has_row_names(cells, lengths, lines, dialect):
+        cells, lengths = (
+            pa.concat_arrays([as_cells([_ROW_NAMES]), cells]),
+            np.append(lengths[0] + 1, lengths[1:]),
+        )
     starts = np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
     grid = Grid(path, cells, starts, np.concatenate([[0], last_lines[:-1]]) + 1, "line")
     layout = find_table(grid, reading)
@@ -59,8 +49,10 @@ def read_delimited(path: Path, decoded: Decoded, reading: Reading) -> Table:
         path,
         layout.columns,
         layout.header_line,
-        decimal="." if dialect.delimiter == "," else None,
-        notes=layout.notes,
+        decimal="." if dialect.delimiter in ", " else None,
+        notes=layout.notes
+        + ("the first cell of each row, which has no heading, is its name",) * has_row_names,
+        roles={"id": _ROW_NAMES} if has_row_names else {},
         delimiter=";" if dialect.delimiter == ";" else ",",
         extend=original.extend,
         suffixes=(".csv", ".txt", ".data", ".dat", *([".tsv", ".tab"] if dialect.delimiter == "\t" else [])),
@@ -78,28 +70,6 @@ def _split_lines(text: str, path: Path) -> Cells:
     is_end[-1:] = True
     offsets = np.concatenate([[0], np.flatnonzero(is_end) + 1]).astype(np.int64)
     return pa.Array.from_buffers(TEXT, len(offsets) - 1, [None, pa.py_buffer(offsets), pa.py_buffer(data)])
-
-
-def _find_dialect(lines: Cells, delimiter: str | None, path: Path) -> Dialect:
-    top = [line.rstrip("\r\n") for line in lines[:60].to_pylist() if line.strip()]
-    if not top:
-        raise MonooptError(f"{path.name} is empty. Save or export it again.")
-    delimiter = "\t" if delimiter in ("tab", "\\t") else delimiter
-    if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
-        raise MonooptError(f"The delimiter must be one character, or 'tab'; got {quote(delimiter)}.")
-    if announced := re.fullmatch(r"sep=(.)", top[0]):
-        delimiter = delimiter or announced[1]
-    if delimiter is None and 2 * sum(bool(_BLANK_SEPARATED.match(line)) for line in top) > len(top):
-        raise MonooptError(
-            f"{path.name} is blank-separated, which monoopt does not read. Save it as CSV or TSV."
-        )
-    sample = "\n".join(top)[:20_000].replace("\0", "")
-    found = Detector().detect(sample, delimiters=[delimiter] if delimiter else list(",;\t|"))
-    delimiter = delimiter or (found and found.delimiter) or ","
-    mark = "'" if found and found.quotechar == "'" else '"'
-    escape = "\\" if found and found.escapechar == "\\" and f"\\{mark}" in sample else None
-    spaced = sample.count(delimiter + " ")
-    return Dialect(delimiter, mark, escape, f"{delimiter} {mark}" in sample or spaced > len(top))
 
 
 def _parse_quoted(lines: Cells, dialect: Dialect, path: Path) -> tuple[Cells, Ints, Ints]:
@@ -129,9 +99,41 @@ def _parse_quoted(lines: Cells, dialect: Dialect, path: Path) -> tuple[Cells, In
     if cells[-1].as_py() != _END or lengths[-1][-1] != 1:
         raise MonooptError(
             f"Line {ends[-1] + 1 if len(ends) else 1} of {path.name} opens a quote that is never closed. "
-            "Close it, or double it inside a quoted cell."
+            "Close it, or double it inside a quoted cell. If quotes are plain text here, say --quote none."
         )
     return cells[:-1], np.concatenate(lengths)[:-1], ends
+
+
+def _refuse_joined_rows(lines: Cells, lengths: Ints, last_lines: Ints, dialect: Dialect, path: Path) -> None:
+    """A stray quote, as in 12", swallows the rows up to the next one."""
+    first_lines = np.append(0, last_lines[:-1]) + 1
+    if not len(long := np.flatnonzero(last_lines > first_lines)):
+        return
+    usual = np.bincount(lengths, lengths).argmax()
+    widths = pc.count_substring(lines, dialect.delimiter).to_numpy() + 1
+    partial = np.append(0, np.cumsum((widths != usual) & ~is_blank(lines)))
+    for record in long[partial[last_lines[long]] == partial[first_lines[long] - 1]][:1]:
+        kind = "double" if dialect.quote == '"' else "single"
+        raise MonooptError(
+            f"Line {first_lines[record]} of {path.name} opens a quote that closes on line "
+            f"{last_lines[record]}, yet each of these lines looks like a whole row. If they are rows, say "
+            f"--quote none. If the quotes enclose one cell, say --quote {kind}."
+        )
+
+
+def _has_row_names(cells: Cells, lengths: Ints, lines: Cells, dialect: Dialect) -> bool:
+    """As R writes them: every row begins with a name of its own, for which the header has no cell."""
+    rows = np.flatnonzero(lengths > 1)[1:]
+    if lengths[0] < 2 or not len(rows) or (lengths[rows] != lengths[0] + 1).any():
+        return False
+    ends = np.cumsum(lengths)
+    names = cells.take(ends[rows - 1])
+    if len(names.unique()) < len(rows) or is_blank(cells.take(ends[rows] - 1)).all():
+        return False
+    # Decimal commas without quotes add a cell to each row too, and so does a title above a header.
+    is_split_number = dialect.delimiter == "," and matches(lines[1:100], r"^-?\d+,\d+,|^\s*$").all()
+    is_data = rows[0] == 1 and matches(cells[ends[0] : ends[1]], r"^-?[\d.]").any()
+    return bool(is_data and not is_split_number)
 
 
 @dataclass(frozen=True)

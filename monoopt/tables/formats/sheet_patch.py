@@ -14,7 +14,10 @@ from typing import Any
 
 from lxml import etree
 from openpyxl.utils import get_column_letter
-from openpyxl.utils.cell import coordinate_to_tuple
+from openpyxl.utils.cell import coordinate_to_tuple, range_boundaries
+
+_BOOK = "xl/workbook.xml"
+_FILTER = "_xlnm._FilterDatabase"
 
 
 def escape_controls(text: str) -> str:
@@ -23,11 +26,16 @@ def escape_controls(text: str) -> str:
 
 
 def append_columns(
-    data: bytes, target: Path, sheet: str, first_column: int, content: Mapping[int, Sequence[Any]]
+    data: bytes,
+    target: Path,
+    sheet: str,
+    first_column: int,
+    content: Mapping[int, Sequence[Any]],
+    header_line: int | None,
 ) -> None:
     """``content`` maps row numbers to new values. They go at ``first_column``, or past any formulas."""
     with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as new:
-        part = _sheet_part(old, sheet)
+        part = sheet_part(old, sheet)
         root = _parse(old, part)
         rows = _numbered(root.find("{*}sheetData"), lambda row: int(row.get("r")))
         for formula in root.iterfind("{*}sheetData/{*}row/{*}c[@r]/{*}f"):
@@ -37,22 +45,72 @@ def append_columns(
         if (dimension := root.find("{*}dimension")) is not None:
             last_column = first_column + len(next(iter(content.values()))) - 1
             dimension.set("ref", f"A1:{get_column_letter(last_column)}{max(rows)}")
-        patched = etree.tostring(root, xml_declaration=True, encoding="UTF-8", standalone=True)
+        patched = {part: root}
+        if header_line:
+            patched |= _widen_ranges(old, sheet, root, header_line, first_column, content[header_line])
         for name in old.namelist():
-            new.writestr(name, patched if name == part else old.read(name))
+            new.writestr(name, _serialised(patched[name]) if name in patched else old.read(name))
+
+
+def _widen_ranges(
+    archive: zipfile.ZipFile, sheet: str, root: Any, header_line: int, first_column: int, names: Sequence[str]
+) -> dict[str, Any]:
+    """A spreadsheet sorts only what lies inside a table or filter. Returns the other parts that changed."""
+    last_letter = get_column_letter(first_column + len(names) - 1)
+
+    def widened(cells: str) -> str:
+        _, top, right, _ = range_boundaries(cells)
+        is_ours = top in (header_line, None) and right == first_column - 1
+        return re.sub(r"(?<=:)(\$?)[A-Z]+", rf"\g<1>{last_letter}", cells) if is_ours else cells
+
+    parts = {
+        name: _parse(archive, name) for name in _links(archive, sheet_part(archive, sheet), "/table").values()
+    }
+    for table in parts.values():
+        if widened(table.get("ref")) != table.get("ref"):
+            columns = table.find("{*}tableColumns")
+            for number, name in enumerate(names, max(int(each.get("id")) for each in columns) + 1):
+                etree.SubElement(columns, columns[0].tag, id=str(number), name=escape_controls(name))
+            columns.set("count", str(len(columns)))
+    for parent in (root, *parts.values()):
+        for element in (each for each in (parent, parent.find("{*}autoFilter")) if each is not None):
+            if element.get("ref"):
+                element.set("ref", widened(element.get("ref")))
+    if root.find("{*}autoFilter") is not None:
+        parts[_BOOK] = book = _parse(archive, _BOOK)
+        position = [each.get("name") for each in book.iterfind("{*}sheets/{*}sheet")].index(sheet)
+        for name in book.iterfind(f"{{*}}definedNames/*[@name='{_FILTER}'][@localSheetId='{position}']"):
+            name.text = re.sub(
+                r"(?<=!)[$A-Z\d]+:[$A-Z\d]+$", lambda cells: widened(cells[0]), name.text or ""
+            )
+    return parts
+
+
+def _serialised(root: Any) -> bytes:
+    return etree.tostring(root, xml_declaration=True, encoding="UTF-8", standalone=True)
 
 
 def _parse(archive: zipfile.ZipFile, part: str) -> Any:
     return etree.fromstring(archive.read(part), etree.XMLParser(resolve_entities=False))
 
 
-def _sheet_part(archive: zipfile.ZipFile, name: str) -> str:
-    sheets = _parse(archive, "xl/workbook.xml").iterfind("{*}sheets/{*}sheet")
+def sheet_part(archive: zipfile.ZipFile, name: str) -> str:
+    sheets = _parse(archive, _BOOK).iterfind("{*}sheets/{*}sheet")
     sheet = next(sheet for sheet in sheets if sheet.get("name") == name)
     link = next(value for key, value in sheet.items() if key.endswith("}id"))
-    links = _parse(archive, "xl/_rels/workbook.xml.rels")
-    location = next(entry.get("Target") for entry in links if entry.get("Id") == link)
-    return posixpath.normpath(posixpath.join("/xl", location)).lstrip("/")
+    return _links(archive, _BOOK)[link]
+
+
+def _links(archive: zipfile.ZipFile, part: str, kind: str = "") -> dict[str, str]:
+    """By id, the parts that this one refers to."""
+    folder, name = posixpath.split(part)
+    if (listed := f"{folder}/_rels/{name}.rels") not in archive.namelist():
+        return {}
+    return {
+        entry.get("Id"): posixpath.normpath(posixpath.join("/", folder, entry.get("Target"))).lstrip("/")
+        for entry in _parse(archive, listed)
+        if entry.get("Type", "").endswith(kind)
+    }
 
 
 def _numbered(parent: Any, number_of: Any) -> dict[int, Any]:

@@ -2,7 +2,9 @@
 
 import datetime
 import io
+import zipfile
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +14,10 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 from monoopt.errors import LimitError, MonooptError
 from monoopt.messages import fold, listing, quote
 from monoopt.progress import checkpoint
-from monoopt.tables.grid import Grid, check_shape, find_table
+from monoopt.tables.formats.sheet_details import SheetDetails
+from monoopt.tables.grid import Grid, Layout, check_shape, find_table
 from monoopt.tables.options import Reading
-from monoopt.tables.table import Table, as_cells
+from monoopt.tables.table import Column, Table, as_cells
 
 _SHEET_ROWS = 1_048_576
 _CELL_CHARACTERS = 32_767
@@ -31,7 +34,10 @@ def read_workbook(path: Path, data: bytes, reading: Reading) -> Table:
         ) from error
     grid = _grid(path, sheet)
     layout, name, width = find_table(grid, reading), sheet.name, sheet.end[1] + 1
-    notes = layout.notes
+    notes, columns = layout.notes, _with_merged_cells(layout, sheet.merged_cell_ranges or ())
+    if _is_xlsx(data):
+        details = SheetDetails(data, name)
+        columns = {at: replace(column, sheet=details.column(at + 1)) for at, column in columns.items()}
     if len(book.sheet_names) > 1:
         notes = (f"sheet {quote(name)} of {len(book.sheet_names)}; choose another with --sheet", *notes)
 
@@ -42,10 +48,32 @@ def read_workbook(path: Path, data: bytes, reading: Reading) -> Table:
         content = dict(zip(layout.columns[0].lines.tolist(), new_rows, strict=True))
         if layout.header_line:
             content[layout.header_line] = tuple(added)
-        append_columns(data, target, name, width + 1, content)
+        append_columns(data, target, name, width + 1, content, layout.header_line)
 
     suffixes = (path.suffix.lower(),) if path.suffix.lower() in (".xlsx", ".xlsm") else ()
-    return Table(path, layout.columns, layout.header_line, None, notes, extend, suffixes)
+    return Table(path, tuple(columns.values()), layout.header_line, None, notes, extend, suffixes)
+
+
+def _is_xlsx(data: bytes) -> bool:
+    return (
+        zipfile.is_zipfile(io.BytesIO(data))
+        and "xl/workbook.xml" in zipfile.ZipFile(io.BytesIO(data)).namelist()
+    )
+
+
+def _with_merged_cells(layout: Layout, ranges: Any) -> dict[int, Column]:
+    """The columns by position. A cell that is merged over several rows holds for each of them."""
+    columns = dict(zip(layout.positions, layout.columns, strict=True))
+    sources = {at: np.arange(len(layout.body)) for at in {start[1] for start, _ in ranges} & columns.keys()}
+    for (top, at), (bottom, _) in ranges:
+        first, stop = np.searchsorted(layout.body, [top, bottom + 1])
+        if at in sources and first < stop and layout.body[first] == top:
+            sources[at][first:stop] = first
+    for at, rows in sources.items():
+        stored = columns[at].stored_as_number
+        assert stored is not None
+        columns[at] = replace(columns[at], cells=columns[at].cells.take(rows), stored_as_number=stored[rows])
+    return columns
 
 
 def _grid(path: Path, sheet: Any) -> Grid:
