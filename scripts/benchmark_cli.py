@@ -52,21 +52,18 @@ def seconds(work, source):
 def main():
     large = int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000
     cases = [
-        (1_000, bare_imports, '`python -c "import numba, pandas"`', 2.5, 5),
-        (large, with_pandas, "`read_csv`, `monoopt.relabel` and `to_csv`", 3, 2),
+        (1_000, bare_imports, '`python -c "import numba, pandas"`', 5),
+        (large, with_pandas, "`read_csv`, `monoopt.relabel` and `to_csv`", 2),
     ]
-    print("| `monoopt relabel`, CSV to CSV | seconds | yardstick | seconds | ratio | target |")
-    print("|---|---|---|---|---|---|")
+    print("| `monoopt relabel`, CSV to CSV | seconds | yardstick | seconds | ratio |")
+    print("|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         with_pandas(write_data(Path(folder, "warm-up.csv"), 20_000))
-        for n_rows, yardstick, name, target, runs in cases:
+        for n_rows, yardstick, name, runs in cases:
             source = write_data(Path(folder, f"{n_rows}.csv"), n_rows)
             times = [(seconds(command, source), seconds(yardstick, source)) for _ in range(runs)]
             ours, theirs = np.min(times, axis=0)
-            verdict = f"at most {target}: {'met' if ours <= target * theirs else 'missed'}"
-            print(
-                f"| {n_rows:,} rows | {ours:.2f} | {name} | {theirs:.2f} | {ours / theirs:.2f} | {verdict} |"
-            )
+            print(f"| {n_rows:,} rows | {ours:.2f} | {name} | {theirs:.2f} | {ours / theirs:.2f} |")
 
 
 if __name__ == "__main__":

@@ -31,6 +31,7 @@ from monoopt.tables.table import Column, Table
 
 _SAMPLE = 60_000
 _CLASSES = 5
+_ENOUGH_ROWS = 60  # in fewer, even a strong effect may not show
 _MOST_GUESSED_LEVELS = 10
 _LABEL_NAMES = ("label", "class", "target", "rating", "grade", "decision", "outcome", "score", "price")
 
@@ -67,13 +68,16 @@ def draft_model(source: Source) -> Draft:
     check_size(table.n_rows, len(draft.criteria), 0)
     refuse_uncomputed([column, *(each.column for each in draft.criteria)])
     rows = _suggest(draft)
-    idle = [each for each in draft.criteria if not each.has_effect and each.name not in overrides.order]
-    if not overrides.criteria and 0 < len(idle) < len(draft.criteria):
+    idle = _idle(draft.criteria) if len(rows) >= _ENOUGH_ROWS and not overrides.criteria else []
+    down = [table.column(name).name for name in overrides.decreasing or ()]
+    if 0 < len(idle := [each for each in idle if each.name not in down]) < len(draft.criteria):
         for each in idle:
-            draft.offer_as_segment(each.name, "its levels have no known order, and no clear effect")
+            if each.levels:
+                draft.offer_as_segment(each.name, "its levels have no known order, and no clear effect")
+            else:
+                draft.left_out[each.name] = "it holds dates, and they have no clear effect"
         draft.criteria = [each for each in draft.criteria if each.name not in draft.left_out]
         rows = _suggest(draft)
-    down = [table.column(name).name for name in overrides.decreasing or ()]
     for each in (each for each in draft.criteria if each.name in down):
         each.direction, each.reason, each.is_weak = "down", "", False
     if not draft.label.levels and not cuts:
@@ -149,6 +153,17 @@ def _consider(draft: Draft, entry: Entry) -> None:
             draft.offer_as_segment(name, f"its {len(entry.levels or ())} levels have no known order")
         else:
             draft.criteria.append(entry)
+
+
+def _idle(criteria: list[Entry]) -> list[Entry]:
+    """Columns with no sign of being criteria. Levels that a column with an effect shares are a scale."""
+    scales = [set(each.levels or ()) for each in criteria if each.has_effect]
+    return [
+        each
+        for each in criteria
+        if (not each.has_effect and set(each.levels or ()) not in scales)
+        or (each.is_weak and not each.levels and kind_of(each.column) == "date")
+    ]
 
 
 def _suggest(draft: Draft) -> Ints:

@@ -25,7 +25,7 @@ def suggest(label: Entry, criteria: list[Entry]) -> None:
             _direct(each, label, fit, position)
         else:
             _reorder(each, fit.best_order(position), "by the data")
-            each.is_weak = not each.has_effect
+            each.direction, each.is_weak = "up", not each.has_effect
             each.reason = _WEAK if each.is_weak else "if the levels have no order, move it to segments"
     for position, (twin, correlation) in twins.items():
         copy, original = criteria[position], criteria[twin]
@@ -43,7 +43,7 @@ def _direct(entry: Entry, label: Entry, fit: AdditiveFit, position: int) -> None
     falls = (trend.size if is_seen else alone) < 0
     entry.direction = "down" if falls else "up"
     # An effect that turns round once the other criteria are held fixed needs more evidence.
-    entry.is_weak = not is_seen or abs(trend.sureness) < _CLEAR * (2 if trend.size * alone < 0 else 1)
+    entry.is_weak = bool(not is_seen or abs(trend.sureness) < _CLEAR * (2 if trend.size * alone < 0 else 1))
     if not is_seen:
         entry.reason = f"{_WEAK}: it has little or no effect, given the other criteria; consider deleting it"
     else:
