@@ -8,7 +8,7 @@ import pandas as pd
 
 from monoopt.arrays import Floats
 from monoopt.experiments.plan import Plan
-from monoopt.experiments.spec import Comparison
+from monoopt.experiments.sections import Comparison
 
 ERROR_FLOOR = 0.001
 _RESAMPLES = 1000

@@ -13,7 +13,7 @@ from monoopt.arrays import Floats, Ints
 from monoopt.errors import MonooptError
 from monoopt.experiments.own_code import as_chances, as_ranks, call
 from monoopt.experiments.pools import Instance
-from monoopt.experiments.spec import ExpertSection
+from monoopt.experiments.sections import ExpertSection
 from monoopt.limits import check_table
 from monoopt.model.values import whole_number
 

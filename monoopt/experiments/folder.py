@@ -12,7 +12,8 @@ from monoopt.experiments.journal import FORMAT, Journal
 from monoopt.experiments.own_code import as_json
 from monoopt.experiments.plan import Plan
 from monoopt.experiments.results import Results
-from monoopt.experiments.spec import PlotFormat, Plotted, Spec
+from monoopt.experiments.sections import PlotFormat, Plotted
+from monoopt.experiments.spec import Spec
 from monoopt.experiments.tables import TABLES
 from monoopt.progress import checkpoint
 from monoopt.storage.atomic import atomic_path, together, write_text

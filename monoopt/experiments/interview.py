@@ -14,7 +14,7 @@ from monoopt.experiments.learners import LearnerFactory
 from monoopt.experiments.measures import calibration, count_settled
 from monoopt.experiments.own_code import as_chances, as_ranks
 from monoopt.experiments.restarting import RestartingLearner
-from monoopt.experiments.spec import LearnerSection
+from monoopt.experiments.sections import LearnerSection
 
 Outcome = dict[str, Any]  # of one learner in one run, as the journal holds it
 
@@ -40,13 +40,16 @@ class Interview:
         self._on_all: Any = None
         if len(split.held_out):
             # The copy must restart when the learner does, whatever the held-out rows make of its condition.
-            in_step = {"when": lambda state: self._on_all.restarts < self._predictor.restarts}
+            in_step = {"when": self._has_missed_a_restart}
             overrides = in_step if isinstance(self._predictor, RestartingLearner) else {}
             self._on_all = split.on_all.make(section.predict_with or section, **overrides)
         self._times_asked: Counter[int] = Counter()
         self._question: int | None = None
         self._has_stopped = False
         self._found: Outcome = defaultdict(list)
+
+    def _has_missed_a_restart(self, state: object) -> bool:
+        return bool(self._on_all.restarts < self._predictor.restarts)
 
     @property
     def outcome(self) -> Outcome:

@@ -9,7 +9,7 @@ from monoopt.experiments.interview import Outcome
 from monoopt.experiments.own_code import as_json
 from monoopt.experiments.plan import Plan, Trial
 from monoopt.experiments.pools import TablePool, fingerprint
-from monoopt.experiments.spec import ExpertSection
+from monoopt.experiments.sections import ExpertSection
 from monoopt.storage.journal import JournalFile, JournalFormat
 
 FORMAT = JournalFormat(

@@ -11,7 +11,7 @@ from monoopt.experiments.margin import MarginLearner
 from monoopt.experiments.own_code import call
 from monoopt.experiments.pools import Instance
 from monoopt.experiments.restarting import RestartingLearner
-from monoopt.experiments.spec import LearnerChoice
+from monoopt.experiments.sections import LearnerChoice
 
 _NAMES = LEARNERS | {"margin": MarginLearner, "restart": RestartingLearner}
 

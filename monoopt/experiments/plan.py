@@ -11,7 +11,8 @@ import numpy as np
 from monoopt.errors import MonooptError
 from monoopt.experiments.generators import Design
 from monoopt.experiments.pools import AnyPool, GeneratedPool, OwnPool, TablePool
-from monoopt.experiments.spec import PoolSection, Spec
+from monoopt.experiments.sections import PoolSection
+from monoopt.experiments.spec import Spec
 from monoopt.limits import check_size
 from monoopt.model.values import whole_number
 from monoopt.modelfile.dataset import load

@@ -32,16 +32,22 @@ class Instance:
     def make_X(self) -> Floats | Order:
         """The criteria, turned so that all rise. With a graph or segments, only the order itself will do."""
         order: Any = self.order
-        return _rising_values(order) if order.has_criteria and not order.segments else self.order
+        return _rising_values(order) if order.has_criteria and not order.segment_columns else self.order
 
     def take(self, rows: Ints) -> "Instance":
         return Instance(self.order.take(rows), self.truth[rows], self.n_levels)
 
 
 def _rising_values(order: Any) -> Floats:
-    return np.column_stack(
-        [each.values.astype(float) * (-1 if each.decreasing else 1) for each in order.columns]
-    )
+    columns = []
+    for column in order.columns:
+        values = column.values.astype(float) * (-1 if column.decreasing else 1)
+        if column.blank is not None and column.missing != "apart":
+            step = np.ptp(values) or max(abs(values[0]), 1)
+            is_low = column.missing == "as-lowest-label"
+            values[column.blank] = values.min() - step if is_low else values.max() + step
+        columns.append(values)
+    return np.column_stack(columns)
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,13 @@
 import numpy as np
 import pytest
 
+from monoopt import Problem
 from monoopt.active import create
 from monoopt.errors import MonooptError
 from monoopt.experiments import generate
 from monoopt.experiments.experts import make_expert
-from monoopt.experiments.pools import Instance
-from monoopt.experiments.spec import ExpertSection
+from monoopt.experiments.pools import Instance, TablePool
+from monoopt.experiments.sections import ExpertSection
 from monoopt.order.build import make_order
 from tests.active.brute import dominance
 
@@ -47,6 +48,20 @@ def test_one_wrong_answer_misleads_smal_for_long(name):
         wrong.append(np.mean(learner.predict() != truth))
     assert wrong[0] == 0
     assert wrong[1] > 0.25
+
+
+@pytest.mark.parametrize("decreasing", [(), 0])
+@pytest.mark.parametrize("missing", ["apart", "as-lowest-label", "as-highest-label"])
+def test_own_functions_and_digests_see_blanks_where_the_order_puts_them(missing, decreasing):
+    blank, filled = (
+        TablePool.of(Problem([1, 2, cell, 4], [0] * 4, levels=[0, 1], missing=missing, decreasing=decreasing))
+        for cell in (np.nan, 1)
+    )
+    given, order = make_order(blank.instance.make_X()), blank.instance.order
+    for row in range(4):
+        ours, theirs = (each.above(each.point_of_row[row])[each.point_of_row] for each in (given, order))
+        assert ours.tolist() == theirs.tolist()
+    assert blank.definition != filled.definition
 
 
 def test_the_boundary_expert_errs_at_the_given_rate_and_near_the_boundaries():
