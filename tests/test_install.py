@@ -143,17 +143,21 @@ def test_an_install_from_git_runs_though_neither_it_nor_the_home_can_be_written(
     assert files_in(package) == before
 
 
+def applies(requirement):
+    return not requirement.marker or requirement.marker.evaluate()
+
+
 def test_the_lock_pins_what_the_project_asks_for_and_names_no_address():
     text = LOCK.read_text(encoding="utf-8")
     assert "/" not in text
     pins = [Requirement(line) for line in text.splitlines() if not line.startswith("#")]
-    versions = {pin.name: str(pin.specifier).removeprefix("==") for pin in pins if not pin.marker}
+    versions = {pin.name: str(pin.specifier).removeprefix("==") for pin in pins if applies(pin)}
     settings = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
     extras = settings["project"]["optional-dependencies"]
     wanted = settings["build-system"]["requires"] + settings["project"]["dependencies"]
     wanted += [line for extra, lines in extras.items() if extra != "benchmark" for line in lines]
     for requirement in map(Requirement, wanted):
-        if (name := canonicalize_name(requirement.name)) != "monoopt":
+        if (name := canonicalize_name(requirement.name)) != "monoopt" and applies(requirement):
             stale = f"{requirement} is not locked: run the command at the top of requirements.lock"
             assert name in versions, stale
             assert versions[name] in requirement.specifier, stale

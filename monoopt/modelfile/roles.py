@@ -7,7 +7,7 @@ from monoopt.messages import quote
 from monoopt.modelfile.spec import ModelSpec
 from monoopt.tables.table import Column, Table
 
-_ADDED = ("monotone", "lowest", "highest", "previous", "exception", "decision")
+_ADDED = ("monotone", "lowest", "highest", "previous", "exception", "decision", "partial")
 
 
 def with_file_roles(spec: ModelSpec, table: Table) -> ModelSpec:
@@ -49,4 +49,5 @@ def earlier_results(table: Table, label: Column | None) -> list[str]:
     """In a table that monoopt wrote, old and new labels are no criteria for one another."""
     stem = re.sub(f"_({'|'.join(_ADDED)})$", "", label.name) if label else ""
     family = [stem, *(f"{stem}_{ending}" for ending in _ADDED)]
-    return family if {*family[:2]} <= {*table.names} else []
+    has_result = not {f"{stem}_monotone", f"{stem}_partial"}.isdisjoint(table.names)
+    return family if has_result and stem in table.names else []

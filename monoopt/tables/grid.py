@@ -12,7 +12,7 @@ from monoopt.errors import LimitError, MonooptError
 from monoopt.limits import MAX_ROWS
 from monoopt.messages import listing, plural, quote
 from monoopt.tables.options import Reading
-from monoopt.tables.table import Cells, Column, is_blank
+from monoopt.tables.table import Cells, Column, NoRowsError, is_blank
 
 MAX_COLUMNS = 16_384
 
@@ -72,7 +72,7 @@ def find_table(grid: Grid, reading: Reading) -> Layout:
     below = _count_footnotes(grid, body, counts) if counts[first] > 1 else 0
     body = body[: len(body) - below]
     if not len(body):
-        raise MonooptError(f"{grid.path.name} has column names but no rows below them. Export it again.")
+        raise NoRowsError(f"{grid.path.name} has column names but no rows below them. Export it again.")
     if reading.header is None and reading.header_line is None:
         _refuse_data_as_header(grid, first, body[:_TOP])
     _refuse_ragged(grid, first, body, running)

@@ -20,6 +20,10 @@ TEXT = pa.large_string()
 _TOTALS = r"(?i)^((grand |sub)?totals?|sum|average|mean):*$"
 
 
+class NoRowsError(MonooptError):
+    """The file is a table, but has no rows."""
+
+
 class SheetColumn(Protocol):
     """What a workbook knows of a column beside its values. It is looked up only on demand."""
 

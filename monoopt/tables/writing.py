@@ -47,14 +47,14 @@ def write_table(table: Table, target: Path, added: Mapping[str, Any], rows: Ints
         if table.extend and suffix in table.suffixes:
             table.extend(draft, new)
         else:
-            old = [(c.name, _typed(c) if suffix in _TYPED else c.cells) for c in table.columns]
+            old = [(c.name, typed(c) if suffix in _TYPED else c.cells) for c in table.columns]
             _write(draft, [*old, *new.items()])
 
 
 def extended_frame(table: Table, added: Mapping[str, Any], rows: Ints) -> Any:
     """What `write_table` writes, as a pandas DataFrame."""
     check_new_names(table, list(added))
-    arrays = [*map(_typed, table.columns), *(_spread(each, rows, table.n_rows) for each in added.values())]
+    arrays = [*map(typed, table.columns), *(_spread(each, rows, table.n_rows) for each in added.values())]
     return pa.table(arrays, names=[*table.names, *added]).to_pandas()
 
 
@@ -90,7 +90,16 @@ def _defused(cells: Cells) -> Cells:
     return pc.if_else(pc.match_substring_regex(cells, _FORMULA), join("'", cells), cells)
 
 
-def _typed(column: Column) -> Any:
+def undefused(cells: Cells) -> Cells:
+    """The cells of a list that `write_columns` wrote, without the apostrophes that it added.
+
+    >>> undefused(to_cells(pa.array(["'=1+1", "'t Hart"]))).to_pylist()
+    ['=1+1', "'t Hart"]
+    """
+    return pc.replace_substring_regex(cells, f"^'({_FORMULA[1:]})", r"\1")
+
+
+def typed(column: Column) -> Any:
     """Numbers where that loses nothing. Leading zeros, long ids and anything else stay text."""
     blank = is_blank(column.cells)
     cells = pc.if_else(blank, None, column.cells)

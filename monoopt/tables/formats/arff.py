@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from monoopt.errors import MonooptError
 from monoopt.tables.grid import check_shape
-from monoopt.tables.table import Column, Table, as_cells, to_cells
+from monoopt.tables.table import Column, NoRowsError, Table, as_cells, to_cells
 
 _ATTRIBUTE = r"""(?im)^([ \t]*@attribute\s+('[^']*'|"[^"]*"|\S+)\s+)"""
 _QUOTED = r"""'(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*\""""
@@ -46,7 +46,7 @@ def read_arff(path: Path, text: str) -> Table:
             f"{path.name} is not valid ARFF: {error} Correct it, or save it as CSV."
         ) from error
     if not content["data"]:
-        raise MonooptError(f"{path.name} has attributes but no rows below @data. Export it again.")
+        raise NoRowsError(f"{path.name} has attributes but no rows below @data. Export it again.")
     lines = np.array(filled) + head.count("\n") + 1
     columns = []
     if weights:  # first, since the last column is taken for the label

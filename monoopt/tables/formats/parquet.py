@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from monoopt.errors import MonooptError
 from monoopt.tables.grid import check_shape
-from monoopt.tables.table import Column, Table, to_cells
+from monoopt.tables.table import Column, NoRowsError, Table, to_cells
 
 _SUFFIXES = (".parquet", ".pq")
 
@@ -28,7 +28,7 @@ def read_parquet(path: Path, data: bytes | None) -> Table:
     except (pa.ArrowException, OSError) as error:
         raise MonooptError(f"{path.name} is not a readable Parquet file: {error} Export it again.") from error
     if not stored.num_rows or not stored.num_columns:
-        raise MonooptError(f"{path.name} has no rows. Export it again.")
+        raise NoRowsError(f"{path.name} has no rows. Export it again.")
     lines = np.arange(1, stored.num_rows + 1)
     about = stored.schema.pandas_metadata or {}
     index = about.get("index_columns", [])
