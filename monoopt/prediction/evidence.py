@@ -1,5 +1,6 @@
 """What a problem offers to learn from: the values of its rows, and the labels that count."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,7 +15,7 @@ from monoopt.model.statement import Statement
 from monoopt.model.weights import Weights
 from monoopt.prediction.encoding import Encoding
 from monoopt.prediction.precedents import Precedents
-from monoopt.prediction.sample import Sample
+from monoopt.prediction.sample import Role, Sample
 from monoopt.solvers.instance import Instance
 from monoopt.solvers.solve import solve
 
@@ -28,6 +29,7 @@ class Evidence:
     values: Floats
     labels: Ints
     usable: Bools
+    features: Sequence[tuple[Role, Floats]] = ()
 
     @classmethod
     def of(cls, instance: Instance, query: str) -> "Evidence":
@@ -59,8 +61,11 @@ class Evidence:
         if (votes := self.instance.statement.votes) is not None:
             among, ranks = np.nonzero(votes[rows])
             rows, weights = rows[among], weights[among] * votes[rows[among], ranks]
-        inputs = self.encoding.inputs(self.values[:, rows])
-        return Sample(inputs, self.encoding.roles, ranks, weights, self.instance.n_levels)
+        roles = (*self.encoding.roles, *(role for role, _ in self.features))
+        return Sample(self.inputs(rows), roles, ranks, weights, self.instance.n_levels)
+
+    def inputs(self, rows: Ints) -> Floats:
+        return np.vstack([self.encoding.inputs(self.values[:, rows]), *(line[rows] for _, line in self.features)])
 
     def precedents(self, rows: Ints, ranks: Ints, ids: list[object] | None = None) -> Precedents:
         """These rows, at the monotone ``ranks``. Those and the ``ids`` are given for all rows."""

@@ -11,7 +11,7 @@ from monoopt.prediction.logit_fitting import fit_logit
 from monoopt.prediction.sample import Sample, sigmoid
 from monoopt.prediction.trees import Trees
 
-_MOST_ROWS = 200_000
+MOST_ROWS = 200_000
 
 
 @dataclass(frozen=True)
@@ -36,8 +36,11 @@ class Forecast:
 
 
 def fit_forecast(sample: Sample, seed: int) -> Forecast:
-    sample = sample.at_most(_MOST_ROWS, seed)
-    logit = fit_logit(sample, seed)
+    sample = sample.at_most(MOST_ROWS, seed)
+    return boost_logit(fit_logit(sample, seed), sample, seed)
+
+
+def boost_logit(logit: Logit, sample: Sample, seed: int) -> Forecast:
     thresholds, ensemble_of = choose_thresholds(sample)
     targets = (sample.ranks[:, None] > thresholds).astype(np.float64)
     starts = _starts(logit.scores(sample.inputs)[:, None] - logit.cuts[thresholds])

@@ -11,6 +11,8 @@ from monoopt.order.criteria import index
 from monoopt.order.tree import TOP, Tree
 from monoopt.prediction.encoding import Field
 
+_MOST_COUNTED = 16
+
 
 @dataclass(frozen=True, eq=False)
 class Precedents:
@@ -58,6 +60,17 @@ class Precedents:
     def clamp(self, places: Ints, ranks: Ints) -> Ints:
         """The ranks, each held inside its interval. That takes less searching than the interval itself."""
         return self.highest(places, self.lowest(places, ranks)[0])[0]
+
+    def conflicts(self, places: Ints) -> Ints:
+        """For each place and rank, how many rows contradict that rank there. Large counts are cut short."""
+        counts, sizes = np.zeros((len(places), self.n_levels), dtype=np.int64), np.append(self.counts, 0)
+        for trees, queries, downwards in ((self._trees, places, False), (self._mirrored_trees, places ^ TOP, True)):
+            for rank, members, tree in trees:
+                if (contradicted := counts[:, :rank] if downwards else counts[:, rank + 1 :]).size:
+                    found = np.full((len(places), _MOST_COUNTED), -1, dtype=np.int32)
+                    dominance.list_above(tree, queries, found)
+                    contradicted += sizes[np.append(members, -1)][found].sum(axis=1, keepdims=True)
+        return counts
 
     def prepared(self) -> "Precedents":
         """Build the indexes now, before threads would each build their own."""

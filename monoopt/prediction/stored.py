@@ -16,7 +16,7 @@ from monoopt.model.scale import Scale
 from monoopt.model.values import plain
 from monoopt.prediction.encoding import Encoding, Field, Kind
 from monoopt.prediction.forecast import Forecast
-from monoopt.prediction.logit import Logit
+from monoopt.prediction.logit import Logit, Pair
 from monoopt.prediction.precedents import Precedents
 from monoopt.prediction.trees import Trees
 from monoopt.storage.atomic import write_text
@@ -43,9 +43,16 @@ class _Column(_Part):
     band_starts: list[float]
 
 
+class _Pair(_Part):
+    inputs: Annotated[list[Count], Limits(min_length=2, max_length=2)]
+    places: list[list[float]]
+    lesser: bool
+
+
 class _Logit(_Part):
     knots: list[list[float]]
     heights: list[list[float]]
+    pairs: list[_Pair]
     cuts: list[float]
     slips: Annotated[float, Limits(ge=0, le=1)]
 
@@ -87,7 +94,7 @@ def write_predictor(predictor: Any, path: Path) -> None:
         ],
         "reading": predictor.reading,
         "loss": predictor.loss,
-        "logit": vars(forecast.logit),
+        "logit": vars(forecast.logit) | {"pairs": [vars(each) for each in forecast.logit.pairs]},
         "ensembles": [vars(each) for each in forecast.ensembles],
         "ensemble_of": forecast.ensemble_of,
         "rows": {
@@ -138,7 +145,7 @@ def read_predictor(path: Path, build: Callable[..., Built]) -> Built:
 
 def _parts(content: _Content) -> tuple[Scale, Encoding, Forecast, Precedents, Any]:
     """Every size and index is checked, because the compiled code that uses them checks none."""
-    scale, rows, stored = Scale(content.levels), content.rows, content.logit
+    scale, rows = Scale(content.levels), content.rows
     fields = tuple(Field(**vars(each)) for each in content.columns)
     encoding, segments = Encoding(fields), [each.kind == "segment" for each in fields]
     _require(False in segments and segments == sorted(segments), "the criteria do not come first")
@@ -156,20 +163,29 @@ def _parts(content: _Content) -> tuple[Scale, Encoding, Forecast, Precedents, An
         fields, values, np.array(rows.ranks), np.array(rows.counts), [*rows.ids], len(scale)
     )
 
-    sizes = [len(each) for each in stored.knots]
-    _require(len(sizes) == len(encoding.roles) and min(sizes) > 0, "an input has no curve")
+    loss = None if content.loss is None else np.array(content.loss).reshape(len(scale), len(scale))
+    return scale, encoding, _forecast(content, len(encoding.roles)), precedents, loss
+
+
+def _forecast(content: _Content, n_inputs: int) -> Forecast:
+    stored, sizes = content.logit, [len(each) for each in content.logit.knots]
+    _require(len(sizes) == n_inputs + len(stored.pairs) and min(sizes) > 0, "an input has no curve")
     _require(sizes == [len(each) for each in stored.heights], "a curve's lists differ in length")
+    for each in stored.pairs:
+        _require(max(each.inputs) < n_inputs, "a pair reads an input that does not exist")
+        _require(
+            [sizes[at] for at in each.inputs] == [*map(len, each.places)], "a pair does not fit its knots"
+        )
     _require(
-        len(stored.cuts) == len(content.ensemble_of) == len(scale) - 1, "the thresholds do not fit the scale"
+        len(stored.cuts) == len(content.ensemble_of) == len(content.levels) - 1,
+        "the cuts do not fit the scale",
     )
     _require(max(content.ensemble_of, default=0) < max(len(content.ensembles), 1), "an ensemble is absent")
-    logit = Logit(
-        [*map(np.array, stored.knots)], [*map(np.array, stored.heights)], np.array(stored.cuts), stored.slips
-    )
-    ensembles = [_trees(each, len(sizes)) for each in content.ensembles]
-    loss = None if content.loss is None else np.array(content.loss).reshape(len(scale), len(scale))
-    forecast = Forecast(logit, ensembles, np.array(content.ensemble_of, dtype=np.int64))
-    return scale, encoding, forecast, precedents, loss
+    pairs = [Pair(each.inputs, [*map(np.array, each.places)], each.lesser) for each in stored.pairs]
+    knots, heights = ([np.array(each) for each in lists] for lists in (stored.knots, stored.heights))
+    logit = Logit(knots, heights, pairs, np.array(stored.cuts), stored.slips)
+    ensembles = [_trees(each, n_inputs) for each in content.ensembles]
+    return Forecast(logit, ensembles, np.array(content.ensemble_of, dtype=np.int64))
 
 
 def _trees(stored: _Trees, n_inputs: int) -> Trees:

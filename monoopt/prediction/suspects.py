@@ -1,0 +1,129 @@
+"""Estimate which labels are wrong, also where no conflict reveals them. docs/suspects.md gives the method."""
+
+import warnings
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from monoopt.arrays import Floats, Ints
+from monoopt.errors import MonooptError, MonooptWarning
+from monoopt.limits import check_table
+from monoopt.model.values import whole_number
+from monoopt.model.weights import Weights
+from monoopt.prediction.boosting import require_lightgbm
+from monoopt.prediction.evidence import Evidence
+from monoopt.prediction.features import read_features, read_probabilities
+from monoopt.prediction.fitting import repair
+from monoopt.prediction.forecast import MOST_ROWS, boost_logit
+from monoopt.prediction.logit_fitting import fit_logit
+from monoopt.prediction.pooling import fit_pool
+from monoopt.prediction.sample import level_shares, sigmoid
+from monoopt.progress import checkpoint, in_slices
+from monoopt.solvers.instance import Instance
+
+_MODELS = 4
+_LEAST_SHARE = 1e-4  # no model may rule a level out on its own
+_SLICE = 1 << 14
+_COST_STEPS, _DEAREST = 100, 30  # log probabilities become whole costs, in so many steps and down to this
+_IMPLAUSIBLE_SHARE = 1 / 3
+
+
+def find_suspects(instance: Instance, features: Any, probabilities: Any, seed: int) -> pd.DataFrame:
+    seed, evidence = whole_number(seed, "seed"), _evidence(instance, features)
+    own = [] if probabilities is None else [read_probabilities(probabilities, instance.rows, instance.scale)]
+    opinions, changed = _held_out_opinions(evidence, seed)
+    opinions = np.concatenate([opinions, *(np.log(each + _LEAST_SHARE)[None] for each in own)])
+
+    # Monotone true labels take about as many errors as a repair makes changes, at the least.
+    rows, labels = np.flatnonzero(evidence.usable), instance.observed
+    sample = np.random.default_rng(seed).permutation(rows)[:MOST_ROWS]
+    least_rate = changed if features is None else 0
+    pool = fit_pool(opinions[:, sample], evidence.labels[sample], instance.weights[sample], least_rate)
+    posterior = pool.log_posterior(opinions, labels)
+    del opinions
+    wrong = np.where(labels < 0, np.nan, -np.expm1(posterior[np.arange(len(labels)), labels]) + 0.0)
+    if (share := pool.rate) > _IMPLAUSIBLE_SHARE:
+        warnings.warn(
+            f"About {share:.0%} of the labels would have to be wrong. More likely the labels do not follow the "
+            "criteria closely, and then the suspects mean little. Check the directions, or add the columns "
+            "that are missing as features.",
+            MonooptWarning,
+            stacklevel=3,
+        )
+    suggested = _monotone_labels(instance, posterior) if features is None else _likeliest(instance, posterior)
+    columns = {
+        "id": list(instance.rows.all_ids()),
+        "label": instance.rows.wrap_labels(labels.astype(np.int64), instance.scale.array),
+        "probability_wrong": wrong,
+        "suggested": instance.rows.wrap_labels(suggested, instance.scale.array),
+    }
+    table = pd.DataFrame(columns, index=instance.rows.index)
+    table.attrs["monotone"] = features is None
+    return table
+
+
+def _evidence(instance: Instance, features: Any) -> Evidence:
+    statement, evidence = instance.statement, Evidence.of(instance, "suspects")
+    if statement.votes is not None:
+        raise MonooptError("suspects judges one label for each row, so it cannot honour votes. Give y.")
+    if features is not None and statement.constraints:
+        raise MonooptError(f"suspects cannot honour {statement.constraints[0].kind} with features. Drop one of them.")
+    check_table(statement.n_rows, _MODELS * instance.n_levels, "Finding suspects")
+    require_lightgbm()
+    _ = instance.box  # rules that clash are reported before any model is fitted
+    if instance.seeks_exceptions:
+        evidence = evidence.without_exceptions(repair(instance))
+    if evidence.usable.sum() < 2 or instance.n_levels < 2:
+        raise MonooptError("suspects needs at least two labelled rows, and a scale of at least two levels.")
+    return evidence if features is None else replace(evidence, features=read_features(features, instance.rows))
+
+
+def _held_out_opinions(evidence: Evidence, seed: int) -> tuple[Floats, float]:
+    """Each model's log probabilities for rows that it has not seen, and the share that a repair changes."""
+    instance, count = evidence.instance, int(evidence.usable.sum())
+    folds = evidence.folds(10 if count <= 5_000 else 5 if count <= 50_000 else 3, seed)
+    opinions = np.empty((_MODELS, len(evidence.labels), instance.n_levels))
+    changed, unused = [], np.flatnonzero(~evidence.usable)
+    for done, (training, held_out) in enumerate(folds):
+        checkpoint("Judging the labels", done, len(folds))
+        training = np.sort(np.random.default_rng(seed).permutation(training)[:MOST_ROWS])
+        repaired = evidence.repair_among(training)
+        changed.append(np.average((repaired != evidence.labels)[training], weights=instance.weights[training]))
+        judged = held_out if done else np.r_[held_out, unused]
+        opinions[:, judged] = _opinions(evidence, training, repaired, judged, seed)
+    return opinions, float(np.mean(changed))
+
+
+def _opinions(evidence: Evidence, training: Ints, repaired: Ints, judged: Ints, seed: int) -> Floats:
+    sample, precedents = evidence.sample(training), evidence.precedents(training, repaired).prepared()
+    straight, curved = fit_logit(sample, seed, straight=True), fit_logit(sample, seed)
+    # Trees would learn the slips, which the repair has thinned out. But it also erases what features explain.
+    trees = boost_logit(curved, sample if evidence.features else replace(sample, ranks=repaired[training]), seed)
+
+    def judge(start: int, stop: int) -> Floats:
+        rows = judged[start:stop]
+        inputs = evidence.inputs(rows)
+        logits = curved.logits(inputs)
+        above = np.array([sigmoid(straight.logits(inputs)), sigmoid(logits), trees.boosted(inputs, logits)])
+        conflicts = precedents.conflicts(precedents.place(evidence.values[:, rows]))
+        return np.concatenate([np.log(level_shares(above) + _LEAST_SHARE), [-2 * np.log1p(conflicts)]])
+
+    return np.concatenate(in_slices("Judging held-out rows", len(judged), judge, _SLICE), axis=1)
+
+
+def _monotone_labels(instance: Instance, posterior: Floats) -> Ints:
+    """The likeliest monotone labeling that meets the problem's rules."""
+    statement = instance.statement
+    weights = statement.weights.units / np.mean(statement.weights.units, dtype=np.float64)
+    costs = np.rint(-posterior.clip(-_DEAREST) * _COST_STEPS * weights[:, None]).astype(np.int64)
+    priced = replace(statement, losses=(), cost_table=costs, weights=Weights.ones(statement.n_rows))
+    return np.array(repair(Instance(priced, instance.order)).ranks)
+
+
+def _likeliest(instance: Instance, posterior: Floats) -> Ints:
+    """Each row's likeliest level within its own bounds."""
+    (lows, highs), ranks = instance.bounds.of_rows(), np.arange(instance.n_levels)
+    best = np.where((lows[:, None] <= ranks) & (ranks <= highs[:, None]), posterior, -np.inf).argmax(axis=1)
+    return best if instance.exempt is None else np.where(instance.exempt, instance.observed, best)
