@@ -2,7 +2,7 @@
 
     python scripts/benchmark_prediction.py [--splits N] [--alone] [NAME ...]
 
-Prints the table of docs/prediction.md. Each split is five shuffled folds. --alone leaves out the other models.
+Prints the table of docs/prediction.md. A split is five shuffled folds. --alone leaves out the other models.
 """
 
 import argparse
@@ -26,7 +26,12 @@ def rate(X, y, new, n_levels, alone):
     if alone:
         return
     logit = predictor.forecast.logit
-    settings = {"objective": "binary", "monotone_constraints": [1] * X.shape[1], "num_threads": 1, "verbose": -1}
+    settings = {
+        "objective": "binary",
+        "monotone_constraints": [1] * X.shape[1],
+        "num_threads": 1,
+        "verbose": -1,
+    }
     trees = [lightgbm.train(settings, lightgbm.Dataset(X, y > rank)) for rank in range(n_levels - 1)]
     forecasts = {
         "its ordinal logit alone": logit.with_slips(logit.logits(new.T)),
@@ -53,7 +58,12 @@ def main():
     parser.add_argument("--alone", action="store_true")
     options = parser.parse_args()
     names = options.names or [name for name in public_names() if name not in LARGE]
-    lines = [each for name in names for split in range(options.splits) for each in measure(name, split, options.alone)]
+    lines = [
+        each
+        for name in names
+        for split in range(options.splits)
+        for each in measure(name, split, options.alone)
+    ]
     scores = pd.DataFrame(lines, columns=["model", "data", "split", "steps", "ranked probability score"])
     for key in ("data", "split"):
         print(scores.pivot_table("steps", key, "model", sort=False).round(3).to_string(), end="\n\n")

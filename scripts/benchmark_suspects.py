@@ -36,7 +36,10 @@ def cleanlab_precision(X, y, truth, seed):
     from cleanlab.rank import get_label_quality_scores
 
     codes, folds = np.unique(y, return_inverse=True)[1], KFold(5, shuffle=True, random_state=seed)
-    models = make_pipeline(StandardScaler(), LogisticRegression(max_iter=500)), RandomForestClassifier(random_state=seed)
+    models = (
+        make_pipeline(StandardScaler(), LogisticRegression(max_iter=500)),
+        RandomForestClassifier(random_state=seed),
+    )
     shares = (cross_val_predict(model, X, codes, cv=folds, method="predict_proba") for model in models)
     return max(average_precision_score(y != truth, -get_label_quality_scores(codes, each)) for each in shares)
 
@@ -46,7 +49,9 @@ def on_pool(name, seed, alone):
     y, levels = spoil(truth, seed), range(truth.max() + 1)
     line = score(monoopt.Problem(X, y, levels=levels).suspects(seed=seed), y, truth)
     for loss in ("l1", "zero-one"):
-        line[f"{loss} repair"] = (monoopt.relabel(X, y, loss, levels=levels).ranks != truth).sum() / (y != truth).sum()
+        line[f"{loss} repair"] = (monoopt.relabel(X, y, loss, levels=levels).ranks != truth).sum() / (
+            y != truth
+        ).sum()
     return line if alone else line | {"cleanlab": cleanlab_precision(X, y, truth, seed)}
 
 
@@ -70,7 +75,12 @@ def suspected(X, y, seed):
         warnings.simplefilter("always")
         found = monoopt.Problem(X, y).suspects(seed=seed)
     wrong, changed = found["probability_wrong"], found["suggested"] != y
-    return {"expected": wrong.mean(), "over a half": (wrong > 0.5).mean(), "changed": changed.mean(), "warns": bool(caught)}
+    return {
+        "expected": wrong.mean(),
+        "over a half": (wrong > 0.5).mean(),
+        "changed": changed.mean(),
+        "warns": bool(caught),
+    }
 
 
 def without_wrong_labels(seed):
@@ -98,7 +108,10 @@ def main():
     seeds = range(options.first_seed, options.first_seed + options.seeds)
     warnings.simplefilter("ignore")
     if options.odd_tables:
-        tables = [means(each for seed in seeds for each in run(seed)) for run in (on_odd_tables, without_wrong_labels)]
+        tables = [
+            means(each for seed in seeds for each in run(seed))
+            for run in (on_odd_tables, without_wrong_labels)
+        ]
     else:
         table = means((name, on_pool(name, seed, options.alone)) for name in options.pools for seed in seeds)
         tables = [table, table.groupby(lambda name: "real" if name in REAL else "generated").mean()]

@@ -39,7 +39,6 @@ def command(
     with working(as_json) as watcher, together():
         from monoopt.cli.job import start, written
         from monoopt.modelfile.predictor_file import save_predictor
-        from monoopt.prediction.validation import cross_validate
         from monoopt.tables.writing import check_format
 
         check_format(rules)
@@ -51,7 +50,7 @@ def command(
         if rules:
             _write_rules(rules, job.data, found)
         repaired = int(predictor.precedents.counts.sum())
-        validation = cross_validate(job.problem._instance, seed) if repaired > 1 else None
+        validation = job.problem.cross_validate(seed) if repaired > 1 else None
 
     if as_json:
         errors = {key: getattr(validation, key, None) for key in ("error", "constant_error", "folds")}

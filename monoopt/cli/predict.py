@@ -14,10 +14,11 @@ if TYPE_CHECKING:
     from monoopt.arrays import Floats, Ints
     from monoopt.prediction.predictor import Predictor
 
+_PREDICTOR = Annotated[Path, typer.Argument(metavar="PREDICTOR.json", help="What `monoopt fit` saved.")]
 _ADDED = ("predicted", "at_least", "at_most", "at_least_id", "at_most_id", "confidence")
 
 
-@with_source(rules=False)
+@with_source(rules=False, columns=["id", "missing", "missing_code"], file=_PREDICTOR)
 def command(
     source: Source,
     new: Annotated[Path | None, typer.Argument(metavar="NEW", help="A table of cases to rate.")] = None,
@@ -37,10 +38,10 @@ def command(
         from monoopt.storage.atomic import check_targets
         from monoopt.tables.writing import check_format, check_new_names, write_columns, write_table
 
+        predictor = load(source.path)
         if (new is None) != all_combinations:
             raise MonooptError("Give either a table of new cases or --all-combinations.")
         check_targets([output], filter(None, [source.path, new]))
-        predictor = load(source.path)
         cases = read_cases(predictor, new, source.options) if new else None
         check_format(output, cases.table if cases else None)
         if cases is None:

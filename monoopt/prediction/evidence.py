@@ -65,7 +65,9 @@ class Evidence:
         return Sample(self.inputs(rows), roles, ranks, weights, self.instance.n_levels)
 
     def inputs(self, rows: Ints) -> Floats:
-        return np.vstack([self.encoding.inputs(self.values[:, rows]), *(line[rows] for _, line in self.features)])
+        return np.vstack(
+            [self.encoding.inputs(self.values[:, rows]), *(line[rows] for _, line in self.features)]
+        )
 
     def precedents(self, rows: Ints, ranks: Ints, ids: list[object] | None = None) -> Precedents:
         """These rows, at the monotone ``ranks``. Those and the ``ids`` are given for all rows."""

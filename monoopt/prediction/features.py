@@ -50,7 +50,9 @@ def _lines(cells: "pd.Series[Any]") -> list[tuple[Role, Floats]]:
 
 
 def read_probabilities(probabilities: Any, rows: Rows, scale: Scale) -> Floats:
-    table = rows.read(scale.arranged(to_pandas(probabilities), "probabilities"), "probabilities", dimensions=2)
+    table = rows.read(
+        scale.arranged(to_pandas(probabilities), "probabilities"), "probabilities", dimensions=2
+    )
     if table.shape[1] != len(scale):
         raise MonooptError(
             f"probabilities has {table.shape[1]} columns. Give one for each level, in the order {scale}."
@@ -58,9 +60,11 @@ def read_probabilities(probabilities: Any, rows: Rows, scale: Scale) -> Floats:
     try:
         shares = table.astype(np.float64)
     except (TypeError, ValueError):
-        raise MonooptError("probabilities holds something other than numbers. Give shares from 0 to 1.") from None
+        raise MonooptError(
+            "probabilities holds something other than numbers. Give shares from 0 to 1."
+        ) from None
     for row in np.flatnonzero(~((shares >= 0).all(axis=1) & (abs(shares.sum(axis=1) - 1) < 0.05)))[:1]:
         raise MonooptError(
-            f"probabilities has {shares[row].tolist()} for {rows.name(int(row))}. Give shares that add up to 1."
+            f"probabilities has {shares[row].tolist()} for {rows.name(int(row))}. They must add up to 1."
         )
     return shares

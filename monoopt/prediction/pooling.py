@@ -50,7 +50,9 @@ def fit_pool(opinions: Floats, labels: Ints, row_weights: Ints, least_rate: floa
     by_chance = 1 - 1 / n_levels
     rates = np.log([np.clip(least_rate, _LEAST_RATE, by_chance), by_chance])
     bounds = [*[(0, None)] * count, (0, 3), tuple(rates)]
-    point = minimize(cost, np.r_[usual, np.log(0.1).clip(*rates)], jac=True, bounds=bounds, method="L-BFGS-B").x
+    point = minimize(
+        cost, np.r_[usual, np.log(0.1).clip(*rates)], jac=True, bounds=bounds, method="L-BFGS-B"
+    ).x
     return Pool(point[:count], float(np.exp(point[-1])), float(point[-2]))
 
 

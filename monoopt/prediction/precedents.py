@@ -64,7 +64,10 @@ class Precedents:
     def conflicts(self, places: Ints) -> Ints:
         """For each place and rank, how many rows contradict that rank there. Large counts are cut short."""
         counts, sizes = np.zeros((len(places), self.n_levels), dtype=np.int64), np.append(self.counts, 0)
-        for trees, queries, downwards in ((self._trees, places, False), (self._mirrored_trees, places ^ TOP, True)):
+        for trees, queries, downwards in (
+            (self._trees, places, False),
+            (self._mirrored_trees, places ^ TOP, True),
+        ):
             for rank, members, tree in trees:
                 if (contradicted := counts[:, :rank] if downwards else counts[:, rank + 1 :]).size:
                     found = np.full((len(places), _MOST_COUNTED), -1, dtype=np.int32)

@@ -25,6 +25,7 @@ from monoopt.solvers.instance import Instance
 
 _MODELS = 4
 _LEAST_SHARE = 1e-4  # no model may rule a level out on its own
+_SHARPENING = 3  # a user's model forecasts noisy labels, so it is flatter than an opinion on the truth
 _SLICE = 1 << 14
 _COST_STEPS, _DEAREST = 100, 30  # log probabilities become whole costs, in so many steps and down to this
 _IMPLAUSIBLE_SHARE = 1 / 3
@@ -34,7 +35,8 @@ def find_suspects(instance: Instance, features: Any, probabilities: Any, seed: i
     seed, evidence = whole_number(seed, "seed"), _evidence(instance, features)
     own = [] if probabilities is None else [read_probabilities(probabilities, instance.rows, instance.scale)]
     opinions, changed = _held_out_opinions(evidence, seed)
-    opinions = np.concatenate([opinions, *(np.log(each + _LEAST_SHARE)[None] for each in own)])
+    for shares in own:
+        opinions = np.concatenate([opinions, [_SHARPENING * np.log(shares + _LEAST_SHARE)]])
 
     # Monotone true labels take about as many errors as a repair makes changes, at the least.
     rows, labels = np.flatnonzero(evidence.usable), instance.observed
@@ -46,9 +48,9 @@ def find_suspects(instance: Instance, features: Any, probabilities: Any, seed: i
     wrong = np.where(labels < 0, np.nan, -np.expm1(posterior[np.arange(len(labels)), labels]) + 0.0)
     if (share := pool.rate) > _IMPLAUSIBLE_SHARE:
         warnings.warn(
-            f"About {share:.0%} of the labels would have to be wrong. More likely the labels do not follow the "
-            "criteria closely, and then the suspects mean little. Check the directions, or add the columns "
-            "that are missing as features.",
+            f"About {share:.0%} of the labels would have to be wrong. More likely the labels do not follow "
+            "the criteria closely, and then the suspects mean little. Check the directions, or add the "
+            "columns that are missing as features.",
             MonooptWarning,
             stacklevel=3,
         )
@@ -69,7 +71,9 @@ def _evidence(instance: Instance, features: Any) -> Evidence:
     if statement.votes is not None:
         raise MonooptError("suspects judges one label for each row, so it cannot honour votes. Give y.")
     if features is not None and statement.constraints:
-        raise MonooptError(f"suspects cannot honour {statement.constraints[0].kind} with features. Drop one of them.")
+        raise MonooptError(
+            f"suspects cannot honour {statement.constraints[0].kind} with features. Drop one of them."
+        )
     check_table(statement.n_rows, _MODELS * instance.n_levels, "Finding suspects")
     require_lightgbm()
     _ = instance.box  # rules that clash are reported before any model is fitted
@@ -77,7 +81,9 @@ def _evidence(instance: Instance, features: Any) -> Evidence:
         evidence = evidence.without_exceptions(repair(instance))
     if evidence.usable.sum() < 2 or instance.n_levels < 2:
         raise MonooptError("suspects needs at least two labelled rows, and a scale of at least two levels.")
-    return evidence if features is None else replace(evidence, features=read_features(features, instance.rows))
+    return (
+        evidence if features is None else replace(evidence, features=read_features(features, instance.rows))
+    )
 
 
 def _held_out_opinions(evidence: Evidence, seed: int) -> tuple[Floats, float]:
@@ -90,7 +96,9 @@ def _held_out_opinions(evidence: Evidence, seed: int) -> tuple[Floats, float]:
         checkpoint("Judging the labels", done, len(folds))
         training = np.sort(np.random.default_rng(seed).permutation(training)[:MOST_ROWS])
         repaired = evidence.repair_among(training)
-        changed.append(np.average((repaired != evidence.labels)[training], weights=instance.weights[training]))
+        changed.append(
+            np.average((repaired != evidence.labels)[training], weights=instance.weights[training])
+        )
         judged = held_out if done else np.r_[held_out, unused]
         opinions[:, judged] = _opinions(evidence, training, repaired, judged, seed)
     return opinions, float(np.mean(changed))
@@ -100,7 +108,9 @@ def _opinions(evidence: Evidence, training: Ints, repaired: Ints, judged: Ints, 
     sample, precedents = evidence.sample(training), evidence.precedents(training, repaired).prepared()
     straight, curved = fit_logit(sample, seed, straight=True), fit_logit(sample, seed)
     # Trees would learn the slips, which the repair has thinned out. But it also erases what features explain.
-    trees = boost_logit(curved, sample if evidence.features else replace(sample, ranks=repaired[training]), seed)
+    trees = boost_logit(
+        curved, sample if evidence.features else replace(sample, ranks=repaired[training]), seed
+    )
 
     def judge(start: int, stop: int) -> Floats:
         rows = judged[start:stop]

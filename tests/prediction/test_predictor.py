@@ -12,7 +12,6 @@ import monoopt
 from monoopt.prediction import boosting
 from monoopt.prediction.fitting import predicted_ranks
 from monoopt.prediction.sample import Sample
-from monoopt.prediction.validation import cross_validate
 from tests.prediction.tables import TREATMENTS, below, draw_cases, draw_problem, ranks_of
 
 
@@ -70,10 +69,10 @@ def test_a_dear_overrating_lowers_the_labels_between_the_repaired_rows():
 def test_it_beats_a_constant_on_unseen_rows_unless_the_labels_are_noise():
     rng = np.random.default_rng(0)
     X = rng.random((300, 8))
-    found = cross_validate(monoopt.Problem(X, np.digitize(X.sum(axis=1), [3.3, 4, 4.7]))._instance, 0)
+    found = monoopt.Problem(X, np.digitize(X.sum(axis=1), [3.3, 4, 4.7])).cross_validate()
     assert (found.folds, found.rows) == (5, 300)
     assert found.error < found.constant_error / 4
-    found = cross_validate(monoopt.Problem(X, rng.integers(3, size=300))._instance, 0)
+    found = monoopt.Problem(X, rng.integers(3, size=300)).cross_validate()
     assert found.error > 0.9 * found.constant_error
 
 
@@ -175,3 +174,19 @@ def test_the_stored_trees_give_what_lightgbm_gives(monkeypatch):
     intercept = np.log(targets.mean() / (1 - targets.mean()))
     assert np.allclose(trees.total(bins**3 - 50), trained[0].predict(bins.T, raw_score=True) + intercept)
     assert trees.total(bins**3 - 50).std() > 1
+
+
+@pytest.mark.parametrize("combine", [np.minimum, np.maximum])
+def test_criteria_that_act_together_are_found_stay_monotone_and_are_saved(combine, tmp_path):
+    rng = np.random.default_rng(0)
+    X = rng.random((400, 3))
+    monoopt.Problem(X, np.digitize(combine(X[:, 0], X[:, 2]), [0.3, 0.5, 0.7])).fit().save(
+        tmp_path / "p.json"
+    )
+    predictor = monoopt.load(tmp_path / "p.json")
+    first = predictor.forecast.logit.pairs[0]
+    assert (first.inputs, first.lesser) == ([0, 2], combine is np.minimum)
+    worse, better = (
+        predictor.probabilities(each).cumsum(axis=1) for each in (X, X + rng.random(X.shape) / 20)
+    )
+    assert (worse >= better - 1e-12).all()
