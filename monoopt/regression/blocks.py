@@ -16,7 +16,7 @@ from monoopt.solvers.nodes import Nodes
 
 # Blocks are cut together in batches of about this many points. A cut searches all of its batch until the last
 # block is done, which speaks for small batches, and each call has a cost, which speaks for large ones.
-_BATCH = 2048
+_BATCH = 4096
 
 
 class _BlockNodes(Nodes):
@@ -71,6 +71,11 @@ class Blocks:
 
     def select(self, chosen: Bools) -> "Blocks":
         return Blocks(self.points[self.repeat(chosen)], self.sizes[chosen], self.places[chosen])
+
+    def take(self, chosen: Bools) -> "Blocks":
+        """The chosen points, to be cut. They must hold all that lies between any two of them."""
+        sizes = self.reduce(np.add, chosen.astype(np.int64))
+        return Blocks(self.points[chosen], sizes[sizes > 0], self.places[sizes > 0])
 
     def split(self, upper: Bools) -> "Blocks":
         """Each block as its upper part and the rest. Empty parts are dropped."""

@@ -7,7 +7,7 @@ block's spread, and the fit moves no further than y does. The values come from t
 
 import numpy as np
 
-from monoopt.arrays import Array, Floats
+from monoopt.arrays import Array, Bools, Floats
 from monoopt.order.base import Order
 from monoopt.progress import checkpoint
 from monoopt.regression import chain, optimality
@@ -18,6 +18,10 @@ from monoopt.regression.measurements import below_one
 _GRID_BITS = 37  # a block's spread is divided into at least 2 to this power of steps
 _TOP_EXPONENT = 900  # y is scaled to this size, where its sums cannot overflow and least is lost to underflow
 _LEAST_SPREAD = 2.0**-300  # on that scale
+
+_STEPS_A_GAIN = 4  # a coarse gain of the mean size counts this many steps
+_LEAST_BANDED = 20_000  # points in the average block
+_WIDE_BAND = 0.25  # each round about doubles the band's share, so past this the coarse cuts no longer pay
 
 
 def fit_least_squares(order: Order, y: Floats, weights: Floats) -> Floats:
@@ -63,7 +67,7 @@ def _partition(order: Order, means: Floats, sums: Floats, weights: Floats) -> tu
         value_at_place[final.places] = (block_sums / block_weights).clip(lowest, highest)
         place_of_point[final.points] = final.repeat(final.places)
 
-    blocks = Blocks.whole(n_points)
+    blocks, band_share = Blocks.whole(n_points), 0.0
     while len(blocks):
         checkpoint("Fitting the levels", n_points - len(blocks.points), n_points)
         lowest, highest = _extremes(blocks, means)
@@ -72,7 +76,10 @@ def _partition(order: Order, means: Floats, sums: Floats, weights: Floats) -> tu
         if not len(blocks := blocks.select(spreads > 0)):
             break
         gains, unit = _gains(blocks, sums[blocks.points], weights[blocks.points], spreads[spreads > 0])
-        upper, flow = blocks.cut(order, gains)
+        if band_share < _WIDE_BAND and len(gains) > _LEAST_BANDED * len(blocks):
+            upper, flow, band_share = _cut_by_band(order, blocks, gains)
+        else:
+            upper, flow = blocks.cut(order, gains)
         splits = blocks.reduce(np.logical_or, upper)
         settle(final := blocks.select(~splits))
         units[final.points] = final.repeat(unit[~splits])
@@ -83,12 +90,29 @@ def _partition(order: Order, means: Floats, sums: Floats, weights: Floats) -> tu
     return np.minimum.accumulate(value_at_place)[place_of_point], Flow.joined(flows), units
 
 
+def _cut_by_band(order: Order, blocks: Blocks, gains: Array) -> tuple[Bools, Flow, float]:
+    """As `Blocks.cut`, with the share of the points that the exact gains had to decide.
+
+    Gains of a few bits are cut many times faster. Rounded down they give a part of the best set, and rounded
+    up a set that holds it, which leaves only the band between the two. A block that does not split lies
+    wholly in the band, so its flow is complete.
+    """
+    steps = blocks.reduce(np.add, np.abs(gains)) // (_STEPS_A_GAIN * blocks.sizes) + 1
+    coarse = (gains // blocks.repeat(steps)).astype(np.int64)
+    upper, _ = blocks.cut(order, coarse)
+    band = ~upper
+    band[~upper], flow = blocks.take(~upper).cut(order, coarse[~upper] + 1)
+    if band.any():
+        upper[band], flow = blocks.take(band).cut(order, gains[band])
+    return upper, flow, float(band.mean())
+
+
 def _extremes(blocks: Blocks, means: Floats) -> tuple[Floats, Floats]:
     listed = means[blocks.points]
     return blocks.reduce(np.fmin, listed), blocks.reduce(np.fmax, listed)
 
 
-def _gains(blocks: Blocks, sums: Floats, weights: Floats, spreads: Floats) -> tuple[Array, Floats]:
+def _gains(blocks: Blocks, sums: Floats, weights: Floats, spreads: Floats) -> tuple[Array, Bools, Floats]:
     """Integers that add up to 0 in each block, and for each block the residual that 1 stands for.
 
     The unit suits the block's lightest point. Whole y and weights are not rounded, so their ties stay ties.

@@ -7,7 +7,7 @@ from sklearn.isotonic import IsotonicRegression
 
 import monoopt
 from monoopt import MonooptError, SolverError, progress
-from monoopt.regression import blocks, chain
+from monoopt.regression import blocks, chain, closure, least_squares
 from monoopt.regression.closure import Flow
 from tests.reference import clean_set, reference_rows
 from tests.regression import brute
@@ -158,3 +158,29 @@ def test_a_fit_reports_progress_and_can_be_interrupted(quantile):
     rng = np.random.default_rng(6)
     with progress.listen(interrupt), pytest.raises(KeyboardInterrupt):
         monoopt.regress(rng.random((300, 3)), rng.random(300), quantile=quantile)
+
+
+@pytest.mark.parametrize("kind", WEIGHTS)
+def test_the_methods_for_large_blocks_give_the_same_fits(kind, monkeypatch):
+    rng = np.random.default_rng(7)
+    cases = []
+    for noise in (0, 0.1, 0.5, 5):
+        X, options, _ = brute.random_order(rng, 30)
+        cases.append((X, rng.integers(0, 2, 30), WEIGHTS[kind](rng, 30), options))
+        X = rng.random((200, 3))
+        cases.append((X, rng.normal(X.sum(axis=1).round(), noise), WEIGHTS[kind](rng, 200), {}))
+
+    def fits():
+        return np.concatenate(
+            [
+                monoopt.regress(X, y, w, q, **options).fitted
+                for X, y, w, options in cases
+                for q in (None, 0.77)
+            ]
+        )
+
+    expected = fits()
+    monkeypatch.setattr(closure, "_LEAST_LISTED", 0)
+    monkeypatch.setattr(least_squares, "_LEAST_BANDED", 0)
+    monkeypatch.setattr(least_squares, "_WIDE_BAND", 2)
+    assert fits() == pytest.approx(expected, abs=1e-9)
