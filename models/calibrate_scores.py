@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 import monoopt
-from monoopt.regression.audit import audit
 
 SCORES = ["bureau", "behaviour"]  # on both, a higher score means a safer borrower
 
@@ -64,6 +63,6 @@ if __name__ == "__main__":
     fit = monoopt.regress(loans[SCORES], loans.default, decreasing=SCORES)
     models = {"Default rate by cell": cell_rates(loans), "Monotone fit": fit.predict}
     for title, model in models.items():
-        print(title, audit(loans[SCORES], model(loans), decreasing=SCORES))
+        print(title, monoopt.audit(loans[SCORES], model(loans), decreasing=SCORES))
     if len(sys.argv) > 1:
         plot(models, sys.argv[1])

@@ -14,7 +14,6 @@ import numpy as np
 from measuring import alone, make_rows, report, seconds, start_table
 
 import monoopt
-from monoopt.regression.audit import audit
 
 NOISE = 0.5
 BOOSTING = {"monotone_constraints_method": "advanced", "n_jobs": 1, "verbose": -1}
@@ -44,7 +43,10 @@ def time_fits(n):
         "least squares": lambda: monoopt.regress(X, y),
     }
     if n <= 100_000:
-        calls |= {"a median": lambda: monoopt.regress(X, y, quantile=0.5), "an audit": lambda: audit(X, y)}
+        calls |= {
+            "a median": lambda: monoopt.regress(X, y, quantile=0.5),
+            "an audit": lambda: monoopt.audit(X, y),
+        }
     return {what: seconds(call) for what, call in calls.items()}
 
 

@@ -93,9 +93,10 @@ def _fit(
     """The value of each row, the loss, and the order in words. An exempt row keeps its value."""
     import numpy as np
 
+    from monoopt.messages import plural
+    from monoopt.model.summary import describe_order
     from monoopt.modelfile.to_problem import read_weights
     from monoopt.order.build import make_order
-    from monoopt.problem import Problem
     from monoopt.regression.extension import extend
     from monoopt.regression.fitting import read_quantile, regress
     from monoopt.tables.levels import read_flags
@@ -111,6 +112,10 @@ def _fit(
     fitted = fit.fitted.copy()
     if spec.unlabelled == "infer":
         fitted[blank] = extend(order, fitted, weights, np.flatnonzero(blank)).lowest
-    problem = Problem(order, np.where(blank, np.nan, 0), exempt=exempt, unlabelled=spec.unlabelled)
-    facts = {key: text for key, text in problem.describe().items() if key not in ("Scale", "Loss")}
+    facts = describe_order(order.stated)
+    if exempt.any():
+        facts["Exemptions"] = f"{plural(exempt.sum(), 'row')} declared exempt"
+    if blank.any():
+        filling = "the lowest value that fits" if spec.unlabelled == "infer" else "an estimate"
+        facts["Unlabelled"] = f"{plural(blank.sum(), 'row')}, given {filling}"
     return np.where(exempt, observed, sign * fitted + 0.0), fit.loss, facts  # adding 0.0 turns -0.0 into 0.0

@@ -10,7 +10,7 @@ from monoopt.arrays import Array, Bools, Ints
 from monoopt.order.base import Order
 from monoopt.order.traversal import group_by
 from monoopt.order.tree import TOP
-from monoopt.progress import in_threads, thread_count
+from monoopt.progress import checkpoint, in_threads, thread_count
 from monoopt.regression.closure import Flow, heaviest_upper_set
 from monoopt.solvers.nodes import Nodes
 
@@ -60,6 +60,11 @@ class Blocks:
     @cached_property
     def starts(self) -> Ints:
         return np.cumsum(self.sizes) - self.sizes
+
+    def report_progress(self, n_points: int) -> None:
+        """Each round about halves the blocks, so what is left goes with the logarithms of their sizes."""
+        total = n_points * np.log2(n_points + 1)
+        checkpoint("Fitting the levels", total - self.sizes @ np.log2(self.sizes + 1), total)
 
     def reduce(self, combine: np.ufunc, listed: Array) -> Array:
         """One value for each block, from one for each listed point."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from monoopt.arrays import Floats, Ints
-from monoopt.compiling.jit import kernel
+from monoopt.compiling.jit import kernel, step
 from monoopt.model.stated_order import Criteria
 from monoopt.order.base import Order
 from monoopt.order.criteria import CriteriaOrder
@@ -17,27 +17,39 @@ def chain_of_points(order: Order) -> Ints | None:
     return order.coordinates[:, 1].copy() if order.segment_columns else np.zeros(order.n_points, np.int32)
 
 
+@step
+def _add(sums: Floats, into: int, other: int) -> float:
+    """Each line holds a sum and what rounding took from it, so that long blocks keep their precision."""
+    a, b = sums[into, 0], sums[other, 0]
+    total = a + b
+    part = total - a
+    sums[into, 0] = total
+    sums[into, 1] += sums[other, 1] + ((a - (total - part)) + (b - part))
+    return total + sums[into, 1]
+
+
 @kernel
 def pool_adjacent_violators(means: Floats, weights: Floats, chains: Ints) -> Floats:
     """A point without weight joins the block before it, or the one after it at the start of a chain."""
     n = len(means)
-    block_sums, block_weights, block_means = np.empty(n), np.empty(n), np.empty(n)
-    starts, height = np.empty(n + 1, np.int64), 0
+    sums, totals, block_means = np.empty((n, 2)), np.empty((n, 2)), np.empty(n)
+    starts, top = np.empty(n + 1, np.int64), -1
     for point in range(n):
-        mean = means[point] if weights[point] > 0 else 0.0
-        total, weight, start = mean * weights[point], weights[point], point
-        while start > 0 and chains[start - 1] == chains[point]:
-            last = height - 1
-            if weight > 0 and block_weights[last] > 0 and block_means[last] <= mean:
+        top += 1
+        starts[top], block_means[top] = point, means[point] if weights[point] > 0 else 0.0
+        sums[top, 0], sums[top, 1] = block_means[top] * weights[point], 0.0
+        totals[top, 0], totals[top, 1] = weights[point], 0.0
+        while top > 0 and chains[starts[top - 1]] == chains[point]:
+            earlier, later = totals[top - 1, 0] > 0, totals[top, 0] > 0
+            if earlier and later and block_means[top - 1] <= block_means[top]:
                 break
-            total, pooled = total + block_sums[last], weight + block_weights[last]
-            mean = block_means[last] if weight == 0 else mean if block_weights[last] == 0 else total / pooled
-            weight, start, height = pooled, starts[last], last
-        block_sums[height], block_weights[height], block_means[height] = total, weight, mean
-        starts[height], height = start, height + 1
-    starts[height] = n
+            if later:
+                pooled = _add(sums, top - 1, top) / _add(totals, top - 1, top)
+                block_means[top - 1] = pooled if earlier else block_means[top]
+            top -= 1
+    starts[top + 1] = n
     values = np.empty(n)
-    for block in range(height):
+    for block in range(top + 1):
         for point in range(starts[block], starts[block + 1]):
             values[point] = block_means[block]
     return values

@@ -9,7 +9,6 @@ import numpy as np
 
 from monoopt.arrays import Array, Bools, Floats
 from monoopt.order.base import Order
-from monoopt.progress import checkpoint
 from monoopt.regression import chain, optimality
 from monoopt.regression.blocks import Blocks
 from monoopt.regression.closure import Flow, as_integers
@@ -43,11 +42,11 @@ def fit_least_squares(order: Order, y: Floats, weights: Floats) -> Floats:
 
 
 def _standardised(y: Floats, weights: Floats) -> tuple[Floats, float, int]:
-    """y times a power of two, less an offset where all values share their leading digits. Both are exact."""
+    """y times a power of two, less an offset if all values are within a factor of 2. Both are exact."""
     y = np.where(weights > 0, y, y[weights.argmax()])
     exponent = _TOP_EXPONENT - int(np.frexp(np.abs(y).max())[1])
     y = np.ldexp(y, exponent)
-    offset = float(y.min()) if np.ptp(y) * 1024 < abs(y.min()) else 0.0
+    offset = float(y.min()) if np.ptp(y) < np.abs(y).min() else 0.0
     return y - offset, offset, exponent
 
 
@@ -69,7 +68,7 @@ def _partition(order: Order, means: Floats, sums: Floats, weights: Floats) -> tu
 
     blocks, band_share = Blocks.whole(n_points), 0.0
     while len(blocks):
-        checkpoint("Fitting the levels", n_points - len(blocks.points), n_points)
+        blocks.report_progress(n_points)
         lowest, highest = _extremes(blocks, means)
         spreads = highest - lowest
         settle(blocks.select(spreads == 0))

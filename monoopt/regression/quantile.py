@@ -11,7 +11,6 @@ import numpy as np
 from monoopt.arrays import Array, Bools, Floats, Ints
 from monoopt.order.base import Order
 from monoopt.order.traversal import group_by
-from monoopt.progress import checkpoint
 from monoopt.regression import optimality
 from monoopt.regression.blocks import Blocks
 from monoopt.regression.closure import as_integers
@@ -34,7 +33,7 @@ def fit_quantile(order: Order, y: Floats, weights: Floats, quantile: Fraction) -
     values, thresholds = np.full(order.n_points, y[candidates[0]]), np.empty(order.n_points)
     blocks, place_of_point = Blocks.whole(order.n_points), np.zeros(order.n_points, dtype=np.int64)
     while len(blocks):
-        checkpoint("Fitting the levels", order.n_points - len(blocks.points), order.n_points)
+        blocks.report_progress(order.n_points)
         place_of_point[blocks.points] = blocks.repeat(blocks.places)
         lowest, middle, highest = _choices(blocks, y[candidates], order.point_of_row[candidates])
         values[blocks.points] = np.fmax(blocks.repeat(lowest), values[blocks.points])

@@ -184,3 +184,10 @@ def test_the_methods_for_large_blocks_give_the_same_fits(kind, monkeypatch):
     monkeypatch.setattr(least_squares, "_LEAST_BANDED", 0)
     monkeypatch.setattr(least_squares, "_WIDE_BAND", 2)
     assert fits() == pytest.approx(expected, abs=1e-9)
+
+
+@pytest.mark.parametrize("distinct", [True, False])
+def test_a_long_level_keeps_its_precision(distinct):
+    y = np.repeat([2.1, 0.1], 150_000)
+    fitted = monoopt.regress(np.arange(len(y)) * distinct, y, np.full(len(y), 0.1)).fitted
+    assert np.abs(fitted - 1.1).max() < 1e-14
