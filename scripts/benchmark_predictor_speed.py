@@ -58,7 +58,8 @@ def time_predict():
 
 def time_million():
     warm_up()
-    return f"suspects, a million rows: {once(monoopt.Problem(*make_rows(1_000_000, CRITERIA)).suspects)[0]:.0f} s"
+    took = once(monoopt.Problem(*make_rows(1_000_000, CRITERIA)).suspects)[0]
+    return f"suspects, a million rows: {took:.0f} s"
 
 
 PARTS = {

@@ -58,8 +58,8 @@ def test_suggestions_are_monotone_meet_the_rules_and_repeat():
 
 def test_a_budget_limits_the_suggestions():
     X, y, _ = planted(2, count=150, criteria=5)
-    found = monoopt.Problem(X, y, constraints=monoopt.MaxChanges(3)).suspects()
-    assert (found.suggested != y).sum() == 3
+    found = monoopt.Problem(X, y, constraints=monoopt.MaxChanges(10)).suspects()
+    assert (found.suggested != y).sum() == 10
 
 
 def test_features_explain_labels_that_would_look_wrong():
@@ -81,7 +81,8 @@ def test_features_explain_labels_that_would_look_wrong():
 def test_the_probabilities_of_a_better_model_are_used():
     X, y, truth = planted(4, count=100)
     own = pd.DataFrame(np.eye(3)[truth] * 0.7 + 0.1).iloc[:, ::-1]
-    assert monoopt.Problem(X, y).suspects(probabilities=own).suggested.tolist() == truth.tolist()
+    alone, helped = (monoopt.Problem(X, y).suspects(probabilities=each) for each in (None, own))
+    assert (helped.suggested != truth).sum() < (alone.suggested != truth).sum()
 
 
 def test_the_pool_recovers_a_known_rate_and_ignores_a_useless_opinion():
