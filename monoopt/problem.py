@@ -5,6 +5,7 @@ Solvers and analyses are imported where they are used, so that checking a certif
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from os import PathLike
@@ -14,8 +15,9 @@ from monoopt.arrays import Array, Bools, Ints
 from monoopt.model.result import Result
 from monoopt.model.rows import Rows
 from monoopt.model.stated_order import state_order
-from monoopt.model.statement import state_problem
+from monoopt.model.statement import revised, state_problem
 from monoopt.model.summary import describe, headline
+from monoopt.model.types import PerRow
 from monoopt.model.values import listed
 
 if TYPE_CHECKING:
@@ -104,6 +106,13 @@ class Problem:
         """What was derived from the statement is derived again."""
         return {name: value for name, value in vars(self).items() if name != "_instance"}
 
+    def _revised(self, previous: PerRow | None = None, decisions: Any = None) -> Problem:
+        """This problem with other previous labels or decisions. It shares an order that is already built."""
+        other = copy.copy(self)
+        other._statement = revised(self._statement, previous, decisions)
+        other._built_order = self.order if "_instance" in vars(self) else self._built_order
+        return other
+
     @cached_property
     def _instance(self) -> Instance:
         from monoopt.solvers.instance import Instance
@@ -140,9 +149,22 @@ class Problem:
 
     def solve(self, solver: str = "auto", pick: str = "closest", time_limit: float | None = None) -> Result:
         """One optimum: the closest to the observed labels and then the lowest, the lowest, or the highest."""
+        from monoopt.solvers import unlabelled
         from monoopt.solvers.solve import solve
 
-        return solve(self._instance, solver, pick, time_limit)
+        result, statement = solve(self._instance, solver, pick, time_limit), self._statement
+        if (
+            statement.observed.min() >= 0
+            or statement.unlabelled in ("refuse", "skip")
+            or statement.constraints
+        ):
+            return result
+        if statement.unlabelled == "infer":
+            unlabelled.warn_of_room(self._instance, result)
+            return result
+        from monoopt.prediction.fitting import predicted_ranks
+
+        return unlabelled.nearest_to(self._instance, result, predicted_ranks(self._instance, result))
 
     def crosscheck(self, solvers: Iterable[str] | None = None, pick: str = "closest") -> Crosscheck:
         """Solve with the named solvers, or with all that suit the size, and compare losses and labels."""

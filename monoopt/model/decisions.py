@@ -17,6 +17,10 @@ from monoopt.model.values import frozen, is_a, is_blank, plain
 KINDS = ("accept", "keep", "exempt")
 
 
+def _numbered(line: int) -> str:
+    return f"Line {line + 1} of the decisions"
+
+
 @dataclass(frozen=True, eq=False)
 class DecisionTable:
     """A filled-in list of changes, by column. ``id`` and ``decision`` are needed, and ``new`` to accept.
@@ -26,7 +30,7 @@ class DecisionTable:
     """
 
     columns: Mapping[str, Sequence[Any]]
-    place: Callable[[int], str] = field(default=lambda line: f"Line {line + 1} of the decisions")
+    place: Callable[[int], str] = field(default=_numbered)
     changes: Callable[[int, int], list[str]] | None = None
 
     def cell(self, name: str, line: int) -> Any:
@@ -39,6 +43,7 @@ class DecisionTable:
 class Decisions:
     """Rows are positions. Only ``accepted``, ``kept`` and ``exempt`` bind the result."""
 
+    table: DecisionTable
     accepted: Ints
     accepted_ranks: Ints
     kept: Ints
@@ -86,6 +91,7 @@ def read_decisions(given: Any, rows: Rows, scale: Scale, observed: Ints, order: 
         frozen(np.array(pairs, dtype=np.int32).reshape(-1, 2).T.copy()) for pairs in groups.values()
     )
     return Decisions(
+        DecisionTable(table.columns),  # without its functions, so that it can be pickled
         accepted[0],
         accepted[1],
         kept[0],

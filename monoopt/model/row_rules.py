@@ -32,9 +32,7 @@ class RowRules:
         return {kind: steps for kind, steps in caps.items() if steps is not None}
 
 
-def read_row_rules(
-    rows: Rows, scale: Scale, observed: Ints, given: dict[str, Any], decisions: Decisions | None
-) -> RowRules:
+def read_row_rules(rows: Rows, scale: Scale, observed: Ints, given: dict[str, Any]) -> RowRules:
     if given["exceptions"] not in ("none", "fewest"):
         raise MonooptError(f"exceptions must be 'none' or 'fewest', not {given['exceptions']!r}.")
     stated = {name: value for name, value in given.items() if value is not None}
@@ -46,7 +44,7 @@ def read_row_rules(
             read[name] = frozen(_read_bound(rows, scale, value, name))
         elif name in ("pins", "exempt"):
             read[name] = frozen(_read_marks(rows, observed, value, name))
-    return RowRules(**read, fewest_exceptions=given["exceptions"] == "fewest", decisions=decisions)
+    return RowRules(**read, fewest_exceptions=given["exceptions"] == "fewest")
 
 
 def _read_bound(rows: Rows, scale: Scale, levels: Any, what: str) -> Ints:

@@ -1,7 +1,7 @@
 """A problem as frozen plain data. The solvers and the checks each start from here, and share nothing more."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any
 
@@ -84,7 +84,6 @@ def state_problem(
     if y is None and votes is None:
         _refuse_what_needs_labels(row_rules, losses, constraints)
     greatest_cost = _greatest_cost(losses, costs, votes)
-    decided = None if decisions is None else read_decisions(decisions, rows, scale, observed, order)
     statement = Statement(
         order,
         rows,
@@ -96,13 +95,27 @@ def state_problem(
         else make_weights(rows.read(weights, "weights"), rows, greatest_cost),
         costs,
         votes,
-        read_row_rules(rows, scale, observed, row_rules, decided),
+        read_row_rules(rows, scale, observed, row_rules),
         tuple(state_constraint(each, rows, scale) for each in listed(constraints)),
-        None if previous is None else frozen(rows.read_ranks(previous, scale, "previous")),
-        unlabelled,
+        unlabelled=unlabelled,
     )
+    if unlabelled == "predict" and statement.constraints:
+        raise MonooptError(
+            f"unlabelled='predict' cannot honour {statement.constraints[0].kind}. Use 'infer' or 'skip'."
+        )
     if statement.rules.fewest_exceptions:
         _refuse_beside_fewest(statement)
+    return revised(statement, previous, decisions)
+
+
+def revised(statement: Statement, previous: Any = None, decisions: Any = None) -> Statement:
+    """The statement with these previous labels and these decisions, where they are given."""
+    rows, scale = statement.rows, statement.scale
+    if previous is not None:
+        statement = replace(statement, previous=frozen(rows.read_ranks(previous, scale, "previous")))
+    if decisions is not None:
+        decided = read_decisions(decisions, rows, scale, statement.observed, statement.order)
+        statement = replace(statement, rules=replace(statement.rules, decisions=decided))
     return statement
 
 

@@ -41,6 +41,11 @@ def count_violations(instance: Instance) -> Violations:
     return Violations(pairs, int(conflicts.sum()) // 2, conflicts, partner)
 
 
+def count_pairs(order: Order, labels: Ints) -> int:
+    """The violating pairs alone."""
+    return int(count_conflicts(order, labels, order.rows_by_point).sum()) // 2
+
+
 def count_conflicts(order: Order, observed: Ints, rows: Ints, ranks: Ints | None = None) -> Ints:
     """For each of the rows, at its own label or at ``ranks``: the rows above it with a lower label, and those
     below it with a higher one."""

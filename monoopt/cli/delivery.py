@@ -1,0 +1,161 @@
+"""What `relabel` and `review` have in common: solving a table, writing its files, and summing it up."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from monoopt.cli.console import amount, say_facts, say_json, say_table
+from monoopt.cli.job import Job, check_outputs, pose, written
+from monoopt.errors import MonooptError
+from monoopt.modelfile.certificate_source import record
+from monoopt.modelfile.change_list import write_list
+from monoopt.modelfile.dataset import Dataset
+from monoopt.modelfile.labels import Label
+from monoopt.modelfile.outcome import Outcome, review_keys
+from monoopt.modelfile.review_inputs import ReviewInputs, without_review
+from monoopt.storage.atomic import atomic_path, together, write_text
+from monoopt.tables.writing import check_format
+
+_WIDEST_TABLE = 12
+
+
+@dataclass(frozen=True)
+class Request:
+    """The options of `relabel` that are not the problem's own."""
+
+    output: Path | None = None
+    solver: str = "auto"
+    pick: str = "closest"
+    intervals: bool = False
+    changes: Path | None = None
+    certificate: Path | None = None
+    report: Path | None = None
+    time_limit: float | None = None
+    decided_only: bool = False
+
+    @property
+    def keys(self) -> list[str]:
+        return [
+            "partial" if self.decided_only else "monotone",
+            *(["lowest", "highest"] if self.intervals else []),
+        ]
+
+    def check(self, data: Dataset) -> None:
+        """Refuse now what would otherwise be refused only after a long solve."""
+        spec = data.spec
+        if self.decided_only and self.certificate:
+            raise MonooptError(
+                "--decided-only leaves changes unmade, so its labels are not monotone and have no certificate. "
+                "Drop one of the two."
+            )
+        if self.decided_only and not spec.decisions:
+            raise MonooptError("--decided-only makes the accepted changes. Name their list with --decisions.")
+        asked = [f"--{name}" for name in ("intervals", "certificate") if getattr(self, name)]
+        if asked and (
+            rules := [key for key in ("max_changes", "class_count", "linear") if getattr(spec, key)]
+        ):
+            raise MonooptError(
+                f"{' and '.join(asked)} cannot honour side constraints ({', '.join(rules)}). Drop one or the "
+                "other; -o, --changes and --report also show what changed."
+            )
+        check_format(self.changes)
+        check_outputs(
+            data, self.output, self.keys + review_keys(data), [self.changes, self.certificate, self.report]
+        )
+
+
+def pose_for_review(data: Dataset, inputs: ReviewInputs) -> Job:
+    return Job(data, pose(without_review(data)).problem._revised(**inputs.options(data)))
+
+
+def solve(job: Job, inputs: ReviewInputs, request: Request) -> Outcome:
+    result = job.problem.solve(request.solver, request.pick, job.time_limit(request.time_limit))
+    return Outcome(job.data, job.problem, result, inputs.previous)
+
+
+def deliver(outcome: Outcome, request: Request) -> dict[str, Any]:
+    """Write all the files that were asked for, or none. Return what that found out, for the summary."""
+    data, problem, result = outcome.data, outcome.problem, outcome.result
+    ranks, found = [outcome.partial if request.decided_only else result.ranks], {}
+    with together():
+        if request.intervals:
+            ranks += [problem.scale.ranks(end) for end in problem.intervals(solver=request.solver)]
+            found["rows_with_a_choice"] = int((ranks[1] != ranks[2]).sum())
+        if request.decided_only:
+            found["violating_pairs"] = outcome.partial_violations()
+        if request.changes:
+            write_list(request.changes, data, outcome.change_list(request.solver))
+        if request.certificate:
+            proof = problem.certificate(result, solver=request.solver) | {"source": record(data)}
+            with atomic_path(request.certificate) as draft, draft.open("w", encoding="utf-8") as file:
+                print(json.dumps(proof, separators=(",", ":")), file=file)
+        if request.report:
+            write_text(request.report, _report(outcome))
+        labels = {key: data.label.cells(each) for key, each in zip(request.keys, ranks, strict=True)}
+        Job(data, problem).write(request.output, labels | outcome.columns())
+    return found
+
+
+def sum_up_as_json(outcome: Outcome, found: dict[str, Any], warnings: list[str]) -> None:
+    result, job = outcome.result, Job(outcome.data, outcome.problem)
+    head = {"loss": result.loss, "changed": int(np.sum(result.changed)), "status": result.status}
+    more = {
+        "solver": result.solver,
+        "bound": result.bound,
+        "losses": result.losses,
+        "unused": job.data.unused,
+    }
+    say_json(job.counts() | head | more | outcome.counts() | found | {"warnings": warnings})
+
+
+def sum_up(outcome: Outcome, request: Request, found: dict[str, Any]) -> None:
+    result, old = outcome.result, outcome.data.label.ranks
+    up, down = int(((result.ranks > old) & (old >= 0)).sum()), int((result.ranks < old).sum())
+    proof = "optimal" if result.status == "optimal" else f"feasible; no loss is below {amount(result.bound)}"
+    facts = Job(outcome.data, outcome.problem).facts() | {
+        "Total loss": f"{', then '.join(map(amount, result.losses))} ({proof}; solver {result.solver})",
+        "Changed": f"{up + down:,} of {len(old):,} rows ({up:,} up, {down:,} down)",
+    }
+    if inferred := int((old < 0).sum()):
+        facts["Newly labelled"] = f"{inferred:,} of {len(old):,} rows"
+    facts |= outcome.facts()
+    if request.intervals:
+        facts["Intervals"] = f"{found['rows_with_a_choice']:,} rows have more than one optimal label"
+    if request.decided_only:
+        made = int((outcome.partial != old).sum())
+        facts["Decided only"] = (
+            f"{made:,} of those changes are made; {found['violating_pairs']:,} violating pairs are left"
+        )
+    hint = {} if request.output else {"Labels": "not written; say -o OUT.csv"}
+    say_facts(facts | written(request.output, request.changes, request.certificate, request.report) | hint)
+    _say_moves(outcome.data.label, result.ranks)
+
+
+def _report(outcome: Outcome) -> str:
+    from monoopt.pages.report import render_report
+
+    data = outcome.data
+    title = f"Monotone {data.label.name} in {data.table.path.name}"
+    cells, name = data.cells() if data.criteria else None, data.names.__getitem__
+    return render_report(
+        outcome.problem, outcome.result, title=title, settings=data.describe(), cells=cells, row_name=name
+    )
+
+
+def _say_moves(label: Label, new: Any) -> None:
+    count = len(label.levels)
+    names = [*label.levels, "(none)"]
+    cells = np.where(label.ranks < 0, count, label.ranks).astype(np.int64) * count + new
+    moves = np.bincount(cells, minlength=(count + 1) * count).reshape(-1, count)
+    if count <= _WIDEST_TABLE:
+        shown = range(count + moves[count].any())
+        rows = [[names[old], *(f"{n:,}" if n else "." for n in moves[old])] for old in shown]
+        say_table("Old labels (down) against new (across)", ["", *label.levels], rows, "<>")
+        return
+    np.fill_diagonal(moves, 0)
+    commonest = [divmod(cell, count) for cell in np.argsort(-moves, axis=None, kind="stable")[:_WIDEST_TABLE]]
+    if rows := [[names[old], names[to], f"{moves[old, to]:,}"] for old, to in commonest if moves[old, to]]:
+        say_table("The commonest changes", ["old", "new", "rows"], rows, "<<>")
