@@ -1,7 +1,7 @@
 """What monoopt raises and warns about."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Clash(NamedTuple):
@@ -45,6 +45,14 @@ class SolverError(MonooptError):
 
 class CertificateError(MonooptError):
     """A certificate does not prove what it claims."""
+
+
+class SearchInterrupted(KeyboardInterrupt):
+    """Ctrl-C stopped an integer program that had found labels. They are in ``result``, with a bound."""
+
+    def __init__(self, result: Any) -> None:
+        super().__init__()
+        self.result = result
 
 
 class MonooptWarning(UserWarning):

@@ -137,8 +137,10 @@ class Problem:
 
     def check(self) -> Violations:
         """Count the comparable and the violating pairs, without listing them."""
+        from monoopt.review.advice import warn_fully
         from monoopt.review.conflicts import count_violations
 
+        warn_fully(self._statement)
         return count_violations(self._instance)
 
     def conflicts(self, row: int) -> Ints:
@@ -149,9 +151,11 @@ class Problem:
 
     def solve(self, solver: str = "auto", pick: str = "closest", time_limit: float | None = None) -> Result:
         """One optimum: the closest to the observed labels and then the lowest, the lowest, or the highest."""
+        from monoopt.review.advice import warn_quickly
         from monoopt.solvers import unlabelled
         from monoopt.solvers.solve import solve
 
+        warn_quickly(self._statement)
         result, statement = solve(self._instance, solver, pick, time_limit), self._statement
         if (
             statement.observed.min() >= 0

@@ -26,6 +26,7 @@ Listener = Callable[[str, float, float], None]
 _WORTH_A_THREAD = 8_000
 
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+_note: ContextVar[Callable[[], str]] = ContextVar("note", default=str)
 _deadline: ContextVar[float] = ContextVar("deadline", default=float("inf"))
 _cancelled: ContextVar[threading.Event | None] = ContextVar("cancelled", default=None)
 
@@ -40,8 +41,20 @@ def _setting(variable: ContextVar[Item], value: Item) -> Iterator[None]:
 
 
 def listen(listener: Listener) -> AbstractContextManager[None]:
-    """Inside the block, call ``listener(task, done, total)`` now and then, possibly from another thread."""
+    """Follow long work inside a `with` block.
+
+    Parameters
+    ----------
+    listener : callable
+        It is called now and then as `listener(task, done, total)`, possibly from another thread. `total` is 0
+        where it is not known. An exception that the listener raises stops the work.
+    """
     return _setting(_listener, listener)
+
+
+def noting(note: Callable[[], str]) -> AbstractContextManager[None]:
+    """Inside the block, the name of each task ends with what ``note`` returns."""
+    return _setting(_note, note)
 
 
 def limit_time(seconds: float | None) -> AbstractContextManager[None]:
@@ -73,7 +86,7 @@ def checkpoint(task: str, done: float, total: float) -> None:
     if seconds_left() < 0:
         raise out_of_time()
     if (listener := _listener.get()) is not None:
-        listener(task, done, total)
+        listener(task + _note.get()(), done, total)
 
 
 def watched(task: str, items: Sequence[Item]) -> Iterator[Item]:

@@ -1,8 +1,10 @@
 """The command line. Each command has its own module, and imports what is heavy only when it runs."""
 
 import gc
+import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Annotated
@@ -58,7 +60,10 @@ def make_app() -> typer.Typer:
 def run(arguments: Sequence[str]) -> int:
     """Run one command and return its exit status."""
     try:
-        make_app()(list(arguments), prog_name="monoopt")
+        try:
+            make_app()(list(arguments), prog_name="monoopt")
+        finally:
+            sys.stdout.flush()
     except SystemExit as end:
         return int(end.code or 0)
     except InfeasibleError as error:
@@ -69,9 +74,19 @@ def run(arguments: Sequence[str]) -> int:
         return 1
     except MonooptError as error:
         tell(f"Error: {error}")
+    except OSError as error:
+        _report_failed_output(error)
     except MemoryError:
         tell("Error: the memory ran out. Use fewer rows or columns, or a larger machine.")
     return 2
+
+
+def _report_failed_output(error: OSError) -> None:
+    """Files report their own failures, so this is mostly standard output on a full disk."""
+    # Python flushes once more as it exits, and would print a traceback.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    with suppress(OSError):
+        tell(f"Error: {error.strerror or error}: {error.filename or 'the output cannot be written'}.")
 
 
 def main() -> None:

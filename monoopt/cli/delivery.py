@@ -2,21 +2,23 @@
 
 import json
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from monoopt.cli.console import amount, say_facts, say_json, say_table
+from monoopt.cli.console import amount, say_facts, say_json, say_table, tell
 from monoopt.cli.job import Job, check_outputs, pose, written
 from monoopt.errors import MonooptError
+from monoopt.model.result import Result
 from monoopt.modelfile.certificate_source import record
 from monoopt.modelfile.change_list import write_list
 from monoopt.modelfile.dataset import Dataset
 from monoopt.modelfile.labels import Label
 from monoopt.modelfile.outcome import Outcome, review_keys
 from monoopt.modelfile.review_inputs import ReviewInputs, without_review
-from monoopt.storage.atomic import atomic_path, together, write_text
+from monoopt.storage.atomic import together, write_text
 from monoopt.tables.writing import check_format
 
 _WIDEST_TABLE = 12
@@ -48,8 +50,8 @@ class Request:
         spec = data.spec
         if self.decided_only and self.certificate:
             raise MonooptError(
-                "--decided-only leaves changes unmade, so its labels are not monotone and have no certificate. "
-                "Drop one of the two."
+                "--decided-only leaves changes unmade, so its labels are not monotone and have no "
+                "certificate. Drop one of the two."
             )
         if self.decided_only and not spec.decisions:
             raise MonooptError("--decided-only makes the accepted changes. Name their list with --decisions.")
@@ -90,13 +92,25 @@ def deliver(outcome: Outcome, request: Request) -> dict[str, Any]:
             write_list(request.changes, data, outcome.change_list(request.solver))
         if request.certificate:
             proof = problem.certificate(result, solver=request.solver) | {"source": record(data)}
-            with atomic_path(request.certificate) as draft, draft.open("w", encoding="utf-8") as file:
-                print(json.dumps(proof, separators=(",", ":")), file=file)
+            write_text(request.certificate, json.dumps(proof, separators=(",", ":")) + "\n")
         if request.report:
             write_text(request.report, _report(outcome))
         labels = {key: data.label.cells(each) for key, each in zip(request.keys, ranks, strict=True)}
         Job(data, problem).write(request.output, labels | outcome.columns())
     return found
+
+
+def save_unproved(job: Job, result: Result, output: Path | None) -> None:
+    """Keep the best labels of an interrupted search, under a name that nobody takes for the answer."""
+    found = f"The best labels found have the loss {amount(result.loss)} (feasible; no loss is below {amount(result.bound)})."
+    if output:
+        names = (output.with_stem(f"{output.stem}.feasible{f'-{n}' * (n > 1)}") for n in count(1))
+        job.write(
+            target := next(name for name in names if not name.exists()),
+            {"monotone": job.data.label.cells(result.ranks)},
+        )
+        found += f" They are in {target}."
+    tell(found)
 
 
 def sum_up_as_json(outcome: Outcome, found: dict[str, Any], warnings: list[str]) -> None:
@@ -146,16 +160,16 @@ def _report(outcome: Outcome) -> str:
 
 
 def _say_moves(label: Label, new: Any) -> None:
-    count = len(label.levels)
+    size = len(label.levels)
     names = [*label.levels, "(none)"]
-    cells = np.where(label.ranks < 0, count, label.ranks).astype(np.int64) * count + new
-    moves = np.bincount(cells, minlength=(count + 1) * count).reshape(-1, count)
-    if count <= _WIDEST_TABLE:
-        shown = range(count + moves[count].any())
+    cells = np.where(label.ranks < 0, size, label.ranks).astype(np.int64) * size + new
+    moves = np.bincount(cells, minlength=(size + 1) * size).reshape(-1, size)
+    if size <= _WIDEST_TABLE:
+        shown = range(size + moves[size].any())
         rows = [[names[old], *(f"{n:,}" if n else "." for n in moves[old])] for old in shown]
         say_table("Old labels (down) against new (across)", ["", *label.levels], rows, "<>")
         return
     np.fill_diagonal(moves, 0)
-    commonest = [divmod(cell, count) for cell in np.argsort(-moves, axis=None, kind="stable")[:_WIDEST_TABLE]]
+    commonest = [divmod(cell, size) for cell in np.argsort(-moves, axis=None, kind="stable")[:_WIDEST_TABLE]]
     if rows := [[names[old], names[to], f"{moves[old, to]:,}"] for old, to in commonest if moves[old, to]]:
         say_table("The commonest changes", ["old", "new", "rows"], rows, "<<>")

@@ -8,7 +8,6 @@ from monoopt.cli.options import Json, with_source
 from monoopt.cli.watch import working
 from monoopt.errors import MonooptError
 from monoopt.modelfile.source import Source
-from monoopt.storage.atomic import atomic_path
 
 
 @with_source()
@@ -24,8 +23,7 @@ def command(
         if output.suffix.lower() not in (".lp", ".mps"):
             raise MonooptError(f"Cannot write {output.name}: end the name in .lp or .mps.")
         job = start(source, others=[output])
-        with atomic_path(output) as draft:
-            job.problem.export(draft)
+        job.problem.export(output)
     if as_json:
         say_json(job.counts() | {"output": str(output), "warnings": watcher.warnings})
     else:

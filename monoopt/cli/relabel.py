@@ -5,6 +5,7 @@ import typer
 
 from monoopt.cli.options import Json, Output, Solver, TimeLimit, with_source
 from monoopt.cli.watch import working
+from monoopt.errors import SearchInterrupted
 from monoopt.modelfile.source import Source
 
 Pick = Annotated[Literal["closest", "lowest", "highest"], typer.Option(help="Which of the optima to return.")]
@@ -50,7 +51,13 @@ def command(
         )
         request.check(data := load(source))
         inputs = read_review_inputs(data)
-        outcome = delivery.solve(delivery.pose_for_review(data, inputs), inputs, request)
+        job = delivery.pose_for_review(data, inputs)
+        try:
+            outcome = delivery.solve(job, inputs, request)
+        except SearchInterrupted as interrupt:
+            watcher.allow_time()
+            delivery.save_unproved(job, interrupt.result, output)
+            raise
         found = delivery.deliver(outcome, request)
     if as_json:
         delivery.sum_up_as_json(outcome, found, watcher.warnings)

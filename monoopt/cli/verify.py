@@ -27,20 +27,26 @@ def command(
         import monoopt
         from monoopt.cli.job import Job
         from monoopt.modelfile import review_inputs as review
-        from monoopt.modelfile.certificate_source import check_output, check_same_values, recall
+        from monoopt.modelfile.certificate_source import (
+            check_output,
+            check_same_values,
+            naming_causes,
+            recall,
+        )
         from monoopt.modelfile.dataset import load
         from monoopt.modelfile.settings import read_model
         from monoopt.modelfile.to_problem import build_problem
 
         claims = _read(certificate)
-        data = load(recall(source, claims))
-        # What the user names here is read from its file. The rest is held by the certificate itself.
-        named = {*source.options, *(read_model(source.path) if source.is_model else ())}
-        recorded = [key for key in review.KEYS if key not in named]
-        problem = build_problem(review.without_review(data, recorded))
-        job = Job(data, problem._revised(**review.recorded_options(data, claims, recorded)))
-        proof = monoopt.verify(job.problem, claims)
-        check_same_values(data, claims)
+        with naming_causes(source, claims):
+            data = load(recall(source, claims))
+            # What the user names here is read from its file. The rest is held by the certificate itself.
+            named = {*source.options, *(read_model(source.path) if source.is_model else ())}
+            recorded = [key for key in review.KEYS if key not in named]
+            problem = build_problem(review.without_review(data, recorded))
+            job = Job(data, problem._revised(**review.recorded_options(data, claims, recorded)))
+            proof = monoopt.verify(job.problem, claims)
+            check_same_values(data, claims)
         statements = [*proof.statements, *([check_output(data, proof.ranks, output)] if output else [])]
     recalled = {key: value for key, value in data.source.options.items() if key not in source.options}
     if as_json:

@@ -1,4 +1,4 @@
-"""While a command works: show progress, say when it compiles, collect warnings, and obey Ctrl-C."""
+"""While a command works: show progress, say when it compiles, collect warnings, and obey signals."""
 
 import os
 import signal
@@ -20,7 +20,7 @@ _TICK = 0.1
 _BAR_AFTER = 1.0
 _LOG_EVERY = 10.0
 _GRACE = 1.0
-_INTERRUPTED = 130
+_STOPPING = {signal.SIGINT: "Interrupted.", signal.SIGTERM: "Terminated."}
 
 
 class Watcher:
@@ -33,6 +33,16 @@ class Watcher:
         self._state: tuple[str, float, float] = ("starting", 0, 0)
         self._has_compiled = False
         self._bar: Any = None
+        self._deadline = float("inf")
+        self.signal = signal.SIGINT
+
+    def on_terminate(self, *_: Any) -> None:
+        self.signal = signal.SIGTERM
+        raise KeyboardInterrupt
+
+    def allow_time(self) -> None:
+        """The signal was heard, and the command is saving what it has. Another one still ends it."""
+        self._deadline = float("inf")
 
     def note_progress(self, task: str, done: float, total: float) -> None:
         self._state = (task, done, total)
@@ -49,21 +59,23 @@ class Watcher:
     def follow(self, signals: socket.socket) -> None:
         """Tick until the other end of ``signals`` is closed."""
         started = logged = time.monotonic()
-        deadline = float("inf")
         signals.settimeout(_TICK)
         while True:
             with suppress(TimeoutError):
                 if not (received := signals.recv(64)):
                     break
-                if signal.SIGINT in received:
-                    deadline = min(deadline, time.monotonic() + _GRACE)
+                for number in _STOPPING.keys() & set(received):
+                    self.signal, self._deadline = (
+                        signal.Signals(number),
+                        min(self._deadline, time.monotonic() + _GRACE),
+                    )
             now = time.monotonic()
-            if now > deadline:
+            if now > self._deadline:
                 # Python sees Ctrl-C only between calls into compiled code, and the compiler can swallow it.
                 self._hide_bar()
                 discard_drafts()
-                tell("Interrupted.")
-                os._exit(_INTERRUPTED)
+                tell(_STOPPING[self.signal])
+                os._exit(128 + self.signal)
             task, done, total = self._state
             if sys.stderr.isatty():
                 if now - started > _BAR_AFTER:
@@ -117,13 +129,17 @@ def working(as_json: bool = False, *, compiles: bool = True) -> Iterator[Watcher
                 stack.enter_context(_hearing_the_compiler(watcher))
             yield watcher
     except KeyboardInterrupt:
-        tell("Interrupted.")
-        raise SystemExit(_INTERRUPTED) from None
+        tell(_STOPPING[watcher.signal])
+        raise SystemExit(128 + watcher.signal) from None
     except MonooptError as error:
         if as_json:
-            clash = (
-                {"status": "infeasible", "rules": error.rules} if isinstance(error, InfeasibleError) else {}
-            )
+            clash: dict[str, Any] = {}
+            if isinstance(error, InfeasibleError):
+                clash = {
+                    "status": "infeasible",
+                    "rules": error.rules,
+                    "clashes": [each.text for each in error.clashes],
+                }
             say_json({"error": str(error), **clash})
         raise
     if not as_json:
@@ -142,6 +158,7 @@ def _following(watcher: Watcher) -> Iterator[None]:
         stack.callback(writer.shutdown, socket.SHUT_WR)
         if threading.current_thread() is threading.main_thread():
             stack.callback(signal.set_wakeup_fd, signal.set_wakeup_fd(writer.fileno()))
+            stack.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, watcher.on_terminate))
         yield
 
 

@@ -47,7 +47,7 @@ class Result:
     bound: int | float
     solver: str
     weights: Array
-    exceptions: Labels = None  # type: ignore[assignment]  # pickles of the first release lack it
+    exceptions: Labels = None  # pickles of the first release lack it
 
     def __repr__(self) -> str:
         facts = [f"loss={self.loss!r}", f"status={self.status!r}", f"bound={self.bound!r}"]

@@ -18,7 +18,7 @@ from monoopt.model.rows import Rows
 from monoopt.model.scale import Scale
 from monoopt.model.stated_constraints import StatedConstraint, state_constraint
 from monoopt.model.stated_order import StatedOrder
-from monoopt.model.values import as_array, as_number, frozen, is_a, listed
+from monoopt.model.values import as_array, as_number, frozen, is_a, listed, ordered_levels
 from monoopt.model.weights import Weights, make_weights
 
 UNLABELLED = ("refuse", "infer", "predict", "skip")
@@ -135,8 +135,8 @@ def _check_sources(y: Any, loss: Any, costs: Any, votes: Any, unlabelled: str) -
 def _read_scale(rows: Rows, y: Any, levels: Any, table: Any, what: str) -> Scale:
     if levels is not None:
         return Scale(levels)
-    if getattr(getattr(y, "dtype", None), "ordered", False):
-        return Scale(y.dtype.categories)
+    if (ordered := ordered_levels(y)) is not None:
+        return Scale(ordered)
     if is_a(table, "pandas", "DataFrame"):
         names = table.columns
         return Scale(names.categories) if getattr(names, "ordered", False) else Scale.of(as_array(names))

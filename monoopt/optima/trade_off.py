@@ -25,8 +25,8 @@ def trade_off(instance: Instance, time_limit: float | None) -> list[Result]:
     solver = choose("highs", instance)
     loss, changes = instance.losses[0], instance.distance("zero-one")
     with limit_time(time_limit):
-        fewest = search_in_stages(instance, [changes], solver)
-        cheapest = search_in_stages(instance, [loss], solver)
+        fewest = search_in_stages(instance, [changes], solver, [])
+        cheapest = search_in_stages(instance, [loss], solver, [])
         first = search = cheapest[0]
         points, least_changes = [first], int(fewest[0].cost)
         most_changes = budget = _count_changes(changes, first)

@@ -108,7 +108,8 @@ def _hash_of(statement: Statement) -> str:
         arrays = [np.unique(np.column_stack([order.tails, order.heads]), axis=0)]
     arrays += [statement.observed, statement.weights.values(), *stated_bounds(statement)]
     digest = hashlib.sha256()
-    for array in (each for each in (*arrays, statement.cost_table, statement.votes) if each is not None):
+    arrays += [statement.cost_table, statement.votes]
+    for array in (each for each in arrays if each is not None):
         array = array - np.datetime64("1970") if array.dtype.kind == "M" else array
         array = array / np.timedelta64(1, "s") if array.dtype.kind == "m" else array
         digest.update((array.astype("<f8") + 0.0).tobytes())  # adding 0.0 turns -0.0 into 0.0

@@ -1,5 +1,7 @@
 """The table of a repair's changes: how sure each is, what it conflicts with, and its reason."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -25,6 +27,7 @@ def explain(instance: Instance, result: Result | None, solver_name: str) -> pd.D
     old, new, excused = observed[rows], result.ranks[rows], excused[rows]
     conflicts = count_conflicts(instance.order, observed, rows)
     reasons = Reasons(instance, result, rows, conflicts)
+    certainty: dict[str, Any]
     if instance.side_rules:  # their optima cannot be listed, so nothing is known to be forced
         forced = np.zeros(len(rows), dtype=bool)
         certainty = {"forced": pd.array([None] * len(rows), "boolean"), "lowest": None, "highest": None}

@@ -5,16 +5,16 @@ from contextlib import suppress
 
 import numpy as np
 
-from monoopt.arrays import Ints
+from monoopt.arrays import Array
 from monoopt.errors import SolverError
 from monoopt.progress import checkpoint
 from monoopt.solvers.integer.program import Program, common_factor
 from monoopt.solvers.integer.search import Search
 from monoopt.solvers.lp import highs_model
-from monoopt.solvers.lp.highs_model import Status
 from monoopt.solvers.propagation import Box
 
 _NODES_FOR_A_SUGGESTION = 2000
+_GREATEST_ENTRY = 10**15  # HiGHS refuses a matrix past this
 
 
 def branch(search: Search, box: Box, outside: float = math.inf, through_pulp: bool = False) -> None:
@@ -28,19 +28,10 @@ def branch(search: Search, box: Box, outside: float = math.inf, through_pulp: bo
     unit = common_factor(objective)
     objective //= unit
     lines = [objective, *(coefficients for coefficients, _ in program.inequalities(search.rules))]
-    if not all(map(highs_model.tells_units_apart, lines)):
-        search.is_beyond_floats = True
-        with suppress(SolverError):  # HiGHS can still suggest labels, which are checked in integers
-            _run(search, program, objective, math.inf, through_pulp)
+    is_trusted = all(map(highs_model.tells_units_apart, lines))
+    search.is_beyond_floats |= not is_trusted
+    if max(np.abs(line).max() for line in lines) >= _GREATEST_ENTRY:
         return
-    to_beat = -((constant - search.cost) // unit) if search.cost < math.inf else math.inf
-    least = _run(search, program, objective, to_beat, through_pulp)
-    search.raise_bound(min(constant + unit * least, search.cost, outside))
-    checkpoint("Solving the integer program", 0, 0)
-
-
-def _run(search: Search, program: Program, objective: Ints, to_beat: float, through_pulp: bool) -> float:
-    """Offer the search what HiGHS finds, and return HiGHS's bound on the objective."""
     if through_pulp:
         from monoopt.solvers.integer.pulp_model import built_by_pulp
 
@@ -48,12 +39,22 @@ def _run(search: Search, program: Program, objective: Ints, to_beat: float, thro
     else:
         model, columns = program.in_highs(objective, search.rules), np.arange(len(objective))
         highs_model.make_integer(model)
-    model.setOptionValue("objective_bound", to_beat - 0.5)
-    if search.is_beyond_floats:
-        model.setOptionValue("mip_max_nodes", _NODES_FOR_A_SUGGESTION)
-    status = highs_model.run_branching(model)
-    if model.getSolution().value_valid:
-        values = np.array(model.getSolution().col_value)[columns] > 0.5
+
+    def offer(solution: Array) -> None:
+        values = solution[columns] > 0.5
         if np.all(np.diff(values[program.nodes.arcs].astype(np.int8)) >= 0):
             search.offer(program.ranks(values))
-    return math.inf if status == Status.kInfeasible else highs_model.whole_bound(model)
+
+    def raise_bound(least: float) -> None:
+        search.raise_bound(min(constant + unit * least, search.cost, outside))
+
+    if is_trusted:
+        if search.cost < math.inf:
+            model.setOptionValue("objective_bound", -((constant - search.cost) // unit) - 0.5)
+        highs_model.run_branching(model, offer, raise_bound)
+    else:  # HiGHS can still suggest labels, which are checked in integers
+        model.setOptionValue("mip_max_nodes", _NODES_FOR_A_SUGGESTION)
+        with suppress(SolverError):
+            highs_model.run_branching(model, offer, lambda _: None)
+    if not search.settled:
+        checkpoint("Solving the integer program", 0, 0)

@@ -61,7 +61,9 @@ class PulpModel(pulp.LpProblem):  # type: ignore[misc]
         self._is_infeasible = getattr(outcome, "status", outcome) == _INFEASIBLE
         model, self._bound = getattr(self, "solverModel", None), -math.inf
         if is_loss and self._is_exact_in_floats and self._above and hasattr(model, "getInfo"):
-            self._bound = self._constant + self._factor * (highs_model.whole_bound(model) - 1)
+            self._bound = self._constant + self._factor * (
+                highs_model.whole(model.getInfo().mip_dual_bound) - 1
+            )
         return outcome
 
     def rank(self, row: Any) -> Any:

@@ -1,5 +1,6 @@
 """Ranked objectives under side rules: each optimum becomes a rule for the next search."""
 
+import math
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
@@ -7,9 +8,9 @@ from contextlib import suppress
 import numpy as np
 
 from monoopt.arrays import Ints
-from monoopt.errors import LimitError, MonooptWarning, TimeLimitError
+from monoopt.errors import LimitError, MonooptWarning, SearchInterrupted, TimeLimitError
 from monoopt.model.result import Result
-from monoopt.progress import no_time_limit
+from monoopt.progress import no_time_limit, noting
 from monoopt.solvers.base import Solver
 from monoopt.solvers.costs import Costs
 from monoopt.solvers.instance import Instance
@@ -22,17 +23,35 @@ from monoopt.solvers.side_rules import SideRule
 
 
 def solve_with_side_rules(instance: Instance, solver: Solver, pick: str) -> Result:
-    searches = search_in_stages(
-        instance, [*instance.objectives, *instance.proposals(), *_preference(instance, pick)], solver
-    )
-    proved = sum(search.settled for search in searches) >= len(instance.objectives)
-    with no_time_limit():  # labels in hand are worth the time that checking them takes
-        return checked_result(instance, best_of(searches), solver.name, int(searches[0].bound), proved)
+    searches: list[Search] = []
+
+    def best_so_far() -> Result:
+        proved = sum(search.settled for search in searches) >= len(instance.objectives)
+        with no_time_limit():  # labels in hand are worth the time that checking them takes
+            return checked_result(instance, best_of(searches), solver.name, int(searches[0].bound), proved)
+
+    objectives = [*instance.objectives, *instance.proposals(), *_preference(instance, pick)]
+    try:
+        with noting(lambda: _standing(instance, searches[0]) if searches else ""):
+            search_in_stages(instance, objectives, solver, searches)
+    except KeyboardInterrupt as interrupt:
+        if searches and searches[0].ranks is not None:
+            raise SearchInterrupted(best_so_far()) from interrupt
+        raise
+    return best_so_far()
 
 
-def search_in_stages(instance: Instance, objectives: Sequence[Costs], solver: Solver) -> list[Search]:
-    """One search for each objective, as far as the one before it was settled."""
-    rules, searches, box = list(instance.side_rules), list[Search](), instance.box
+def _standing(instance: Instance, search: Search) -> str:
+    figures = {"best loss": search.cost, "bound": search.bound}
+    shown = instance.statement.in_loss_units
+    return "".join(f"; {name} {shown(int(each)):,}" for name, each in figures.items() if math.isfinite(each))
+
+
+def search_in_stages(
+    instance: Instance, objectives: Sequence[Costs], solver: Solver, searches: list[Search]
+) -> list[Search]:
+    """Add a search for each objective, as far as the one before it was settled."""
+    rules, box = list(instance.side_rules), instance.box
     for costs in objectives:
         search = Search(instance.order, costs, box, tuple(rules))
         if searches:
@@ -66,8 +85,7 @@ def pursue(search: Search, solver: Solver, priced: Priced | None = None) -> Pric
 
 
 def best_of(searches: Sequence[Search]) -> Ints:
-    assert searches[-1].ranks is not None
-    return searches[-1].ranks
+    return next(search.ranks for search in reversed(searches) if search.ranks is not None)
 
 
 def _preference(instance: Instance, pick: str) -> list[Costs]:

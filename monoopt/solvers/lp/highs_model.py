@@ -2,6 +2,8 @@
 
 import math
 import threading
+from collections.abc import Callable
+from queue import SimpleQueue
 from typing import Any
 
 import highspy
@@ -63,27 +65,41 @@ def make_integer(model: Any) -> None:
     require(model.changeColsIntegrality(count, np.arange(count, dtype=np.int32), np.ones(count, np.uint8)))
 
 
-def run_branching(model: Any) -> Any:
-    """Solve an integer program to a gap of 0, in a thread, so that this one still hears Ctrl-C."""
+def run_branching(model: Any, offer: Callable[[Array], None], raise_bound: Callable[[float], None]) -> None:
+    """Solve an integer program to a gap of 0, passing on its solutions and its bounds as they come.
+
+    It runs in a thread, so that this one still hears Ctrl-C.
+    """
     checkpoint("Solving the integer program", 0, 0)
     for option, value in _BRANCHING_OPTIONS.items():
         model.setOptionValue(option, value)
     model.setOptionValue("time_limit", max(seconds_left(), 0.0))
-    stop = threading.Event()
-    model.cbMipInterrupt.subscribe(lambda event: event.interrupt(stop.is_set()))
+    stop, solutions, bounds = threading.Event(), SimpleQueue[Array](), [-math.inf]
+
+    def on_poll(event: Any) -> None:
+        bounds[0] = event.data_out.mip_dual_bound
+        event.interrupt(stop.is_set())
+
+    model.cbMipInterrupt.subscribe(on_poll)
+    model.cbMipImprovingSolution.subscribe(lambda event: solutions.put(np.array(event.data_out.mip_solution)))
     thread = threading.Thread(target=model.run, daemon=True)
     thread.start()
     try:
         with no_time_limit():  # HiGHS keeps it, and hands back what it has found
             while thread.is_alive():
+                while not solutions.empty():
+                    offer(solutions.get())
+                raise_bound(whole(bounds[0]))
                 checkpoint("Solving the integer program", 0, 0)
                 thread.join(0.1)
     finally:
         stop.set()
-        thread.join(1)
+        thread.join(0.5)
     if (status := model.getModelStatus()) not in _ENDS_OF_BRANCHING:
         raise failure(model)
-    return status
+    if model.getSolution().value_valid:
+        offer(np.array(model.getSolution().col_value))
+    raise_bound(math.inf if status == Status.kInfeasible else whole(model.getInfo().mip_dual_bound))
 
 
 def tells_units_apart(coefficients: Array) -> bool:
@@ -92,9 +108,8 @@ def tells_units_apart(coefficients: Array) -> bool:
     return bool(sizes.max(initial=0) <= _GREATEST_COEFFICIENT and sizes.sum() <= _GREATEST_SUM)
 
 
-def whole_bound(model: Any) -> float:
-    """The bound that branching has reached, in whole units."""
-    bound = model.getInfo().mip_dual_bound
+def whole(bound: float) -> float:
+    """A bound that branching has reached on a sum of whole numbers."""
     return math.ceil(bound - 0.25) if math.isfinite(bound) else -math.inf
 
 
