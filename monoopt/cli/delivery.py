@@ -94,7 +94,9 @@ def deliver(outcome: Outcome, request: Request) -> dict[str, Any]:
             proof = problem.certificate(result, solver=request.solver) | {"source": record(data)}
             write_text(request.certificate, json.dumps(proof, separators=(",", ":")) + "\n")
         if request.report:
-            write_text(request.report, _report(outcome))
+            from monoopt.pages.report import report_on
+
+            write_text(request.report, report_on(outcome))
         labels = {key: data.label.cells(each) for key, each in zip(request.keys, ranks, strict=True)}
         Job(data, problem).write(request.output, labels | outcome.columns())
     return found
@@ -102,7 +104,8 @@ def deliver(outcome: Outcome, request: Request) -> dict[str, Any]:
 
 def save_unproved(job: Job, result: Result, output: Path | None) -> None:
     """Keep the best labels of an interrupted search, under a name that nobody takes for the answer."""
-    found = f"The best labels found have the loss {amount(result.loss)} (feasible; no loss is below {amount(result.bound)})."
+    loss, bound = amount(result.loss), amount(result.bound)
+    found = f"The best labels found have the loss {loss} (feasible; no loss is below {bound})."
     if output:
         names = (output.with_stem(f"{output.stem}.feasible{f'-{n}' * (n > 1)}") for n in count(1))
         job.write(
@@ -146,17 +149,6 @@ def sum_up(outcome: Outcome, request: Request, found: dict[str, Any]) -> None:
     hint = {} if request.output else {"Labels": "not written; say -o OUT.csv"}
     say_facts(facts | written(request.output, request.changes, request.certificate, request.report) | hint)
     _say_moves(outcome.data.label, result.ranks)
-
-
-def _report(outcome: Outcome) -> str:
-    from monoopt.pages.report import render_report
-
-    data = outcome.data
-    title = f"Monotone {data.label.name} in {data.table.path.name}"
-    cells, name = data.cells() if data.criteria else None, data.names.__getitem__
-    return render_report(
-        outcome.problem, outcome.result, title=title, settings=data.describe(), cells=cells, row_name=name
-    )
 
 
 def _say_moves(label: Label, new: Any) -> None:

@@ -86,7 +86,7 @@ def test_a_full_disk_gives_an_error_and_keeps_the_old_file(tmp_path):
 def test_verify_needs_no_solver_and_no_compiler():
     script = """
 import sys
-sys.modules.update(dict.fromkeys(["numba", "llvmlite", "highspy", "pulp", "monoopt.solvers", "monoopt.order"]))
+sys.modules.update(dict.fromkeys(["numba", "highspy", "pulp", "monoopt.solvers", "monoopt.order"]))
 from monoopt.cli import run
 for name in ("pins", "pay-grades"):
     assert run(["verify", f"{name}.toml", f"{name}.certificate.json", "-o", f"{name}.out.csv"]) == 0

@@ -8,6 +8,7 @@ import pandas as pd
 
 from monoopt import __version__
 from monoopt.model.result import Result
+from monoopt.modelfile.outcome import Outcome
 from monoopt.pages.rendering import render_page
 from monoopt.pages.report.changes import list_changes
 from monoopt.pages.report.conflicts import describe_conflicts
@@ -16,6 +17,15 @@ from monoopt.pages.report.proof import gather_evidence, obstacle
 from monoopt.problem import Problem
 
 _WIDEST_COST_TABLE = 12
+
+
+def report_on(outcome: Outcome) -> str:
+    data = outcome.data
+    title = f"Monotone {data.label.name} in {data.table.path.name}"
+    cells, name = data.cells() if data.criteria else None, data.names.__getitem__
+    return render_report(
+        outcome.problem, outcome.result, title=title, settings=data.describe(), cells=cells, row_name=name
+    )
 
 
 def render_report(
