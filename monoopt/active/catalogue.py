@@ -2,11 +2,10 @@
 
 import inspect
 import pkgutil
-from collections.abc import Iterable
-from typing import Any
 
 from monoopt.active.learner import Learner
 from monoopt.errors import MonooptError
+from monoopt.model.types import Levels, Table
 
 # Imported on demand, so that nobody pays for the kernels of a learner that they do not use.
 LEARNERS = {
@@ -19,11 +18,30 @@ LEARNERS = {
 }
 
 
-def create(name: str, X: Any, levels: Iterable[Any], **options: Any) -> Learner:
-    """Make a learner for the rows of ``X``: criteria, or a ``networkx.DiGraph``. ``levels`` run low to high.
+def create(name: str, X: Table, levels: Levels, **options: object) -> Learner:
+    """Make a learner, which labels all rows from an expert's answers about a few.
 
-    Every learner takes ``decreasing``, ``segments``, ``seed`` and ``known`` (labels to start from).
+    Parameters
+    ----------
+    name : str
+        "bayes" suits a person, who errs. "mal" trusts every answer and "smal" relabels wrong ones (both
+        Barile and Feelders, 2012). "smal+" adds repair questions (Kolkman, 2015). "expected" and "random"
+        are for comparison.
+    X : Table
+        The rows to be labelled.
+    levels : Levels
+        The whole scale, from the lowest level to the highest.
+    **options
+        Every learner takes those of `Learner`: ``decreasing``, ``segments``, ``missing``, ``seed`` and
+        ``known``. docs/bayes.md and docs/learners.md list the options of each.
 
+    Returns
+    -------
+    Learner
+        It has no answers yet, other than the known labels.
+
+    Examples
+    --------
     >>> learner = create("smal", [[1], [2], [3]], levels=["low", "high"])
     >>> learner.ask()
     1

@@ -1,47 +1,72 @@
 """Ask and tell: everything that learners have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from types import EllipsisType
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from monoopt.active.events import Answer, ContradictionError, Event, Retraction, Skip, standing_answers
+from monoopt.active.answering import AnswerReader, refuse_contradiction
+from monoopt.active.events import Answer, Event, Retraction, Skip, standing_answers
 from monoopt.active.pool import Pool
 from monoopt.active.state import Relabeler, State
 from monoopt.arrays import Array, Bools, Ints
 from monoopt.errors import MonooptError
-from monoopt.model.rows import Rows
 from monoopt.model.scale import Scale
-from monoopt.model.values import is_a, is_blank, whole_number
+from monoopt.model.types import ColumnNames, Level, Levels, PerRow, Table
+from monoopt.model.values import whole_number
 from monoopt.order.build import make_order
+from monoopt.problem import Problem
+
+if TYPE_CHECKING:
+    from monoopt.prediction.predictor import Predictor
 
 
 class Learner(ABC):
-    """Chooses which rows to ask about, and labels all rows from the answers. Rows are positions, from 0.
+    """Chooses which rows to ask about, and labels all rows from the answers. `create` makes one.
 
-    What a learner asks and predicts depends only on its seed and its history. So asking twice gives the
-    same row, ``undo`` restores the earlier question, and replaying the history restores the learner.
+    Rows are positions, from 0. What a learner asks and predicts depends only on its seed and its history. So
+    asking twice gives the same row, `undo` restores the earlier question, and replaying the history restores
+    the learner.
 
-    A subclass supplies ``_choose``, and may replace ``_bounds``, ``_predict`` and ``_admit``.
+    Parameters
+    ----------
+    X : Table
+        The rows to be labelled.
+    levels : Levels
+        The whole scale, from the lowest level to the highest.
+    decreasing : ColumnNames
+        The criteria on which a higher value goes with a lower label.
+    segments : ColumnNames
+        Columns in which two rows must be equal to be compared at all.
+    missing : str or mapping, optional
+        How to compare a blank criterion, as in `Problem`.
+    seed : int
+        Fixes every random choice.
+    known : PerRow, optional
+        Labels to start from: a label or a blank for each row, or a mapping from position (for a graph, from
+        node). They count as answers of the unnamed expert.
     """
+
+    # A subclass supplies _choose, and may replace _bounds, _predict and _admit.
 
     repeats = False  # may it ask about a row that has an answer?
     _weighs_experts = False
 
     def __init__(
         self,
-        X: Any,
-        levels: Iterable[Any],
+        X: Table,
+        levels: Levels,
         *,
-        decreasing: Any = (),
-        segments: Any = (),
+        decreasing: ColumnNames = (),
+        segments: ColumnNames = (),
+        missing: str | Mapping[str | int, str] | None = None,
         seed: int = 0,
-        known: Any = None,
+        known: "PerRow | None" = None,
     ) -> None:
-        self.pool = X if isinstance(X, Pool) else Pool(make_order(X, decreasing, segments))
+        self.pool = X if isinstance(X, Pool) else Pool(make_order(X, decreasing, segments, missing=missing))
         self.order = self.pool.order
         self.n_rows = self.order.n_rows
         self.scale = Scale(levels)
@@ -50,9 +75,14 @@ class Learner(ABC):
             raise MonooptError("A learner needs at least two levels. List the whole scale, from low to high.")
         self.seed = whole_number(seed, "seed", least=0)
         self._relabeler = Relabeler(self.pool, len(self.scale))
-        self._known = self._read_known(known, X)
+        self._reader = AnswerReader(self.n_rows, self.scale)
+        self._known = self._reader.known(known, X)
         self._history: list[Event] = []
         self._state: State | None = None
+
+    def __repr__(self) -> str:
+        facts = f"rows={self.n_rows}, levels={list(self.levels)}, answers={len(self.answers)}"
+        return f"{type(self).__name__}({facts})"
 
     @property
     def history(self) -> tuple[Event, ...]:
@@ -78,12 +108,29 @@ class Learner(ABC):
         return self._relabeler.sampled
 
     def ask(self) -> int | None:
-        """The row to ask about next, or None when nothing is left to ask."""
+        """Choose the next question. Nothing is recorded.
+
+        Returns
+        -------
+        int or None
+            The position of a row, or None when nothing is left to ask.
+        """
         rows = self.ask_batch(1)
         return rows[0] if rows else None
 
     def ask_batch(self, size: int) -> list[int]:
-        """Up to ``size`` rows to ask about at once, best first. No two of them are equal rows."""
+        """Choose several questions to be answered at once.
+
+        Parameters
+        ----------
+        size : int
+            The most rows to return.
+
+        Returns
+        -------
+        list of int
+            Positions, the most useful first. No two of them are equal rows.
+        """
         size = whole_number(size, "The size of a batch", least=1)
         point_of_row = self.order.point_of_row
         askable = self.state.askable
@@ -99,17 +146,41 @@ class Learner(ABC):
     def tell(
         self,
         row: int,
-        label: Any = None,
+        label: Level = None,
         *,
-        at_least: Any = None,
-        at_most: Any = None,
+        at_least: Level = None,
+        at_most: Level = None,
         expert: str | None = None,
         certain: bool = False,
     ) -> tuple[Answer, ...]:
-        """Record a label, or a range such as ``at_least="B"``. Return the earlier answers it contradicts."""
+        """Record an answer about any row, asked or not. Earlier answers about the row still count.
+
+        Parameters
+        ----------
+        row : int
+            The row's position.
+        label : Level, optional
+            Its label.
+        at_least, at_most : Level, optional
+            In place of a label, one or both ends of a range.
+        expert : str, optional
+            Who gave the answer. Only the learner "bayes" tells experts apart.
+        certain : bool
+            Never overrule this answer, whatever the others say.
+
+        Returns
+        -------
+        tuple of Answer
+            The earlier answers that this one contradicts.
+
+        Raises
+        ------
+        ContradictionError
+            If this answer and one that it contradicts both have to be true. Nothing is recorded then.
+        """
         if not isinstance(certain, bool | np.bool_):
             raise MonooptError(f"certain must be True or False, not {certain!r}.")
-        answer = self._answer(row, label, at_least, at_most)
+        answer = self._reader.answer(row, label, at_least, at_most)
         answer = replace(answer, expert=self._expert(expert), certain=bool(certain))
         contradicted = self.state.contradicted_by(answer)
         self._admit(answer, contradicted)
@@ -117,18 +188,45 @@ class Learner(ABC):
         return contradicted
 
     def contradictions(
-        self, row: int, label: Any = None, *, at_least: Any = None, at_most: Any = None
+        self, row: int, label: Level = None, *, at_least: Level = None, at_most: Level = None
     ) -> tuple[Answer, ...]:
-        """The earlier answers that this one would contradict. Nothing is recorded."""
-        return self.state.contradicted_by(self._answer(row, label, at_least, at_most))
+        """Try an answer out. Nothing is recorded.
+
+        Parameters
+        ----------
+        row : int
+            The row's position.
+        label, at_least, at_most : Level, optional
+            The answer, as for `tell`.
+
+        Returns
+        -------
+        tuple of Answer
+            The earlier answers that this one would contradict.
+        """
+        return self.state.contradicted_by(self._reader.answer(row, label, at_least, at_most))
 
     def skip(self, row: int) -> None:
-        """Never ask about this row, or one equal to it. It still gets a label from the other answers."""
-        self._record(Skip(self._position(row)))
+        """Never ask about this row, or one equal to it. It still gets a label from the other answers.
+
+        Parameters
+        ----------
+        row : int
+            The row's position.
+        """
+        self._record(Skip(self._reader.position(row)))
 
     def retract(self, row: int, *, expert: str | EllipsisType | None = ...) -> None:
-        """Drop every answer about this row, a known label included, so that it is open again."""
-        retraction = Retraction(self._position(row), expert if expert is ... else self._expert(expert))
+        """Drop the answers about a row, a known label included. A row left without any is open again.
+
+        Parameters
+        ----------
+        row : int
+            The row's position.
+        expert : str or None, optional
+            Drop only this expert's answers; None is the unnamed expert. By default everyone's are dropped.
+        """
+        retraction = Retraction(self._reader.position(row), expert if expert is ... else self._expert(expert))
         if not any(map(retraction.withdraws, self.answers)):
             whose = "" if expert is ... else f" by {expert or 'the unnamed expert'}"
             raise MonooptError(
@@ -137,20 +235,57 @@ class Learner(ABC):
         self._record(retraction)
 
     def undo(self) -> Event:
-        """Take back the latest answer, skip or retraction, and return it."""
+        """Take back the latest answer, skip or retraction.
+
+        Returns
+        -------
+        Answer, Skip or Retraction
+            What was taken back.
+        """
         if not self._history:
             raise MonooptError("There is nothing to undo. To drop a known label, use retract(row).")
         self._state = None
         return self._history.pop()
 
     def intervals(self) -> tuple[Array, Array]:
-        """The lowest and the highest label that the answers leave for each row."""
+        """Find the labels that the answers leave open.
+
+        Returns
+        -------
+        lowest, highest : array
+            The two ends, for each row.
+        """
         lowest, highest = self._bounds()
         return self.scale.values(lowest), self.scale.values(highest)
 
     def predict(self) -> Array:
-        """Monotone labels for all rows. Without a posterior: the interval's middle, rounded down."""
+        """Label all rows.
+
+        Returns
+        -------
+        array
+            Monotone labels: the posterior median for "bayes", and otherwise the middle of each row's
+            interval, rounded down.
+        """
         return self.scale.values(self._predict())
+
+    def predictor(self) -> "Predictor":
+        """Fit a predictor to the labels of `predict`, to rate rows outside the pool.
+
+        Returns
+        -------
+        Predictor
+            It gives each row of the pool the label that `predict` gives. It takes those labels as true, so
+            its probabilities and intervals leave out the learner's own doubt.
+
+        Raises
+        ------
+        MonooptError
+            If there are no answers yet, or the pool is a graph.
+        """
+        if not self.answers:
+            raise MonooptError("There are no answers to fit a predictor to. Give some with tell() first.")
+        return Problem(self.order, self.predict(), levels=self.levels).fit(self.seed)
 
     @abstractmethod
     def _choose(self, askable: Bools, pending: Sequence[int]) -> int | None:
@@ -169,22 +304,7 @@ class Learner(ABC):
         """Raise to refuse an answer before it is recorded."""
         if answer.certain:
             advice = "Both are certain, so correct or retract one of the two."
-            self._refuse(answer, [earlier for earlier in contradicted if earlier.certain], advice)
-
-    def _refuse(self, answer: Answer, contradicted: Sequence[Answer], advice: str) -> None:
-        """Raise if the answer contradicts any of these."""
-        if not contradicted:
-            return
-        earlier = contradicted[0]
-        if self.order.point_of_row[earlier.row] == self.order.point_of_row[answer.row]:
-            place = "equal to"
-        else:
-            place = "above" if earlier.ranks[0] > answer.ranks[1] else "below"
-        relation = f", as row {answer.row} is {place} row {earlier.row}" * (earlier.row != answer.row)
-        raise ContradictionError(
-            f"The answer that {answer} contradicts the earlier answer that {earlier}{relation}. {advice}",
-            contradicted,
-        )
+            refuse_contradiction(self.order, answer, [each for each in contradicted if each.certain], advice)
 
     def _expert(self, name: object) -> str | None:
         if name is None:
@@ -204,53 +324,3 @@ class Learner(ABC):
         if skipped := [event.row for event in self._history if isinstance(event, Skip)]:
             askable &= ~np.isin(self.order.point_of_row, self.order.point_of_row[skipped])
         return askable
-
-    def _position(self, row: Any) -> int:
-        if isinstance(row, int | np.integer) and not isinstance(row, bool) and 0 <= row < self.n_rows:
-            return int(row)
-        raise MonooptError(
-            f"There is no row {row!r}. Give a position from 0 to {self.n_rows - 1}, as ask() returns it."
-        )
-
-    def _answer(self, row: Any, label: Any, at_least: Any = None, at_most: Any = None) -> Answer:
-        row = self._position(row)
-        if (label is None) == (at_least is None and at_most is None):
-            raise MonooptError(f"For row {row}, give either a label, or a range with at_least and at_most.")
-        if label is not None:
-            at_least = at_most = label
-        try:
-            low = 0 if at_least is None else self.scale.rank(at_least)
-            high = len(self.scale) - 1 if at_most is None else self.scale.rank(at_most)
-        except MonooptError as error:
-            raise MonooptError(f"Row {row}: {error}") from None
-        if low > high:
-            raise MonooptError(
-                f"Row {row} cannot be at least {at_least!r} and at most {at_most!r}: "
-                f"the scale runs from {self.levels[0]!r} up to {self.levels[-1]!r}. Swap the two."
-            )
-        return Answer(row, self.levels[low], self.levels[high], (low, high))
-
-    def _read_known(self, known: Any, X: Any) -> tuple[Answer, ...]:
-        """From a mapping (by position, or by node for a graph) or from one label or blank for each row."""
-        if known is None:
-            return ()
-        if is_a(known, "pandas", "Series"):
-            known = Rows(X, self.n_rows).read(known, "`known`")
-        if isinstance(known, Mapping):
-            labels = _by_position(known, X) if is_a(X, "networkx", "DiGraph") else known
-        elif np.ndim(known) == 1 and len(known) == self.n_rows:
-            labels = dict(enumerate(known))
-        else:
-            raise MonooptError(
-                "`known` must map rows to labels, or list a label or None "
-                f"for each of the {self.n_rows} rows."
-            )
-        return tuple(self._answer(row, label) for row, label in labels.items() if not is_blank(label))
-
-
-def _by_position(by_node: Mapping[Any, Any], graph: Any) -> dict[int, Any]:
-    position = {node: row for row, node in enumerate(graph)}
-    for node in by_node:
-        if node not in position:
-            raise MonooptError(f"`known` names {node!r}, which is not a node of the graph. Remove it.")
-    return {position[node]: label for node, label in by_node.items()}

@@ -1,25 +1,30 @@
 """Learners that trust every answer: MAL, and the exact rule that it approximates."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from monoopt.active.answering import refuse_contradiction
 from monoopt.active.events import Answer
 from monoopt.active.learner import Learner
 from monoopt.active.state import State
 from monoopt.active.strategies import best_row
 from monoopt.arrays import Bools, Floats, Ints
 from monoopt.errors import LimitError
+from monoopt.model.types import Levels, Table
 from monoopt.problem import Problem
 
 MAX_EXPECTED_POINTS = 200
 
 
 class Mal(Learner):
-    """Asks the undecided row whose worst answer excludes the most labels, until no row is undecided."""
+    """Asks the undecided row whose worst answer excludes the most labels, until no row is undecided.
 
-    def __init__(self, X: Any, levels: Iterable[Any], **options: Any) -> None:
+    This is MAL, by Barile and Feelders (2012).
+    """
+
+    def __init__(self, X: Table, levels: Levels, **options: Any) -> None:
         super().__init__(X, levels, **options)
         lowest, highest = self._bounds()
         for answer in reversed(self.answers):
@@ -42,13 +47,13 @@ class Mal(Learner):
 
     def _admit(self, answer: Answer, contradicted: tuple[Answer, ...]) -> None:
         advice = "Correct or retract one of the two, or use the learner 'smal', which allows for mistakes."
-        self._refuse(answer, contradicted, advice)
+        refuse_contradiction(self.order, answer, contradicted, advice)
 
 
 class ExpectedInference(Mal):
     """Asks the row that excludes the most labels on average over all monotone functions that fit."""
 
-    def __init__(self, X: Any, levels: Iterable[Any], **options: Any) -> None:
+    def __init__(self, X: Table, levels: Levels, **options: Any) -> None:
         super().__init__(X, levels, **options)
         if self.order.n_points > MAX_EXPECTED_POINTS:
             raise LimitError(

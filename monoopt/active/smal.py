@@ -1,6 +1,6 @@
 """Learners that expect wrong answers and relabel them: random questions, SMAL and SMAL+."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from numbers import Real
 from typing import Any
@@ -12,6 +12,7 @@ from monoopt.active.learner import Learner
 from monoopt.active.state import Relabeler, State
 from monoopt.arrays import Bools
 from monoopt.errors import MonooptError
+from monoopt.model.types import Levels, LossLike, Table
 from monoopt.model.values import whole_number
 
 
@@ -23,14 +24,17 @@ class RandomLearner(Learner):
 
 
 class Smal(Learner):
-    """Asks the row whose worst answer excludes the most labels, under the best relabelings of the answers."""
+    """Asks the row whose worst answer excludes the most labels, under the best relabelings of the answers.
+
+    This is SMAL, by Barile and Feelders (2012). The scores "optrel" and "wrel" are from Kolkman (2015).
+    """
 
     def __init__(
         self,
-        X: Any,
-        levels: Iterable[Any],
+        X: Table,
+        levels: Levels,
         *,
-        loss: Any = "l1",
+        loss: LossLike = "l1",
         solver: str = "auto",
         score: str | strategies.Part = "minmax",
         within: int | None = None,
@@ -70,12 +74,15 @@ class Smal(Learner):
 
 
 class SmalPlus(Smal):
-    """SMAL that, whenever its condition holds, asks a repair question meant to expose a wrong answer."""
+    """SMAL that, whenever its condition holds, asks a repair question meant to expose a wrong answer.
+
+    This is SMAL+, by Kolkman (2015).
+    """
 
     def __init__(
         self,
-        X: Any,
-        levels: Iterable[Any],
+        X: Table,
+        levels: Levels,
         *,
         repair: str | strategies.Part = "midway",
         condition: str | strategies.Part = "unique-optimum",

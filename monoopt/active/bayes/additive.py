@@ -11,12 +11,13 @@ from functools import cached_property, partial
 import numpy as np
 
 from monoopt.active.bayes.beliefs import Ensemble
-from monoopt.active.bayes.evidence import Evidence, Expert
+from monoopt.active.bayes.evidence import Evidence
+from monoopt.active.bayes.experts import Expert, Panel
 from monoopt.active.bayes.features import Ramps
 from monoopt.active.bayes.logistic import bounded_laws, pass_bounds
 from monoopt.active.bayes.posterior import Prior
-from monoopt.active.bayes.readings import DOUBTS, Reader
-from monoopt.active.bayes.sampling import LABEL, MEMBERS, Leaning, Resampling
+from monoopt.active.bayes.readings import Reader
+from monoopt.active.bayes.sampling import LEAST_FLOOR, Leaning
 from monoopt.active.bayes.scores import Particles, ScoreModel
 from monoopt.active.pool import Pool
 from monoopt.active.state import State
@@ -27,57 +28,61 @@ _CHUNK = 1024  # (point, label) pairs whose laws are in memory at once
 
 
 class AdditivePrior(Prior[Particles]):
-    def __init__(self, pool: Pool, expert: Expert, rng: np.random.Generator) -> None:
-        self._pool, self._expert = pool, expert
-        self._model = ScoreModel(Ramps.of(pool.order, rng), expert.n_levels, rng)
+    def __init__(self, pool: Pool, n_levels: int, rng: np.random.Generator) -> None:
+        self._pool = pool
+        self._model = ScoreModel(Ramps.of(pool.order, rng), n_levels, rng)
 
     def start(self, rng: np.random.Generator) -> Particles:
         return self._model.prior(rng)
 
     def update(self, fit: Particles, evidence: Evidence, rng: np.random.Generator) -> Particles:
-        return self._model.update(fit, *evidence.by_point(self._expert), rng)
+        return self._model.update(fit, evidence, rng)
+
+    def judge(self, fit: Particles, evidence: Evidence) -> Panel:
+        laws = self._model.leaning(fit, evidence.answered).thinned().laws() + LEAST_FLOOR
+        if fit.apart:
+            laws, evidence = laws[evidence.places], evidence.apart
+        weights = laws * evidence.likelihoods[:, :, None].astype(np.float32)
+        return evidence.judged((weights / weights.sum(axis=1, keepdims=True)).mean(axis=2)).panel
 
     def belief(
         self, fit: Particles, evidence: Evidence, state: State, rng: np.random.Generator
     ) -> "BoundedScores":
-        sets = self._pool.reach(state.points)
+        leaning = partial(self._model.leaning, fit)
         if not len(evidence):
-            labels = np.zeros((0, MEMBERS), LABEL)
-            return BoundedScores(self._pool, self._expert, partial(self._model.leaning, fit), sets, labels)
-        reader = Reader(evidence, self._expert, state, sets[1], self._pool.first_bit[state.points])
-        readings = [
-            reader.read(self._model.leaning(fit, state.points, doubt.slack), doubt, rng) for doubt in DOUBTS
-        ]
-        # Each member follows one reading.
-        log_weights = np.array([reading.log_weight for reading in readings])
-        followed = Resampling.of(log_weights, rng).kept
-        slacks = np.array([doubt.slack for doubt in DOUBTS], np.float32)[followed]
-        labels = np.choose(followed, [reading.labels for reading in readings])
-        expert = readings[log_weights.argmax()].expert
-        return BoundedScores(
-            self._pool, expert, partial(self._model.leaning, fit, slack=slacks), sets, labels
-        )
+            return BoundedScores(self._pool, evidence.next_expert, leaning, leaning, None)
+        sets, bits = self._pool.reach(state.points), self._pool.first_bit[state.points]
+        reader = Reader(evidence, state, partial(leaning, state.points), sets[1], bits)
+        labels, scales, slacks, expert = reader.blend(self._model.relative_misfits(fit), rng)
+        truth = partial(leaning, scale=scales, slack=slacks)
+        return BoundedScores(self._pool, expert, truth, leaning, (*sets, labels))
 
 
 class BoundedScores(Ensemble):
-    """``labels[answered point, member]`` bound the other points through their down-sets and up-sets."""
+    """``bounds`` are the answered points' down-sets and up-sets, and their ``labels[point, member]``."""
 
     def __init__(
         self,
         pool: Pool,
         expert: Expert,
         leaning: Callable[[Ints], Leaning],
-        sets: tuple[Ints, Ints],
-        labels: Array,
+        rough_leaning: Callable[[Ints], Leaning],
+        bounds: tuple[Ints, Ints, Array] | None,
     ) -> None:
         super().__init__(expert, pool.order.rows_per_point)
-        self._first_bit, self._leaning, self._sets, self._labels = pool.first_bit, leaning, sets, labels
+        self._first_bit, self._bounds = pool.first_bit, bounds
+        self._leaning, self._rough_leaning = leaning, rough_leaning
 
     def laws(self, points: Ints) -> Array:
         leaning = self._leaning(points)
+        if self._bounds is None:  # so the first question waits for no compiler
+            return leaning.laws()
         lowest, highest = leaning.widest_bounds(len(points))
-        pass_bounds(*self._sets, self._labels, self._first_bit[points], lowest, highest)
+        pass_bounds(*self._bounds, self._first_bit[points], lowest, highest)
         return bounded_laws(*leaning, lowest, highest)
+
+    def rough_laws(self, points: Ints) -> Array:
+        return self._rough_leaning(points).laws()
 
     @cached_property
     def shares(self) -> Floats:

@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from monoopt.active.bayes.evidence import Expert
+from monoopt.active.bayes.experts import Expert
 from monoopt.arrays import Array, Floats, Ints
 
 SHORTLIST = 1024  # (point, label) pairs; in a larger pool both questions and their effects are sampled
@@ -27,6 +27,10 @@ class Belief(ABC):
     def gains(self, candidates: Ints, pending: Ints, rng: np.random.Generator) -> Floats:
         """The gain of asking about each candidate point, once the pending points have been answered."""
 
+    @abstractmethod
+    def error_variance(self, ranks: Ints, rng: np.random.Generator) -> float:
+        """Of the number of rows whose label is not their point's rank."""
+
 
 class Ensemble(Belief):
     """A posterior held as equally likely members, each with a law for every point's label."""
@@ -38,41 +42,56 @@ class Ensemble(Belief):
     def laws(self, points: Ints) -> Array:
         """``[point, rank, member]``, as float32."""
 
+    def rough_laws(self, points: Ints) -> Array:
+        """The same for a rough answer about each point."""
+        return self.laws(points)
+
     def gains(self, candidates: Ints, pending: Ints, rng: np.random.Generator) -> Floats:
-        chances = self.expert.chances
         similarity = self._similarity(rng)
         if len(pending):
             left = self._unexplained(pending)
             similarity = left @ similarity @ left
-        shares, spread = self.shares[candidates], self._spread(candidates)
-        across = spread.transpose(0, 2, 1)
-        squares = (spread.reshape(-1, len(similarity)) @ similarity).reshape(spread.shape) @ across
-        # An answer also settles what the members' laws leave open at the point itself.
-        total = shares[:, None] * (np.eye(len(chances)) - shares[:, :, None])
-        between = spread @ across
-        squares = squares + self._rows[candidates, None, None] * (total @ total - between @ between)
-        return ((squares @ chances * chances).sum(axis=1) / (shares @ chances)).sum(axis=1)
+        chances, signal, between, total = self._answers(candidates)
+        squares = ((signal.reshape(-1, len(similarity)) @ similarity).reshape(signal.shape) * signal).sum(2)
+        # An answer also settles some of what the members' laws leave open at the point itself.
+        squares = squares + self._rows[candidates, None] * (total**2 - between**2).sum(axis=1)
+        return (squares / (chances + 1e-9)).sum(axis=1)
 
-    def _spread(self, points: Ints) -> Array:
-        """The laws, centred and scaled so that inner products over the members are covariances."""
-        laws = self.laws(points)
-        laws -= self.shares[points, :, None].astype(np.float32)
-        laws *= np.float32(laws.shape[2] ** -0.5)
-        return laws
+    def error_variance(self, ranks: Ints, rng: np.random.Generator) -> float:
+        points, inclusion = shortlist(self.shares, self._rows, rng)
+        right, rows = self.laws(points)[np.arange(len(points)), ranks[points]], self._rows[points]
+        return float(
+            ((rows / inclusion) @ right).var() + (rows**2 / inclusion) @ (right * (1 - right)).mean(1)
+        )
+
+    def _answers(self, points: Ints) -> tuple[Floats, Array, Array, Floats]:
+        """For an answer about each point: its chances ``[point, answer]``, and their spread over the members.
+
+        Then its covariance with the label, ``[point, rank, answer]``: between the members, and in all.
+        """
+        confusion, laws = self.expert.chances, self.laws(points)
+        answers = confusion.T.astype(np.float32) @ laws
+        shares = laws.mean(axis=2, dtype=np.float64)[:, :, None]
+        joint = shares * confusion
+        if self.expert.rough:
+            rough = self.rough_laws(points) * np.float32(self.expert.rough)
+            answers += rough
+            joint += laws @ rough.transpose(0, 2, 1) / laws.shape[2]
+        chances, signal = joint.sum(axis=1), _spread(answers)
+        return chances, signal, _spread(laws) @ signal.transpose(0, 2, 1), joint - shares * chances[:, None]
 
     def _similarity(self, rng: np.random.Generator) -> Array:
         """Inner products of the members over all rows."""
         points, inclusion = shortlist(self.shares, self._rows, rng)
-        spread = self._spread(points)
+        spread = _spread(self.laws(points))
         spread *= np.sqrt(self._rows[points] / inclusion, dtype=np.float32)[:, None, None]
         spread = spread.reshape(-1, spread.shape[2])
         return spread.T @ spread
 
     def _unexplained(self, pending: Ints) -> Array:
         """The part of the members' spread that a linear prediction from the pending answers leaves."""
-        chances = self.expert.chances
-        signal = chances.T @ self._spread(pending)
-        noise = (self.shares[pending] @ chances + 1e-3)[:, None] * np.eye(len(chances))
+        chances, signal, _, _ = self._answers(pending)
+        noise = (chances + 1e-3)[:, None] * np.eye(self.expert.n_levels)
         noise -= signal @ signal.transpose(0, 2, 1)
         size = signal.shape[2]
         precision = signal.reshape(-1, size).T @ np.linalg.solve(noise, signal).reshape(-1, size)
@@ -82,6 +101,7 @@ class Ensemble(Belief):
 @dataclass(frozen=True)
 class Mixture(Belief):
     parts: Sequence[tuple[float, Belief]]
+    rows: Ints  # of each point
 
     @cached_property
     def shares(self) -> Floats:
@@ -89,6 +109,19 @@ class Mixture(Belief):
 
     def gains(self, candidates: Ints, pending: Ints, rng: np.random.Generator) -> Floats:
         return np.sum([weight * part.gains(candidates, pending, rng) for weight, part in self.parts], axis=0)
+
+    def error_variance(self, ranks: Ints, rng: np.random.Generator) -> float:
+        at = np.arange(len(ranks)), ranks
+        return sum(
+            weight
+            * (part.error_variance(ranks, rng) + float(self.rows @ (part.shares - self.shares)[at]) ** 2)
+            for weight, part in self.parts
+        )
+
+
+def _spread(laws: Array) -> Array:
+    """Centred and scaled, so that inner products over the members are covariances."""
+    return (laws - laws.mean(axis=2, keepdims=True)) * np.float32(laws.shape[2] ** -0.5)
 
 
 def shortlist(shares: Floats, rows: Ints, rng: np.random.Generator) -> tuple[Ints, Floats]:

@@ -1,13 +1,17 @@
 """Ask and tell on top of a posterior."""
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
 from numbers import Real
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 
 from monoopt.active.bayes.beliefs import Belief, shortlist
-from monoopt.active.bayes.evidence import Evidence, Expert
+from monoopt.active.bayes.evidence import Evidence
+from monoopt.active.bayes.experts import Expert, Panel
 from monoopt.active.bayes.features import STAND_INS
 from monoopt.active.bayes.posterior import Posterior
 from monoopt.active.bayes.priors import PRIORS, make_prior
@@ -15,9 +19,12 @@ from monoopt.active.learner import Learner
 from monoopt.active.state import State
 from monoopt.arrays import Array, Bools, Floats, Ints
 from monoopt.errors import LimitError, MonooptError
+from monoopt.model.types import Levels, Table
 from monoopt.order.criteria import CriteriaOrder
 
 USUAL_ERROR_RATE = 0.1
+UNFORESEEN = 0.3  # deviation of the log of the wrong labels, for what the model leaves out
+PAUSE = 10  # answers before a row equal to an answered one may be asked
 MAX_CELLS = 20_000_000  # rows times levels, and rows times criteria
 MAX_PAIRS = 2_000_000_000  # rows times answered rows: two bits each
 MAX_SAMPLED = 500_000  # sampled points times levels: 2 kB each on a chain
@@ -26,10 +33,28 @@ MAX_SAMPLED = 500_000  # sampled points times levels: 2 kB each on a chain
 class BayesLearner(Learner):
     """Keeps a posterior over monotone functions, and asks what is expected to remove the most doubt.
 
-    ``error_rate`` is the share of wrong answers; by default 0.1, which the additive prior adjusts to the
-    answers. ``repeats`` lets it ask about a row again. ``prior`` is "additive" (labels follow a weighted
-    score, more or less), "uniform" (all monotone functions are equally likely) or "auto" (both).
+    ``create("bayes", ...)`` makes one. docs/bayes.md explains the method.
 
+    Parameters
+    ----------
+    X : Table
+        The rows to be labelled.
+    levels : Levels
+        The whole scale, from the lowest level to the highest.
+    error_rate : float, optional
+        The share of wrong answers, from 0 to under 0.5, if you know that all experts err at random at this
+        rate. By default the learner works out how often each errs, and whether mostly near class boundaries.
+        With 0 it stops asking once every row is `settled`.
+    repeats : bool
+        Whether it may ask about a row again.
+    prior : str
+        "additive" (labels follow a weighted score, more or less), "uniform" (all monotone functions are
+        equally likely) or "auto" (both).
+    **options
+        Those of `Learner`.
+
+    Examples
+    --------
     >>> learner = BayesLearner([[1], [2], [3]], ["low", "high"], prior="uniform", error_rate=0.1)
     >>> learner.ask()
     1
@@ -45,8 +70,8 @@ class BayesLearner(Learner):
 
     def __init__(
         self,
-        X: Any,
-        levels: Iterable[Any],
+        X: Table,
+        levels: Levels,
         *,
         error_rate: float | None = None,
         repeats: bool = False,
@@ -66,13 +91,21 @@ class BayesLearner(Learner):
         self._check_size(prior)
         self.repeats, self._trusting = bool(repeats), error_rate == 0
         rate = USUAL_ERROR_RATE if error_rate is None else float(error_rate)
-        expert = Expert(len(self.scale), rate, rate_is_guess=error_rate is None)
+        self._panel = Panel(Expert(len(self.scale), rate), learned=error_rate is None)
+        if prior == "uniform":  # with no score to judge by, only the differences between experts are learned
+            self._panel = replace(self._panel, inertia=1e15)
         rng = np.random.default_rng([self.seed, 0, 3])
-        self._posterior = Posterior(make_prior(prior, self.pool, expert, rng), self.seed)
+        self._posterior = Posterior(make_prior(prior, self.pool, len(self.scale), rng), self.seed)
         self._latest: tuple[State, Belief] | None = None
 
     def probabilities(self) -> Floats:
-        """For each row, the probability of each level, from the lowest to the highest."""
+        """Estimate the probability of each label.
+
+        Returns
+        -------
+        array of float
+            A line for each row, and a column for each level from the lowest to the highest.
+        """
         lowest, highest = self.state.certain_intervals
         ranks = np.arange(len(self.scale))
         at_most = self._belief.shares[self.order.point_of_row].cumsum(axis=1).clip(0, 1)
@@ -80,36 +113,92 @@ class BayesLearner(Learner):
         return np.diff(at_most, axis=1, prepend=0)
 
     def error_rates(self) -> dict[str | None, float]:
-        """For each expert, the estimated share of wrong answers."""
-        shares, wrong = self.probabilities(), {}  # type: ignore[var-annotated]
+        """Estimate how often each expert was wrong.
+
+        Returns
+        -------
+        dict
+            For each expert who has an answer, the expected share of their answers that are wrong. The
+            unnamed expert is None. The learner asks about hard rows, so on others the share may be lower.
+        """
+        shares, wrong = self.probabilities(), defaultdict(list)
+        insisted = {replace(answer, certain=False) for answer in self.answers if answer.certain}
         for answer in self.answers:
-            low, high = answer.ranks
-            wrong.setdefault(answer.expert, []).append(1 - shares[answer.row, low : high + 1].sum())
-        return {expert: float(np.mean(each)) for expert, each in wrong.items()}
+            if answer not in insisted:
+                low, high = answer.ranks
+                wrong[answer.expert].append(1 - shares[answer.row, low : high + 1].sum())
+        return {expert: float(np.mean(each).clip(0, 1)) for expert, each in wrong.items()}
 
     def expected_error_range(self, coverage: float = 0.9) -> tuple[int, int]:
-        """A rough range around `expected_errors`."""
-        mean = self.expected_errors()
-        return int(mean * (1 - coverage / 2)), min(int(np.ceil(mean * (1 + coverage))), self.n_rows)
+        """Estimate between which numbers the count of wrong labels lies.
+
+        Parameters
+        ----------
+        coverage : float
+            How often the range is meant to hold the true count. docs/bayes.md tells how often it did.
+
+        Returns
+        -------
+        low, high : int
+            They enclose `expected_errors`, rounded.
+        """
+        tail, mean = _tail(coverage), self.expected_errors()
+        if mean <= tail:  # then so is the chance of any wrong label
+            return 0, 0
+        ranks = np.zeros(self.order.n_points, np.int64)
+        ranks[self.order.point_of_row] = self._predict()
+        variance = self._belief.error_variance(
+            ranks, np.random.default_rng([self.seed, len(self.answers), 5])
+        )
+        # One more than the count is taken to be log-normal.
+        spread = np.sqrt(np.log1p(max(variance, 0) / (mean + 1) ** 2) + UNFORESEEN**2)
+        low, high = (mean + 1) * np.exp(NormalDist().inv_cdf(tail) * spread * np.array([1, -1])) - 1
+        return max(int(low), 0), min(int(np.ceil(high)), self.n_rows)
 
     def expected_errors(self) -> float:
-        """How many of the labels of `predict` are expected to be wrong."""
+        """Estimate how many of the labels of `predict` are wrong.
+
+        Returns
+        -------
+        float
+            The mean under the posterior. `expected_error_range` tells how far off it may be.
+        """
         return float(self.n_rows - self.probabilities()[np.arange(self.n_rows), self._predict()].sum())
 
     def intervals(self, coverage: float = 0.9) -> tuple[Array, Array]:
-        """For each row, two labels that enclose the true one with at least this probability."""
+        """Find two labels for each row that probably enclose the true one.
+
+        Parameters
+        ----------
+        coverage : float
+            The least probability that they do.
+
+        Returns
+        -------
+        lowest, highest : array
+            The two ends, for each row.
+        """
         lowest, highest = self._bounds(coverage)
         return self.scale.values(lowest), self.scale.values(highest)
 
     def settled(self, coverage: float = 0.9) -> Bools:
-        """For each row, whether its interval is a single label. An answer alone may not settle its row."""
+        """Find the rows whose interval is a single label. An answer alone may not settle its row.
+
+        Parameters
+        ----------
+        coverage : float
+            That of the `intervals`.
+
+        Returns
+        -------
+        array of bool
+            One for each row.
+        """
         lowest, highest = self._bounds(coverage)
         return lowest == highest
 
     def _bounds(self, coverage: float = 0.9) -> tuple[Ints, Ints]:
-        if not (isinstance(coverage, Real) and 0 < coverage < 1):
-            raise MonooptError(f"coverage must lie between 0 and 1, such as 0.9, not {coverage!r}.")
-        tail = (1 - float(coverage)) / 2
+        tail = _tail(coverage)
         return self._quantile(tail + 1e-12), self._quantile(1 - tail - 1e-12)
 
     def _predict(self) -> Ints:
@@ -124,18 +213,28 @@ class BayesLearner(Learner):
     def _choose(self, askable: Bools, pending: Sequence[int]) -> int | None:
         point_of_row = self.order.point_of_row
         if self._trusting:
-            askable = askable & np.less(*self.state.trusted_intervals)
-            if not askable.any():
+            askable = askable & np.not_equal(*self.state.trusted_intervals)
+            if self.settled()[askable].all():
                 return None
         points = self.pool.points_of(askable)
         if not self.repeats:
-            # A row equal to an answered one is the same question, so those come last.
-            fresh = np.setdiff1d(points, self.state.points, assume_unique=True)
+            fresh = np.setdiff1d(points, self._stale_points(), assume_unique=True)
             points = fresh if len(fresh) else points
         rng = np.random.default_rng([self.seed, len(self.answers), 4, len(pending)])
         points = points[shortlist(self._belief.shares[points], self.order.rows_per_point[points], rng)[0]]
         best = points[self._belief.gains(points, point_of_row[list(pending)], rng).argmax()]
         return int((askable & (point_of_row == best)).argmax())
+
+    def _stale_points(self) -> Ints:
+        """A row equal to an answered one is the same question, so those come last.
+
+        Once answers contradict each other a second opinion is worth having, after a pause.
+        """
+        state = self.state
+        has_equals = self.order.n_points < self.n_rows
+        if has_equals and np.greater(*state.trusted_intervals).any():
+            return np.unique(self.order.point_of_row[state.rows[-PAUSE:]])
+        return state.points
 
     @property
     def _belief(self) -> Belief:
@@ -147,8 +246,7 @@ class BayesLearner(Learner):
                     f"The bayes learner takes {most:,} answered rows with this pool and scale; "
                     f"there are {len(state.points):,}. Use Problem(unlabelled='infer'), or 'smal'."
                 )
-            points = self.order.point_of_row[state.rows]
-            evidence = Evidence.of(points, state.lows, state.highs, len(self.scale))
+            evidence = Evidence.of(state.answers, self.order.point_of_row, self._panel)
             self._latest = state, self._posterior.given(evidence, state)
         return self._latest[1]
 
@@ -165,3 +263,9 @@ class BayesLearner(Learner):
                     f"With {count} {what} the bayes learner takes {MAX_CELLS // count:,} rows; "
                     f"there are {self.n_rows:,}. Use a sample of the rows, or the learner 'smal'."
                 )
+
+
+def _tail(coverage: float) -> float:
+    if not (isinstance(coverage, Real) and 0 < coverage < 1):
+        raise MonooptError(f"coverage must lie between 0 and 1, such as 0.9, not {coverage!r}.")
+    return (1 - float(coverage)) / 2

@@ -12,22 +12,27 @@ _LEAST_WEIGHT = 1e-6
 
 
 @kernel
-def log_likelihoods(table: Floats, odds: Array, cuts: Array) -> Floats:
-    """For each law, the log of the product over the points of the expected ``table[point, label]``."""
+def log_likelihoods(points: Ints, table: Floats, counts: Ints, odds: Array, cuts: Array) -> Floats:
+    """For each law, the sum of ``counts[i]`` times the log of the mean ``table[i]`` at ``points[i]``."""
     size = odds.shape[1]
     total, product, weight = np.zeros(size), np.ones(size), np.empty(size, np.float32)
-    for point in range(len(table)):
-        weight[:] = table[point, -1]
+    for i, point in enumerate(points):
+        weight[:] = table[i, -1]
         for label in range(1, table.shape[1]):
-            rise = np.float32(table[point, label - 1] - table[point, label])
+            rise = np.float32(table[i, label - 1] - table[i, label])
             for j in range(size):
                 weight[j] += rise * cuts[label, j] / (cuts[label, j] + odds[point, j])
-        for j in range(size):
-            product[j] *= max(weight[j], _LEAST_WEIGHT)
-        if point % 32 == 31:  # logarithms are slow, and 32 factors cannot underflow
-            total += np.log(product)
-            product[:] = 1.0
-    return total + np.log(product)
+        if counts[i] > 1:
+            for j in range(size):
+                total[j] += counts[i] * np.log(max(weight[j], _LEAST_WEIGHT))
+        else:
+            for j in range(size):
+                product[j] *= max(weight[j], _LEAST_WEIGHT)
+        if i % 32 == 31 or i == len(points) - 1:  # logarithms are slow, and 32 factors cannot underflow
+            for j in range(size):
+                total[j] += np.log(product[j])
+                product[j] = 1.0
+    return total
 
 
 @kernel

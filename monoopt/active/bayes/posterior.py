@@ -7,6 +7,7 @@ import numpy as np
 
 from monoopt.active.bayes.beliefs import Belief
 from monoopt.active.bayes.evidence import Evidence
+from monoopt.active.bayes.experts import Panel
 from monoopt.active.state import State
 from monoopt.progress import checkpoint
 
@@ -19,7 +20,7 @@ Fit = TypeVar("Fit")
 class Prior(ABC, Generic[Fit]):
     """A *fit* is whatever the prior carries from one answer to the next. It is never changed in place.
 
-    Its ``log_evidence`` is the log of the prior mean of the likelihoods that `Evidence.by_point` gives.
+    Its ``log_evidence`` is the log of the prior mean of the likelihoods of `Evidence.likelihoods`.
     """
 
     @abstractmethod
@@ -30,15 +31,22 @@ class Prior(ABC, Generic[Fit]):
         """The fit to all the evidence, from the fit to its beginning."""
 
     @abstractmethod
+    def judge(self, fit: Fit, evidence: Evidence) -> Panel:
+        """The experts, with their rates of slips estimated anew."""
+
+    @abstractmethod
     def belief(self, fit: Fit, evidence: Evidence, state: State, rng: np.random.Generator) -> Belief: ...
 
 
 class Posterior(Generic[Fit]):
-    """Reaches any list of answers through the same stops, with the same random numbers at each."""
+    """Reaches any list of answers through the same stops, with the same random numbers at each.
+
+    At each stop the experts' rates of slips are estimated anew, and the next stop takes them as given.
+    """
 
     def __init__(self, prior: Prior[Fit], seed: int) -> None:
         self._prior, self._seed = prior, seed
-        self._fits: dict[int, Fit] = {}  # by the number of answers
+        self._fits: dict[int, tuple[Fit, Panel]] = {}  # by the number of answers
         self._evidence: Evidence | None = None
 
     def given(self, evidence: Evidence, state: State) -> Belief:
@@ -46,19 +54,22 @@ class Posterior(Generic[Fit]):
         self._evidence = evidence
         self._fits = {count: fit for count, fit in self._fits.items() if count <= shared}
         if not self._fits:
-            self._fits[0] = self._prior.start(self._rng(0))
+            self._fits[0] = self._prior.start(self._rng(0)), evidence.panel
         count = max(self._fits)
-        fit = self._fits[count]
+        fit, panel = self._fits[count]
         while count < len(evidence):
             checkpoint("Weighing the answers", count, len(evidence))
             stop = count + (1 if count < ONE_BY_ONE else count // 8)
             count = min(stop, len(evidence))
-            fit = self._prior.update(fit, evidence[:count], self._rng(count))
+            so_far = evidence.first(count, panel)
+            fit = self._prior.update(fit, so_far, self._rng(count))
+            if panel.learned:
+                panel = self._prior.judge(fit, so_far)
             if count == stop:
-                self._fits[count] = fit
+                self._fits[count] = fit, panel
                 if len(self._fits) > KEPT + 1:
                     del self._fits[sorted(self._fits)[1]]
-        return self._prior.belief(fit, evidence, state, self._rng(count, stream=2))
+        return self._prior.belief(fit, evidence.first(count, panel), state, self._rng(count, stream=2))
 
     def _rng(self, count: int, stream: int = 1) -> np.random.Generator:
         return np.random.default_rng([self._seed, count, stream])

@@ -7,7 +7,8 @@ import numpy as np
 
 from monoopt.active.bayes.additive import AdditivePrior
 from monoopt.active.bayes.beliefs import Belief, Mixture
-from monoopt.active.bayes.evidence import Evidence, Expert
+from monoopt.active.bayes.evidence import Evidence
+from monoopt.active.bayes.experts import Panel
 from monoopt.active.bayes.posterior import Prior
 from monoopt.active.bayes.scores import MOST_POINTS, Particles
 from monoopt.active.bayes.staircase import StaircasePrior, Staircases
@@ -24,17 +25,17 @@ _NEGLIGIBLE = 0.01  # weight of a part that is not worth working out
 Fits = tuple[Particles, Population | Staircases | None]
 
 
-def make_prior(name: str, pool: Pool, expert: Expert, rng: np.random.Generator) -> Prior[Any]:
+def make_prior(name: str, pool: Pool, n_levels: int, rng: np.random.Generator) -> Prior[Any]:
     order = pool.order
     # On a larger pool nearly all monotone functions look alike, so the uniform prior has nothing to add.
     if name == "additive" or (name == "auto" and order.n_points > MOST_POINTS):
-        return AdditivePrior(pool, expert, rng)
+        return AdditivePrior(pool, n_levels, rng)
     uniform: Prior[Any]
-    if isinstance(order, CriteriaOrder) and StaircasePrior.suits(order, expert.n_levels):
-        uniform = StaircasePrior(order, expert)
+    if isinstance(order, CriteriaOrder) and StaircasePrior.suits(order, n_levels):
+        uniform = StaircasePrior(order)
     else:
-        uniform = UniformPrior(order, expert)
-    return uniform if name == "uniform" else Average(AdditivePrior(pool, expert, rng), uniform)
+        uniform = UniformPrior(order, n_levels)
+    return uniform if name == "uniform" else Average(AdditivePrior(pool, n_levels, rng), uniform)
 
 
 class Average(Prior[Fits]):
@@ -52,6 +53,11 @@ class Average(Prior[Fits]):
             return particles, None
         return particles, self._uniform.update(fit[1], evidence, rng)
 
+    def judge(self, fit: Fits, evidence: Evidence) -> Panel:
+        if _log_odds(fit) > 0:
+            return self._uniform.judge(fit[1], evidence)
+        return self._additive.judge(fit[0], evidence)
+
     def belief(self, fit: Fits, evidence: Evidence, state: State, rng: np.random.Generator) -> Belief:
         weight = (1 + math.tanh(_log_odds(fit) / 2)) / 2
         if weight < _NEGLIGIBLE:
@@ -59,7 +65,10 @@ class Average(Prior[Fits]):
         uniform = self._uniform.belief(fit[1], evidence, state, rng)
         if weight > 1 - _NEGLIGIBLE:
             return uniform
-        return Mixture([(1 - weight, self._additive.belief(fit[0], evidence, state, rng)), (weight, uniform)])
+        return Mixture(
+            [(1 - weight, self._additive.belief(fit[0], evidence, state, rng)), (weight, uniform)],
+            state.order.rows_per_point,
+        )
 
 
 def _log_odds(fit: Fits) -> float:

@@ -33,6 +33,14 @@ class Leaning(NamedTuple):
         thresholds = np.log(below / (n_levels - below))
         return cls.of(np.zeros((n_points, size), np.float32), np.tile(thresholds[:, None], size))
 
+    def thinned(self) -> "Leaning":
+        """A quarter of the functions, for a mean that need not be precise."""
+        return Leaning(self.odds[:, ::4], self.cuts[:, ::4])
+
+    def laws(self, points: Ints | slice = slice(None)) -> Array:
+        """``[point, rank, function]``."""
+        return np.diff(self.cuts / (self.cuts + self.odds[points, None]), axis=1).clip(0)
+
     def medians(self) -> Array:
         """The middle label of each law. These are monotone functions when the scores are."""
         labels = np.zeros(self.odds.shape, LABEL)
@@ -69,7 +77,7 @@ class Sampler:
         lowest, highest = leaning.widest_bounds(len(points))
         chain_gibbs.neighbour_bounds(self._graph, points, labels, lowest, highest)
         ranks = np.arange(len(leaning.cuts) - 1, dtype=LABEL)[:, None]
-        laws = np.diff(leaning.cuts / (leaning.cuts + leaning.odds[points, None]), axis=1) + floor
+        laws = leaning.laws(points) + floor
         laws *= (lowest[:, None] <= ranks) & (ranks <= highest[:, None])
         return laws / laws.sum(axis=1, keepdims=True)
 

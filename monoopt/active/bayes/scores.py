@@ -8,8 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from monoopt.active.bayes.evidence import Evidence
 from monoopt.active.bayes.features import Ramps, normal_quantile
-from monoopt.active.bayes.logistic import log_likelihoods
+from monoopt.active.bayes.likelihood import Likelihood
 from monoopt.active.bayes.sampling import LOG_ODDS_LIMIT, MEMBERS, Leaning, Resampling
 from monoopt.arrays import Array, Floats, Ints
 
@@ -17,15 +18,16 @@ ROUNDS = 5  # of moves after an unsurprising answer
 MOST_POINTS = 512  # answered points that the scores are fitted to; more would hardly move them
 
 # The prior. Scores have variance 1 over the pool, and each spread is the deviation of a logarithm.
-WEIGHT_SPREAD = 0.6  # between criteria
+WEIGHT_SPREAD = 0.8  # between criteria
 SLOPE_SPREAD = 0.6  # between the ramps of one criterion
 SPREAD_SPREAD = 0.4  # of those two spreads themselves
 BEND = 0.4  # shared by all criteria: concave, the worst criterion decides; convex, the best
 WIDTH, WIDTH_SPREAD = 1.3, 0.35  # of all thresholds, against those that give classes of equal size
 GAP_SPREAD = 0.5  # between the widths of the classes
 SHIFT = 0.7  # deviation of the thresholds' centre
-MISFIT, MISFIT_SPREAD = 0.15, 0.8  # logistic scale of what the score leaves unexplained
+MISFIT, MISFIT_SPREAD = 0.25, 1.0  # logistic scale of what the score leaves unexplained
 
+_LOGISTIC_VARIANCE = np.pi**2 / 3
 _SHARED = 3  # leading coordinates of the slopes: the two spreads and the bend
 
 
@@ -38,6 +40,7 @@ class Particles:
     log_likelihoods: Floats
     log_evidence: float = 0.0
     steps: tuple[float, ...] = (0.7, 0.7, 0.7, 0.7)  # of each kind of move
+    apart: bool = False  # do the answers about one point seem to have noise of their own?
 
 
 class ScoreModel:
@@ -52,18 +55,24 @@ class ScoreModel:
         cuts = rng.standard_normal((3 + len(self._gaps), MEMBERS), np.float32)
         return Particles(slopes, cuts, np.zeros(MEMBERS))
 
-    def leaning(self, particles: Particles, points: Ints, slack: float | Array = 0.0) -> Leaning:
-        """``slack`` widens the misfit: of all particles, or of each."""
+    def leaning(
+        self, particles: Particles, points: Ints, scale: float | Array = 1.0, slack: float | Array = 0.0
+    ) -> Leaning:
+        """The misfit is multiplied by ``scale`` and widened by ``slack``: of all particles, or of each."""
         thresholds, misfit = self._cuts(particles.cuts)
         scores = self._ramps.values[points] @ self._slopes(particles.slopes)
-        return _leaning(scores, thresholds, misfit + slack)
+        return _leaning(scores, thresholds, misfit * scale + slack)
 
-    def update(self, old: Particles, answered: Ints, table: Floats, rng: np.random.Generator) -> Particles:
+    def relative_misfits(self, particles: Particles) -> Array:
+        """Of each particle, against the usual misfit."""
+        return self._cuts(particles.cuts)[1] / MISFIT
+
+    def update(self, old: Particles, evidence: Evidence, rng: np.random.Generator) -> Particles:
         """Weigh the particles by what is new in the evidence, resample them, and move them apart."""
-        fitted = np.argsort(self._priority[answered])[:MOST_POINTS]
-        values, table = self._ramps.values[answered[fitted]], table[fitted]
+        fitted = np.sort(np.argsort(self._priority[evidence.answered])[:MOST_POINTS])
+        values, likelihood = self._ramps.values[evidence.answered[fitted]], Likelihood(evidence, fitted)
         scores = values @ self._slopes(old.slopes)
-        fit = log_likelihoods(table, *_leaning(scores, *self._cuts(old.cuts)))
+        fit = likelihood.logs(_leaning(scores, *self._cuts(old.cuts)))
         draw = Resampling.of(fit - old.log_likelihoods, rng)
         slopes, cuts, scores, fit = (each.take(draw.kept, -1) for each in (old.slopes, old.cuts, scores, fit))
 
@@ -77,7 +86,7 @@ class ScoreModel:
                 block += steps[kind] * rng.standard_normal(block.shape, np.float32)
                 moves_scores = block.base is slopes
                 new_scores = values @ self._slopes(slopes) if moves_scores else scores
-                new_fit = log_likelihoods(table, *_leaning(new_scores, *self._cuts(cuts)))
+                new_fit = likelihood.logs(_leaning(new_scores, *self._cuts(cuts)))
                 refused = new_fit - fit < -rng.standard_exponential(MEMBERS)
                 block[:] = np.where(refused, before, block)
                 scores = np.where(refused, scores, new_scores) if moves_scores else scores
@@ -86,7 +95,8 @@ class ScoreModel:
                 steps[kind] = min(
                     1.0, steps[kind] * float(np.exp(2 / 3 - np.count_nonzero(refused) / MEMBERS))
                 )
-        return Particles(slopes, cuts, fit, old.log_evidence + draw.log_mean_weight, tuple(steps))
+        apart = likelihood.favours_apart(_leaning(scores, *self._cuts(cuts)))
+        return Particles(slopes, cuts, fit, old.log_evidence + draw.log_mean_weight, tuple(steps), apart)
 
     def _slopes(self, normal: Array) -> Array:
         """``[ramp, particle]``: positive slopes that give the score variance 1."""
@@ -107,7 +117,9 @@ class ScoreModel:
             WIDTH * self._gaps * np.exp(WIDTH_SPREAD * width + GAP_SPREAD * gaps), 0, out=thresholds[1:]
         )
         thresholds += SHIFT * shift - thresholds[-1] / 2
-        return thresholds, MISFIT * np.exp(MISFIT_SPREAD * misfit)
+        misfit = MISFIT * np.exp(MISFIT_SPREAD * misfit)
+        # The thresholds cut the score with its noise, so they lie further apart when there is more of it.
+        return thresholds * np.sqrt(1 + _LOGISTIC_VARIANCE * misfit**2), misfit
 
 
 def _leaning(scores: Array, thresholds: Array, misfit: Array) -> Leaning:

@@ -5,7 +5,8 @@ from functools import cached_property
 import numpy as np
 
 from monoopt.active.bayes.beliefs import Belief
-from monoopt.active.bayes.evidence import Evidence, Expert
+from monoopt.active.bayes.evidence import Evidence
+from monoopt.active.bayes.experts import Expert, Panel
 from monoopt.active.bayes.posterior import Prior
 from monoopt.active.bayes.staircase_passes import both_high, staircase_passes
 from monoopt.active.state import State
@@ -16,38 +17,45 @@ MOST_POINTS = 512  # a question takes cubic time
 
 
 class StaircasePrior(Prior["Staircases"]):
-    def __init__(self, order: CriteriaOrder, expert: Expert) -> None:
-        self.expert, self.rows = expert, order.rows_per_point
+    def __init__(self, order: CriteriaOrder) -> None:
+        self.rows = order.rows_per_point
         first, second = order.coordinates[:, 0], order.coordinates[:, -1]
         self.along = np.lexsort((second, first))
         self.place = np.argsort(self.along)
         self.heights = np.argsort(np.lexsort((first, second)))[self.along]
-        self.log_count = np.log(staircase_passes(self.heights, np.ones((order.n_points, 2)))[2]).sum()
+
+    @cached_property
+    def log_count(self) -> float:
+        """Of all monotone functions."""
+        return float(np.log(staircase_passes(self.heights, np.ones((len(self.rows), 2)))[2]).sum())
 
     @staticmethod
     def suits(order: CriteriaOrder, n_levels: int) -> bool:
         return n_levels == 2 and 1 <= order.coordinates.shape[1] <= 2 and order.n_points <= MOST_POINTS
 
     def start(self, rng: np.random.Generator) -> "Staircases":
-        return Staircases(self, Evidence(np.zeros(0, np.int64), np.zeros((0, 2))))
+        return Staircases(self, np.ones((len(self.rows), 2)), Expert(2, 0))
 
     def update(self, fit: "Staircases", evidence: Evidence, rng: np.random.Generator) -> "Staircases":
-        return Staircases(self, evidence)
+        return Staircases(self, evidence.table(len(self.rows)), evidence.next_expert)
+
+    def judge(self, fit: "Staircases", evidence: Evidence) -> Panel:
+        return evidence.judged(fit.shares[evidence.answered]).panel
 
     def belief(self, fit: "Staircases", evidence: Evidence, state: State, rng: np.random.Generator) -> Belief:
-        return fit
+        return fit if len(evidence) else self.update(fit, evidence, rng)
 
 
 class Staircases(Belief):
     """The exact posterior. Nothing is computed until it is needed."""
 
-    def __init__(self, prior: StaircasePrior, evidence: Evidence) -> None:
-        self._prior, self._evidence = prior, evidence
+    def __init__(self, prior: StaircasePrior, table: Floats, expert: Expert) -> None:
+        self._prior, self._table, self._expert = prior, table, expert
 
     @cached_property
     def _passes(self) -> tuple[Floats, Floats, Floats, Floats]:
         prior = self._prior
-        table = self._evidence.table(prior.expert, len(prior.along))[prior.along]
+        table = self._table[prior.along]
         while True:
             forward, backward, scales = staircase_passes(prior.heights, table)
             if backward.max() < 1e250:
@@ -72,8 +80,12 @@ class Staircases(Belief):
         place, high = self._prior.place, self.shares[:, 1]
         return both_high(self._prior.heights, *self._passes)[place][:, place] - np.outer(high, high)
 
+    def error_variance(self, ranks: Ints, rng: np.random.Generator) -> float:
+        signed = self._prior.rows * (2 * ranks - 1)
+        return float(signed @ self._covariance @ signed)
+
     def gains(self, candidates: Ints, pending: Ints, rng: np.random.Generator) -> Floats:
-        chances = self._prior.expert.chances
+        chances = self._expert.chances
         signal = (chances[1, 1] - chances[0, 1]) ** 2
         variance = (self.shares @ chances).prod(axis=1)
         covariance = self._covariance

@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from monoopt.active.bayes.beliefs import Ensemble
-from monoopt.active.bayes.evidence import Evidence, Expert
+from monoopt.active.bayes.evidence import Evidence
+from monoopt.active.bayes.experts import Expert, Panel
 from monoopt.active.bayes.posterior import Prior
 from monoopt.active.bayes.sampling import LABEL, MEMBERS, Leaning, Resampling, Sampler, shares_of
 from monoopt.active.state import State
@@ -21,40 +22,41 @@ SWEEPS = 3  # after an unsurprising answer
 @dataclass(frozen=True)
 class Population:
     labels: Array  # [point, function]
-    n_answers: int = 0
+    table: Floats  # [point, rank]: the likelihoods under which they were drawn
     log_evidence: float = 0.0
 
 
 class UniformPrior(Prior[Population]):
-    def __init__(self, order: Order, expert: Expert) -> None:
-        self._order, self._expert = order, expert
+    def __init__(self, order: Order, n_levels: int) -> None:
+        self._order, self._n_levels = order, n_levels
         self._sampler = Sampler(order.n_points, *order.cover_pairs())
-        self._leaning = Leaning.none(order.n_points, expert.n_levels, MEMBERS)
+        self._leaning = Leaning.none(order.n_points, n_levels, MEMBERS)
 
     def start(self, rng: np.random.Generator) -> Population:
         # Labels that rise with the height in the order are close to typical, which shortens the burn-in.
         ones = np.ones(self._order.n_points, np.int64)
         below, above = self._order.sum_below(ones), self._order.sum_above(ones)
-        ranks = (self._expert.n_levels * below // (below + above)).astype(LABEL)
+        ranks = (self._n_levels * below // (below + above)).astype(LABEL)
         labels = np.repeat(ranks[:, None], MEMBERS, axis=1)
-        self._sweep(labels, np.ones((len(ones), self._expert.n_levels)), BURN_IN, rng)
-        return Population(labels)
+        table = np.ones((len(ones), self._n_levels))
+        self._sweep(labels, table, BURN_IN, rng)
+        return Population(labels, table)
 
     def update(self, fit: Population, evidence: Evidence, rng: np.random.Generator) -> Population:
-        before, table = (
-            part.table(self._expert, len(fit.labels)) for part in (evidence[: fit.n_answers], evidence)
-        )
-        points = np.unique(evidence.points[fit.n_answers :])
-        changes = np.log(table[points] / before[points])
+        table, points = evidence.table(len(fit.labels)), evidence.answered
+        changes = np.log(table[points] / fit.table[points])
         draw = Resampling.of(np.take_along_axis(changes, fit.labels[points], axis=1).sum(axis=0), rng)
         labels = fit.labels.take(draw.kept, axis=1)
         # Even weights can also mean that no function agrees with the answer.
         surprise = int(np.clip(-draw.log_mean_weight / 2, 0, 10))
         self._sweep(labels, table, SWEEPS * max(draw.effort, surprise), rng)
-        return Population(labels, len(evidence), fit.log_evidence + draw.log_mean_weight)
+        return Population(labels, table, fit.log_evidence + draw.log_mean_weight)
+
+    def judge(self, fit: Population, evidence: Evidence) -> Panel:
+        return evidence.judged(shares_of(fit.labels[evidence.answered], self._n_levels)).panel
 
     def belief(self, fit: Population, evidence: Evidence, state: State, rng: np.random.Generator) -> "Sample":
-        return Sample(fit.labels, self._expert, self._order.rows_per_point)
+        return Sample(fit.labels, evidence.next_expert, self._order.rows_per_point)
 
     def _sweep(self, labels: Array, table: Floats, sweeps: int, rng: np.random.Generator) -> None:
         for done in range(sweeps):

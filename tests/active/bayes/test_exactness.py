@@ -4,11 +4,13 @@ import networkx as nx
 import numpy as np
 import pytest
 
+from monoopt.active import Answer
 from monoopt.active.bayes import BayesLearner
 from monoopt.active.bayes.beliefs import shortlist
-from monoopt.active.bayes.evidence import Evidence, Expert
+from monoopt.active.bayes.evidence import Evidence
+from monoopt.active.bayes.experts import Expert, Panel
 from monoopt.active.bayes.features import Ramps
-from monoopt.active.bayes.logistic import bounded_laws, log_likelihoods
+from monoopt.active.bayes.logistic import bounded_laws
 from monoopt.active.bayes.sampling import LABEL, Leaning, Sampler
 from monoopt.active.bayes.scores import ScoreModel
 from monoopt.active.bayes.staircase import StaircasePrior
@@ -28,6 +30,11 @@ def told(X, k, answers, **options):
     for row, low, high in answers:
         learner.tell(row, at_least=low, at_most=high)
     return learner
+
+
+def evidence_of(points, said, k, error_rate):
+    answers = [Answer(point, rank, rank, (rank, rank)) for point, rank in zip(points, said, strict=True)]
+    return Evidence.of(answers, np.arange(max(points) + 1), Panel(Expert(k, error_rate)))
 
 
 def logistic_chances(scores, thresholds):
@@ -117,18 +124,19 @@ def test_sampled_probabilities_approach_the_exact_ones(k, as_graph):
 
 def test_the_sampler_agrees_with_the_dynamic_programme_on_a_hundred_rows():
     rng = np.random.default_rng(0)
-    order, expert = make_order(rng.normal(size=(100, 2))), Expert(2, 0.2)
+    order = make_order(rng.normal(size=(100, 2)))
     points = rng.choice(100, 12, replace=False)
     said = (order.coordinates[points].sum(axis=1) > 90).astype(int)
-    evidence = Evidence.of(points, said, said, 2)
-    exact = StaircasePrior(order, expert).update(None, evidence, rng)
+    evidence = evidence_of(points, said, 2, 0.2)
+    exact = StaircasePrior(order).update(None, evidence, rng)
 
-    prior = UniformPrior(order, expert)
-    fit = prior.start(rng)
+    prior = UniformPrior(order, 2)
+    fits = [prior.start(rng) for _ in range(6)]
     for count in range(1, 13):
-        fit = prior.update(fit, evidence[:count], rng)
-    assert np.abs(fit.labels.mean(axis=1) - exact.shares[:, 1]).mean() < 0.025
-    assert fit.log_evidence == pytest.approx(exact.log_evidence, abs=0.4)
+        fits = [prior.update(fit, evidence.first(count, evidence.panel), rng) for fit in fits]
+    high = np.hstack([fit.labels for fit in fits]).mean(axis=1)
+    assert np.abs(high - exact.shares[:, 1]).mean() < 0.025
+    assert np.mean([fit.log_evidence for fit in fits]) == pytest.approx(exact.log_evidence, abs=0.4)
 
 
 def test_gains_of_a_sample_are_the_fall_in_the_brier_score():
@@ -144,23 +152,24 @@ def test_gains_of_a_sample_are_the_fall_in_the_brier_score():
 
 def test_particles_agree_with_importance_sampling_from_the_prior():
     rng = np.random.default_rng(0)
-    order, expert = make_order(rng.normal(size=(30, 3))), Expert(3, 0.1)
+    order = make_order(rng.normal(size=(30, 3)))
     model, everywhere = ScoreModel(Ramps.of(order, rng), 3, rng), np.arange(30)
     points = rng.choice(30, 5, replace=False)
     said = np.digitize(order.coordinates[points, 0], [10, 20])
-    evidence = Evidence.of(points, said, said, 3)
-    answered, table = evidence.by_point(expert)
+    evidence = evidence_of(points, said, 3, 0.1)
+
+    def likelihoods(particles):
+        laws = model.leaning(particles, points).laws()
+        return np.einsum("plm,lp->pm", laws, brute.oracle(3, 0.1)[:, said] / 0.9).prod(axis=0)
 
     def medians(particles):
         return model.leaning(particles, everywhere).medians()
 
     draws = [model.prior(rng) for _ in range(200)]
-    weights = np.exp(
-        np.concatenate([log_likelihoods(table, *model.leaning(each, answered)) for each in draws])
-    )
+    weights = np.concatenate([likelihoods(each) for each in draws])
     fits = draws[:8]
     for count in range(1, 6):
-        fits = [model.update(fit, *evidence[:count].by_point(expert), rng) for fit in fits]
+        fits = [model.update(fit, evidence.first(count, evidence.panel), rng) for fit in fits]
     expected = np.hstack([medians(each) for each in draws]) @ weights / weights.sum()
     assert np.hstack([medians(fit) for fit in fits]).mean(axis=1) == pytest.approx(expected, abs=0.08)
     assert np.mean([fit.log_evidence for fit in fits]) == pytest.approx(np.log(weights.mean()), abs=0.2)

@@ -89,10 +89,13 @@ def test_repeats_go_back_to_the_boundary():
 
 @pytest.mark.parametrize("prior", PRIORS)
 def test_a_batch_spreads_out(prior):
-    first, *others = create("bayes", np.arange(99)[:, None], [0, 1], prior=prior).ask_batch(3)
-    assert 35 < first < 63
-    assert min(others) < first - 10
-    assert max(others) > first + 10
+    batches = np.array(
+        [create("bayes", np.arange(99), [0, 1], prior=prior, seed=s).ask_batch(3) for s in range(8)]
+    )
+    assert (abs(batches[:, 0] - 49) < 14).all()
+    left, right = np.sort(batches[:, 1:] - batches[:, :1]).mean(axis=0)
+    assert left < -10
+    assert right > 10
     rows = create("bayes", [[1], [4], [4], [7]], range(3), prior=prior).ask_batch(4)
     assert sorted([1, 4, 4, 7][row] for row in rows) == [1, 4, 7]
 
