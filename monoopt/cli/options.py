@@ -31,7 +31,7 @@ Output = Annotated[
 _FILE = Annotated[Path, typer.Argument(metavar="FILE", help="A table, or a model file (.toml).")]
 
 
-def _split(texts: list[str]) -> list[str]:
+def split_names(texts: list[str]) -> list[str]:
     """Lists are comma-separated, with double quotes around an item that holds a comma."""
     records = csv.reader((" ".join(text.splitlines()) for text in texts), skipinitialspace=True)
     return [item.strip() for record in records for item in record if item.strip()]
@@ -45,7 +45,7 @@ def _levels(text: str) -> list[Any]:
     if span := re.fullmatch(r"(-?\d{1,5})\.\.(-?\d{1,5})", text.strip()):
         first, last = int(span[1]), int(span[2])
         return list(range(first, last + 1) if first <= last else range(first, last - 1, -1))
-    items = _split([text])
+    items = split_names([text])
     are_numbers = all(re.fullmatch(r"-?(0|[1-9]\d{0,15})(\.\d+)?", item) for item in items)
     return [json.loads(item) for item in items] if are_numbers else items
 
@@ -67,9 +67,9 @@ def _loss(text: str) -> dict[str, Any]:
 
 
 _PARSERS: dict[str, Callable[[Any], Any]] = {
-    **dict.fromkeys(["criteria", "decreasing", "segments"], _split),
+    **dict.fromkeys(["criteria", "decreasing", "segments"], split_names),
     "levels": _levels,
-    "cut_points": lambda text: _split([text]),
+    "cut_points": lambda text: split_names([text]),
     "order": _orders,
     "loss": _loss,
     "then": lambda texts: [_loss(text) for text in texts],

@@ -60,11 +60,7 @@ def ordered_levels(column: Any) -> Any:
     """The levels of an ordered category of pandas, or of an Enum of polars. None for all else."""
     if getattr(getattr(column, "dtype", None), "ordered", False) is True:
         return column.dtype.categories
-    if not hasattr(series := foreign(column), "cat"):
-        return None
-    import narwhals as nw
-
-    return series.cat.get_categories().to_list() if nw.is_ordered_categorical(series) else None
+    return getattr(getattr(foreign(column), "dtype", None), "categories", None)
 
 
 def is_blank(value: Any) -> bool:

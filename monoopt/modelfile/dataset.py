@@ -1,6 +1,7 @@
 """From a table or a model file to criteria, labels and names of rows."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -125,17 +126,21 @@ class Dataset:
         return lines | describe_declarations(self)
 
 
-def load(source: Source, *, labelled: bool = True, measured: bool | None = False) -> Dataset:
+def load(
+    source: Source, *, labelled: bool = True, measured: bool | None = False, features: Sequence[str] = ()
+) -> Dataset:
     """Read and check the data. Unless ``labelled``, the label has no default column and may have blanks.
 
     If ``measured``, the label is read into ``label.measurements``. With None, it is if it has too many
-    values to be a scale.
+    values to be a scale. ``features`` are columns that do not become criteria by default.
     """
     checkpoint("reading", 0, 0)
     spec, overrides = read_spec(source)
     table = read_table(source.path.parent / spec.data, spec)
     try:
-        data = _interpret(source, with_file_roles(spec, table), overrides, table, labelled, measured)
+        data = _interpret(
+            source, with_file_roles(spec, table), overrides, table, labelled, measured, features
+        )
     except MonooptError as error:
         if table.assumed_encoding and not str(error).isascii():
             hint = f"The file was read as {table.assumed_encoding}; if that garbles it, say --encoding."
@@ -151,7 +156,13 @@ def load(source: Source, *, labelled: bool = True, measured: bool | None = False
 
 
 def _interpret(
-    source: Source, spec: ModelSpec, overrides: Overrides, table: Table, labelled: bool, measured: bool | None
+    source: Source,
+    spec: ModelSpec,
+    overrides: Overrides,
+    table: Table,
+    labelled: bool,
+    measured: bool | None,
+    features: Sequence[str],
 ) -> Dataset:
     label = label_column(table, spec, labelled, may_lack=not labelled and overrides.label is None)
     per_level = spec.label.votes or spec.label.raters or spec.label.costs or ()
@@ -160,6 +171,7 @@ def _interpret(
     others = [table.column(name, "the label") for name in per_level]
     roles = roles_of(table, spec, label, others)
     taken = {*roles, *earlier_results(table, label), *table.roles.values()}
+    taken |= {table.column(name, "a feature").name for name in features}
     chosen = {} if spec.graph else choose_criteria(table, spec, overrides, taken)
     for name in chosen:
         if roles.get(name) in ("the label", "a segment"):

@@ -1,7 +1,11 @@
+import warnings
+
 import numpy as np
+import pandas as pd
 import pytest
 
-from monoopt.errors import MonooptWarning
+from monoopt import MonooptWarning, Problem, relabel
+from monoopt.review.comparability import estimate_comparability
 from tests.tables.samples import advice_on, as_csv, read
 
 SIZES = np.array(["s", "m", "l"])
@@ -79,3 +83,47 @@ def test_labels_of_pure_noise_rarely_draw_a_warning(tmp_path, random):
 def test_a_row_of_totals(tmp_path):
     with pytest.warns(MonooptWarning, match="Line 4.*totals"):
         read(tmp_path, as_csv(name=["a", "b", "Total"], x=[1, 2, 3], y=[1, 2, 3]), id="name")
+
+
+@pytest.mark.parametrize(
+    ("y", "options", "part"),
+    [
+        ([1.0, 100.0, 2.0, 3.0], {"loss": "squared"}, "counts ranks, not values"),
+        ([1, 9, 2, 9], {"loss": "zero-one", "max_up": 1, "max_down": 1}, "has gaps"),
+        ([1, 2, 99, 3], {"loss": "zero-one"}, "likely code"),
+    ],
+)
+def test_relabel_warns_of_an_undeclared_scale(y, options, part):
+    with pytest.warns(MonooptWarning, match=part) as caught:
+        relabel([1, 2, 3, 4], y, **options)
+    assert len(caught) == 1
+    with warnings.catch_warnings(action="error"):
+        relabel([1, 2, 3, 4], y, levels=sorted(set(y)), **options)
+        relabel([1, 2, 3, 4], [40, 30, 20, 10])
+
+
+@pytest.mark.parametrize("segments", [[], ["b"]])
+def test_python_and_the_command_warn_alike(monoopt, segments):
+    frame = pd.DataFrame({"a": [1, 2], "b": [2, 1], "y": [0, 1]})
+    frame.to_csv("t.csv", index=False)
+    with pytest.warns(MonooptWarning, match="Hardly any.*monoopt suspects") as caught:
+        Problem(frame[["a", "b"]], frame["y"], segments=segments).check()
+    said = monoopt("check t.csv --json", *(f"--segments {name}" for name in segments)).json["warnings"]
+    assert [str(each.message) for each in caught] == said
+
+
+@pytest.mark.parametrize("missing", ["as-lowest-label", "as-highest-label", "apart"])
+def test_the_estimates_of_comparable_pairs_are_near_the_counts(random, missing):
+    X = np.where(random.random((200, 3)) < 0.2, np.nan, random.integers(4, size=(200, 3)))
+
+    def problem(columns):
+        return Problem(
+            X[:, columns],
+            np.zeros(200),
+            decreasing=[columns.index(0)] if 0 in columns else [],
+            missing=missing,
+        )
+
+    found = estimate_comparability(problem([0, 1, 2])._statement.order)
+    counts = [problem(columns).check().comparable_pairs for columns in ([0, 1, 2], [1, 2], [0, 2], [0, 1])]
+    assert [found.share, *found.share_without] == pytest.approx(np.array(counts) / 19_900, abs=0.02)

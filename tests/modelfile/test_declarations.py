@@ -135,6 +135,8 @@ def test_an_earlier_certificate_keeps_its_scale_and_names_a_corrected_reading(mo
     claims = build_problem(data).certificate() | {"source": record(data) | {"version": 1}}
     Path("c.json").write_text(json.dumps(claims))
     assert monoopt("verify t.csv c.json --json").json["loss"] == 1
+    Path("t.csv").write_text(as_csv(x=[1.5, "", 2.75], y=[3, 2, 1]))
+    assert "corrected reading" in monoopt("verify t.csv c.json").err
 
 
 def test_new_cases_are_read_as_the_first_ones_were(monoopt):
