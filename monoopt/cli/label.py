@@ -38,8 +38,12 @@ def command(
         typer.Option(metavar="J.jsonl", help="Where the answers are kept. Default: FILE as .journal.jsonl."),
     ] = None,
     output: Output = None,
+    predictor: Annotated[
+        Path | None,
+        typer.Option(metavar="PREDICTOR.json", help="Also save a predictor, for `monoopt predict`."),
+    ] = None,
     export: Annotated[
-        bool, typer.Option("--export", help="Write OUT from the answers so far, without the page.")
+        bool, typer.Option("--export", help="Write the result of the answers so far, without the page.")
     ] = False,
     error_rate: Annotated[
         float | None, typer.Option(metavar="SHARE", help="The share of wrong answers. Default: learned.")
@@ -51,7 +55,7 @@ def command(
     browser: Annotated[bool, typer.Option(help="Open the page, when run from a terminal.")] = True,
 ) -> None:
     """Label a whole table by answering a few questions in a local web page."""
-    if export and output is None:
+    if export and not (output or predictor):
         raise MonooptError("--export needs a place to write to. Add -o OUT.csv.")
     if not export and not (find_spec("starlette") and find_spec("uvicorn")):
         raise MonooptError("The page needs monoopt's extra `label`: pip install starlette uvicorn")
@@ -63,15 +67,17 @@ def command(
             from monoopt.pages.labelling.export import check_export
             from monoopt.pages.labelling.interview import Interview, expert_name
             from monoopt.pages.labelling.journal import default_journal, header_of, open_journal
-            from monoopt.pages.labelling.outputs import Outputs
+            from monoopt.pages.labelling.outputs import Outputs, check_predictor
             from monoopt.storage.atomic import check_targets
 
             expert = None if expert is None else expert_name(expert)
             beside = Path(source.options.get("data", source.path))
             cases = load_cases(source, header_of(journal or default_journal(beside)))
             journal = journal or default_journal(beside, cases.data.label.name)
-            check_targets([output, journal], cases.data.inputs)
+            check_targets([output, predictor, journal], cases.data.inputs)
             check_export(cases, output, named_experts=expert is not None)
+            if predictor:
+                check_predictor(cases)
             if export and not journal.exists() and not cases.known:
                 raise MonooptError(
                     f"There is no journal {journal}, and the table holds no labels. Name the journal with "
@@ -86,7 +92,7 @@ def command(
                 expert=expert,
                 stop_when_settled=error_rate == 0,
             )
-            outputs = Outputs(interview, output)
+            outputs = Outputs(interview, output, predictor)
             if export:
                 outputs.export()
             else:
@@ -98,7 +104,7 @@ def command(
                 interview.rehearse()
             facts = _setting(interview) | _progress(interview)
         if export:
-            say_facts(facts | _findings(interview) | _outcome(outputs.written, [output]))
+            say_facts(facts | _findings(interview) | _outcome(outputs.written, [output, predictor]))
             return
         say_facts(facts)
 
@@ -111,7 +117,9 @@ def command(
         server.run_in_foreground(announce)
         routes.close()
         say()
-        say_facts(_progress(interview) | _findings(interview) | _outcome(outputs.written, [output]))
+        say_facts(
+            _progress(interview) | _findings(interview) | _outcome(outputs.written, [output, predictor])
+        )
 
 
 def _setting(interview: "Interview") -> dict[str, str]:
@@ -164,5 +172,5 @@ def _findings(interview: "Interview") -> dict[str, str]:
 def _outcome(written: list[Path], named: list[Path | None]) -> dict[str, str]:
     facts = {"Written": listing(written)} if written else {}
     if spared := [path for path in named if path and path not in written]:
-        facts["Not written"] = f"{listing(spared)}, since there are no new answers; --export writes anyway"
+        facts["Not written"] = f"{listing(spared)}, since there are no new answers"
     return facts or {"Labels": "not written; run the same command with --export -o OUT.csv"}

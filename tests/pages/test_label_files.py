@@ -120,3 +120,26 @@ def test_a_model_file_that_is_run_on_another_table_keeps_a_journal_for_that_tabl
         "june.journal.jsonl",
         "model.journal.jsonl",
     ]
+
+
+def test_a_saved_predictor_gives_the_interviews_labels_and_reads_new_rows_alike(tmp_path, monoopt):
+    lines = [("name", "cost", "finish"), *((f"c{i}", i * i, ["rough", "fine"][i % 2]) for i in range(12))]
+    table = write_table(tmp_path, lines)
+    with interviewing(table, decreasing=["cost"], order={"finish": ["rough", "fine"]}) as interview:
+        for action in answer(0, "high"), answer(5, "mid"), answer(11, "low", certain=True):
+            interview.act(action)
+    options = "--decreasing cost --order finish=rough,fine --export -o out.csv --predictor p.json"
+    assert "out.csv, p.json" in monoopt("label", table, *OPTIONS, options).out
+    write_table(tmp_path, [*lines, ("cheap", -1, "FINE"), ("dear", 500, "rough")])
+    assert monoopt("predict p.json", table, "-o new.csv").status == 0
+    labels = [row["label_monotone"] for row in read_table(Path("out.csv"))]
+    assert [row["label_predicted"] for row in read_table(Path("new.csv"))] == [*labels, "high", "low"]
+
+
+def test_a_predictor_for_a_graph_is_refused_before_any_question(tmp_path, monoopt):
+    write_table(tmp_path, [("name", "note"), ("a", "x"), ("b", "y")])
+    Path("model.toml").write_text(
+        'format = 1\ndata = "cases.csv"\nid = "name"\n[graph]\nedges = [["a", "b"]]'
+    )
+    assert "Leave out --predictor" in monoopt("label model.toml --levels 1,2 --predictor p.json").err
+    assert not Path("model.journal.jsonl").exists()

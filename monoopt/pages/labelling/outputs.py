@@ -4,16 +4,19 @@ from collections.abc import Callable
 from itertools import count
 from pathlib import Path
 
+from monoopt.errors import MonooptError
+from monoopt.pages.labelling.cases import Cases
 from monoopt.pages.labelling.export import write_labels
 from monoopt.pages.labelling.interview import Interview
-from monoopt.storage.atomic import together
 
 
 class Outputs:
-    """``table`` is the path that the user named, if any. ``written`` lists the files that were made."""
+    """``table`` and ``predictor`` are as the user named them. ``written`` lists the files that were made."""
 
-    def __init__(self, interview: Interview, table: Path | None = None) -> None:
-        self._interview, self._table = interview, table
+    def __init__(
+        self, interview: Interview, table: Path | None = None, predictor: Path | None = None
+    ) -> None:
+        self._interview, self._table, self._predictor = interview, table, predictor
         self._first_revision, self._journal_time = interview.revision, interview.journal.path.stat().st_mtime
         self.written: list[Path] = []
 
@@ -39,14 +42,30 @@ class Outputs:
             self._write(self._table, lambda path: has_acted or path.stat().st_mtime < self._journal_time)
 
     def _write(self, table: Path | None, replaces: Callable[[Path], bool]) -> None:
-        writers = {path: write for path, write in [(table, write_labels)] if path}
-        paths = [path for path in writers if not path.exists() or replaces(path)]
-        with together():
-            for path in paths:
-                writers[path](self._interview, path)
-        self.written = paths
+        self.written = []
+        # The table comes first and alone, so that a predictor that fails does not cost it.
+        predictor = self._predictor if self._interview.learner.answers else None
+        for path, write in (table, write_labels), (predictor, _write_predictor):
+            if path and (not path.exists() or replaces(path)):
+                write(self._interview, path)
+                self.written.append(path)
 
     def _free_path(self) -> Path:
         folder = self._interview.journal.path.parent
         paths = (folder / self.file_name(f"-{number}" * (number > 1)) for number in count(1))
         return next(path for path in paths if not path.exists())
+
+
+def check_predictor(cases: Cases) -> None:
+    """Refuse now, and not after the expert's work, what could not become a predictor."""
+    from monoopt.prediction.boosting import require_lightgbm
+
+    if not cases.order.has_criteria:
+        raise MonooptError("A graph gives new rows no place, so it has no predictor. Leave out --predictor.")
+    require_lightgbm()
+
+
+def _write_predictor(interview: Interview, target: Path) -> None:
+    from monoopt.modelfile.predictor_file import save_predictor
+
+    save_predictor(interview.learner.predictor(), interview.cases.data, target)
