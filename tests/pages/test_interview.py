@@ -1,4 +1,5 @@
 import numpy as np
+import openpyxl
 import pytest
 
 import monoopt
@@ -169,6 +170,16 @@ def test_declared_codes_aliases_bands_and_blanks_order_the_cases_and_are_shown_a
     model.write_text(text.replace("[30, 40]", "[35]"))
     with interviewing(model) as interview:
         assert [card["name"] for card in describe_case(interview, 0)["above"]] == ["b"]
+
+
+def test_a_workbooks_numbers_are_shown_in_their_format(tmp_path):
+    book = openpyxl.Workbook()
+    for line in ("name", "share"), ("a", 0.1534), ("b", 0.5):
+        book.active.append(line)
+    book.active["B2"].number_format = "0.0%"
+    book.save(tmp_path / "cases.xlsx")
+    with interviewing(tmp_path / "cases.xlsx") as interview:
+        assert describe_case(interview, 0)["case"]["cells"] == ["15.3%"]
 
 
 def test_probabilities_are_written_with_the_tables_decimal_comma(tmp_path):
