@@ -6,10 +6,10 @@ Prints the tables of docs/scikit-learn.md. Every model has its default settings 
 """
 
 import sys
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from pools import public_names, read_public
 from sklearn.base import clone
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.model_selection import KFold
@@ -18,7 +18,6 @@ from sklearn.tree import DecisionTreeClassifier
 import monoopt
 from monoopt.sklearn import MonotoneClassifier
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "clean"
 FOLDS = KFold(5, shuffle=True, random_state=0)
 MODELS = {
     "monotone": MonotoneClassifier(),
@@ -48,25 +47,20 @@ def print_header(*cells):
 
 
 def main(names):
-    paths = [DATA / f"{name}.csv" for name in names] or sorted(DATA.glob("*.csv"))
-    if not paths:
-        sys.exit(f"The public data is not at {DATA}.")
+    names = names or public_names()
     scores = {}
     print_header("data", "rows", "classes", *MODELS)
-    for path in paths:
-        table = pd.read_csv(path).to_numpy(dtype=float)
-        X, y = table[:, :-1], np.unique(table[:, -1], return_inverse=True)[1]
-        found = scores[path.stem] = pd.DataFrame(
-            {name: measure(model, X, y) for name, model in MODELS.items()}
-        )
+    for data in names:
+        X, y = read_public(data)
+        found = scores[data] = pd.DataFrame({name: measure(model, X, y) for name, model in MODELS.items()})
         steps = found.loc["steps"].round(3)
         cells = [f"**{value:.3f}**" if value == steps.min() else f"{value:.3f}" for value in steps]
-        print_row(path.stem, f"{len(y):,}", y.max() + 1, *cells)
+        print_row(data, f"{len(y):,}", y.max() + 1, *cells)
 
     every = pd.concat(scores).swaplevel()
     steps, wrong, conflicts = (every.loc[measure] for measure in ("steps", "wrong", "conflicts"))
     print()
-    print_header(f"over {len(paths)} sets", *MODELS)
+    print_header(f"over {len(names)} sets", *MODELS)
     print_row("mean error in steps", *(f"{value:.3f}" for value in steps.mean()))
     print_row("mean share of wrong labels", *(f"{value:.1%}" for value in wrong.mean()))
     gaps = steps.sub(steps["monotone"], axis="index").iloc[:, 1:]

@@ -39,8 +39,8 @@ def command(
         from monoopt.tables.writing import check_format, check_new_names, write_columns, write_table
 
         predictor = load(source.path)
-        if (new is None) != all_combinations:
-            raise MonooptError("Give either a table of new cases or --all-combinations.")
+        if (new is None) != all_combinations or "data" in source.options:
+            raise MonooptError("After the predictor, give either a table of new cases or --all-combinations.")
         check_targets([output], filter(None, [source.path, new]))
         cases = read_cases(predictor, new, source.options) if new else None
         check_format(output, cases.table if cases else None)

@@ -1,7 +1,5 @@
 """Fit a predictor to a problem."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from monoopt.arrays import Ints
@@ -15,11 +13,10 @@ from monoopt.solvers.instance import Instance
 from monoopt.solvers.solve import solve
 
 
-def fit(instance: Instance, seed: int, result: Result | None = None) -> Predictor:
-    """A predictor that agrees with ``result``, which is by default the problem's own repair."""
+def fit(instance: Instance, seed: int) -> Predictor:
     seed, evidence = whole_number(seed, "seed"), Evidence.of(instance, "fit")
     require_lightgbm()
-    result = repair(instance) if result is None else result
+    result = repair(instance)
     ids = list(instance.rows.all_ids())
     rows = np.flatnonzero(evidence.without_exceptions(result).usable)
     predictor = fit_rows(evidence, rows, result.ranks, seed, ids)
@@ -35,9 +32,6 @@ def predicted_ranks(instance: Instance, result: Result) -> Ints:
 
 
 def repair(instance: Instance) -> Result:
-    """The problem's repair. Predictions for its blank labels would only be thrown away."""
-    if instance.statement.unlabelled == "predict":
-        instance = Instance(replace(instance.statement, unlabelled="infer"), instance.order)
     return solve(instance, "auto", "closest", None)
 
 

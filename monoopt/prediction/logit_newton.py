@@ -8,6 +8,7 @@ import numpy as np
 
 from monoopt.arrays import Bools, Floats, Ints
 from monoopt.prediction.sample import sigmoid
+from monoopt.progress import checkpoint
 
 _MOST_STEPS = 40
 _VARIANCES = (1e-3, 400.0)
@@ -29,6 +30,7 @@ class NewtonFit:
             return
         variances, size, self.slips = np.ones(len(parts)), len(self.slopes), 0.05
         for step in range(_MOST_STEPS):
+            checkpoint("Fitting the logit", step, _MOST_STEPS)
             precision = np.linalg.inv(np.tensordot(variances, parts, 1)).astype(np.float64)
             gradient, curvature, sound = self._derivatives()
             gradient[:size] -= precision @ self.slopes
