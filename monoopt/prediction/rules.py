@@ -69,7 +69,7 @@ def find_rules(precedents: Precedents, scale: Scale) -> list[Rule]:
     segments, segment_of = np.unique(values[len(criteria) :], axis=1, return_inverse=True)
     found = []
     for number, codes in enumerate(segments.T):
-        members = np.flatnonzero(segment_of == number)
+        members = np.flatnonzero(segment_of.ravel() == number)
         own, ranks, counts = lines[:, members], precedents.ranks[members], precedents.counts[members]
         segment = {
             each.name: each.decode(code) for each, code in zip(fields[len(criteria) :], codes, strict=True)

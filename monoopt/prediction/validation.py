@@ -53,7 +53,8 @@ def cross_validate(instance: Instance, seed: int) -> Validation:
             evidence.values[:, held_out]
         )
         weights = instance.weights.astype(np.float64)
-        median = np.quantile(evidence.labels[training], 0.5, weights=weights[training], method="inverted_cdf")
+        up_to = np.bincount(evidence.labels[training], weights[training]).cumsum()
+        median = np.searchsorted(up_to, up_to[-1] / 2)
         labels = evidence.labels[held_out]
         totals += np.array([abs(predicted - labels), abs(median - labels), labels >= 0]) @ weights[held_out]
     error, constant_error = (totals[:2] / totals[2]).tolist()

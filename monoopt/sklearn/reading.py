@@ -95,8 +95,14 @@ def _scales_of(X: Any, segments: list[Any]) -> dict[Any, pd.Index]:
             scales[name] = pd.Index(column.dropna().unique().tolist())
         elif isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.ordered:
             scales[name] = column.dtype.categories
-        elif isinstance(column.dtype, pd.CategoricalDtype | pd.StringDtype):
+        elif isinstance(column.dtype, pd.CategoricalDtype | pd.StringDtype) or _holds_words(column):
             raise MonooptError(
                 f"Column {name!r} has no order. Make it an ordered Categorical, low to high, or leave it out."
             )
     return scales
+
+
+def _holds_words(column: "pd.Series[Any]") -> bool:
+    """Before pandas 3, text is a column of objects."""
+    is_text = pd.api.types.infer_dtype(column) == "string"
+    return is_text and bool(pd.to_numeric(column.dropna(), errors="coerce").isna().any())

@@ -93,3 +93,38 @@ def test_a_predictor_from_python_serves_the_command(monoopt):
     for name in ("named", "unnamed"):
         assert monoopt(f"predict {name}.json new.csv -o out.csv").status == 0
         assert pd.read_csv("out.csv")["grade_predicted"].tolist() == y.tolist()
+
+
+def test_a_table_of_one_level_has_no_rules(monoopt):
+    Path("one.csv").write_text("x,y\n1,3\n")
+    assert monoopt("fit one.csv -o p.json --rules rules.csv --json").json["error"] is None
+    assert Path("rules.csv").read_text().splitlines() == ["level,rows,rule,x at least"]
+
+
+@pytest.fixture
+def slipped(monoopt):
+    """No two of these rows compare. The labels of r4 and r55 are wrong."""
+    rows = [f"r{at},{at},{-at},{'' if at == 9 else at % 7 / 2},t{at % 3},{at // 30}" for at in range(60)]
+    rows[4], rows[55] = rows[4][:-1] + "1", rows[55][:-1] + "0"
+    Path("t.csv").write_text("\n".join(["id,a,b,size,trade,y", *rows]))
+
+
+@pytest.mark.usefixtures("slipped")
+def test_the_list_of_suspects_is_a_decisions_file(monoopt):
+    table = "t.csv --id id --criteria a,b"
+    found = monoopt(f"suspects {table} -o out.csv --changes list.csv --json").json
+    assert (found["changed"], found["monotone"], found["status"]) == (2, True, "estimate")
+    assert pd.read_csv("out.csv")["y_suggested"].tolist() == [0] * 30 + [1] * 30
+    listed = pd.read_csv("list.csv")
+    assert set(listed["id"]) == {"r4", "r55"}
+    assert listed["probability_wrong"].is_monotonic_decreasing
+    listed.assign(decision="accept").to_csv("list.csv", index=False)
+    assert monoopt(f"relabel {table} --decisions list.csv --json").json["changed"] == 2
+
+
+@pytest.mark.usefixtures("slipped")
+def test_features_are_no_criteria_and_the_output_says_what_follows(monoopt):
+    outcome = monoopt("suspects t.csv --id id --order a=0..59 --features size,trade --changes list.csv --top 5")
+    assert "need not be monotone" in outcome.out, outcome.err
+    assert len(pd.read_csv("list.csv")) == 5
+    assert "another use" in monoopt("suspects t.csv --id id --criteria a,b --features y").err
