@@ -124,7 +124,9 @@ def test_the_list_of_suspects_is_a_decisions_file(monoopt):
 
 @pytest.mark.usefixtures("slipped")
 def test_features_are_no_criteria_and_the_output_says_what_follows(monoopt):
-    outcome = monoopt("suspects t.csv --id id --order a=0..59 --features size,trade --changes list.csv --top 5")
+    outcome = monoopt(
+        "suspects t.csv --id id --order a=0..59 --features size,trade --changes list.csv --top 5"
+    )
     assert "need not be monotone" in outcome.out, outcome.err
     assert len(pd.read_csv("list.csv")) == 5
     assert "another use" in monoopt("suspects t.csv --id id --criteria a,b --features y").err

@@ -1,0 +1,99 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from monoopt.cli.console import say_facts, say_json, say_table
+from monoopt.cli.fit import Seed
+from monoopt.cli.options import Json, Output, split_names, with_source
+from monoopt.cli.watch import working
+from monoopt.messages import listing
+from monoopt.modelfile.source import Source
+from monoopt.storage.atomic import together
+
+if TYPE_CHECKING:
+    from monoopt.arrays import Floats, Ints
+    from monoopt.cli.job import Job
+
+_SHOWN = 10
+
+
+@with_source()
+def command(
+    source: Source,
+    output: Output = None,
+    features: Annotated[
+        list[str] | None, typer.Option(metavar="A,B", help="Further columns to judge by, with no direction.")
+    ] = None,
+    changes: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="LIST.csv", help="Write the suggested changes for review, the most suspect first."
+        ),
+    ] = None,
+    top: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="List the N most suspect rows, changed or not.")
+    ] = None,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Estimate which labels are wrong, also where no conflict reveals them."""
+    with working(as_json) as watcher, together():
+        import numpy as np
+
+        from monoopt.cli.job import check_outputs, pose, written
+        from monoopt.modelfile.dataset import load
+        from monoopt.modelfile.features import read_feature_columns
+        from monoopt.tables.writing import check_format
+
+        check_format(changes)
+        names = split_names(features or [])
+        data = load(source, features=names)
+        check_outputs(data, output, ["suggested", "probability_wrong"], [changes])
+        job = pose(data)
+        found = job.problem.suspects(read_feature_columns(data, names) if names else None, seed=seed)
+        old, new = data.label.ranks, job.problem.scale.ranks(found["suggested"])
+        wrong, changed = found["probability_wrong"].to_numpy(), (old >= 0) & (new != old)
+        ranking = np.argsort(-wrong, kind="stable")[: np.count_nonzero(old >= 0)]
+        rows = ranking[:top] if top else ranking[changed[ranking]]
+        job.write(output, {"suggested": data.label.cells(new), "probability_wrong": wrong.round(6)})
+        if changes:
+            _write_list(changes, job, rows, new[rows], wrong[rows])
+
+    expected = float(np.nansum(wrong))
+    if as_json:
+        outcome = {"expected_wrong": expected, "changed": changed.sum(), "monotone": not names}
+        say_json(job.counts() | outcome | {"status": "estimate", "warnings": watcher.warnings})
+        return
+    facts = job.facts()
+    if names:
+        facts.pop("Unused columns", None)
+        facts["Features"] = listing(found_names := [data.column(name).name for name in names], most=30)
+        if unused := [name for name in data.unused if name not in found_names]:
+            facts["Unused columns"] = listing(unused, most=30)
+    order = (
+        "which need not be monotone, because features count too"
+        if names
+        else "which make the labels monotone"
+    )
+    facts["Likely wrong"] = f"about {expected:,.0f} of {len(ranking):,} labels (an estimate, not a proof)"
+    facts["Suggested"] = f"{changed.sum():,} changes, {order}"
+    say_facts(facts | written(output, changes))
+    spelt = data.label.spellings
+    if lines := [
+        [data.names[r], spelt[old[r]], spelt[new[r]], f"{wrong[r]:.3f}"] for r in rows[: top or _SHOWN]
+    ]:
+        say_table("The most suspect rows", [data.names.heading, "label", "suggested", "wrong"], lines, "<<<>")
+
+
+def _write_list(target: Path, job: "Job", rows: "Ints", new: "Ints", wrong: "Floats") -> None:
+    from monoopt.modelfile.change_list import compose_list, write_list
+
+    reason = "Models that did not see this row estimate a chance of {:.1%} that its label is wrong."
+    computed = {
+        "kind": ["suspect"] * len(rows),
+        "probability_wrong": wrong.round(6),
+        "reason": [reason.format(each) for each in wrong],
+    }
+    decisions = job.problem._statement.rules.decisions
+    write_list(target, job.data, compose_list(job.data, rows, new, computed, decisions))
