@@ -200,7 +200,9 @@ def _interpret(
     if labels and measured:
         scale = read_measurements(labels, numbers)
     else:
-        skipped = label.take(_skipped_cases(table, rows)) if label and source.whole_scale else None
+        # A pool's scale stays that of its rows, since journals hold answers on it.
+        is_whole = labelled and source.whole_scale
+        skipped = label.take(_skipped_cases(table, rows)) if label and is_whole else None
         try:
             scale = read_label(
                 spec.label, labels, [c.take(rows) for c in others], numbers, len(rows), skipped

@@ -78,10 +78,10 @@ def _misplaced(name: str, levels: Sequence[Any], order: Sequence[int], basis: st
 
 
 def _about_the_scale(scale: Scale, ranks: Ints, fitted: Floats) -> Iterator[str]:
-    """Rows of a higher class should look better on the criteria. Numbers by size are in no doubt."""
+    """Rows of a higher class should look better on the criteria. Plain ranks are in no doubt."""
     counts = np.bincount(ranks)
     present = np.flatnonzero(counts >= 5)
-    if len(present) < 3 or (scale.array.dtype.kind in "iuf" and (np.diff(scale.array) > 0).all()):
+    if len(present) < 3 or scale.levels == tuple(range(len(scale))):
         return
     means = np.bincount(ranks, fitted) / np.maximum(counts, 1)
     spread = (fitted - means[ranks]).std() + 1e-9

@@ -68,6 +68,7 @@ def test_the_right_loss_and_a_table_that_verifies(monoopt, case):
         (as_csv(x=["3-Jan-45", "3-Jan-60", "3-Jan-05"], y=[1, 2, 3]), "", "--latest-year"),
         (INCHES, "--id name", "--quote none"),
         ("x,y\n1,5,0\n2,5,1\n", "", "3 cells"),
+        ("x;y\n10;2;7\n20;1;8\n", "", "name the extra column"),
     ],
 )
 def test_a_doubt_names_the_option(monoopt, content, options, way_out):

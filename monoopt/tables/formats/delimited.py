@@ -130,10 +130,13 @@ def _has_row_names(cells: Cells, lengths: Ints, lines: Cells, dialect: Dialect) 
     names = cells.take(ends[rows - 1])
     if len(names.unique()) < len(rows) or is_blank(cells.take(ends[rows] - 1)).all():
         return False
-    # Decimal commas without quotes add a cell to each row too, and so does a title above a header.
-    is_split_number = dialect.delimiter == "," and matches(lines[1:100], r"^-?\d+,\d+,|^\s*$").all()
-    is_data = rows[0] == 1 and matches(cells[ends[0] : ends[1]], r"^-?[\d.]").any()
-    return bool(is_data and not is_split_number)
+    if rows[0] != 1 or not matches(cells[ends[0] : ends[1]], r"^-?[\d.]").any():
+        return False  # a title above a header
+    if lines[1].as_py().startswith(dialect.quote) or not matches(names, r"^\s*-?[\d.,]+\s*$").any():
+        return True
+    # Bare numbers may be data, before a column without a name or a decimal comma without quotes.
+    is_split = dialect.delimiter == "," and matches(lines[1:100], r"^\d+,\d+,|^\s*$").all()
+    return not is_split and names.equals(to_cells(pa.array(np.arange(1, len(rows) + 1))))
 
 
 @dataclass(frozen=True)
