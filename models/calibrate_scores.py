@@ -16,7 +16,7 @@ SCORES = ["bureau", "behaviour"]  # on both, a higher score means a safer borrow
 def make_loans(count=20_000, seed=0):
     """Two correlated scores, and whether the loan defaulted. The weaker score counts the most."""
     rng = np.random.default_rng(seed)
-    bureau, behaviour = rng.multivariate_normal([0, 0], [[1, 0.5], [0.5, 1]], count).T
+    bureau, behaviour = rng.multivariate_normal([0, 0], [[1, 0.5], [0.5, 1]], count, method="cholesky").T
     risk = 1 / (1 + np.exp(3.2 + 0.9 * np.minimum(bureau, behaviour) + 0.3 * (bureau + behaviour)))
     return pd.DataFrame(
         {

@@ -188,7 +188,7 @@ def _loss(y: Floats, fitted: Floats, weights: Floats, quantile: Fraction | None)
     with np.errstate(over="ignore"):
         errors = np.where(weights > 0, y - fitted, 0)
         slopes = errors if quantile is None else np.where(errors > 0, float(quantile), float(quantile - 1))
-        return float((weights * slopes * errors).sum())
+        return float((weights * errors * slopes).sum())
 
 
 def _column_names(X: Any, order: StatedOrder) -> list[Hashable]:

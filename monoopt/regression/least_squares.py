@@ -111,7 +111,7 @@ def _extremes(blocks: Blocks, means: Floats) -> tuple[Floats, Floats]:
     return blocks.reduce(np.fmin, listed), blocks.reduce(np.fmax, listed)
 
 
-def _gains(blocks: Blocks, sums: Floats, weights: Floats, spreads: Floats) -> tuple[Array, Bools, Floats]:
+def _gains(blocks: Blocks, sums: Floats, weights: Floats, spreads: Floats) -> tuple[Array, Floats]:
     """Integers that add up to 0 in each block, and for each block the residual that 1 stands for.
 
     The unit suits the block's lightest point. Whole y and weights are not rounded, so their ties stay ties.
