@@ -15,7 +15,7 @@ from monoopt.order.base import Order
 from monoopt.order.build import make_order
 from monoopt.order.criteria import CriteriaOrder, sum_dominating
 from monoopt.order.ranking import merge_points
-from monoopt.order.traversal import sweep_bits
+from monoopt.order.traversal import add_marked, sweep_bits
 from monoopt.order.tree import TOP
 from monoopt.progress import checkpoint
 from monoopt.regression.measurements import Missing, read_measurements
@@ -168,11 +168,10 @@ def _count_conflicts(order: Order, points: Ints, scores: Floats) -> Ints:
 def _count_reaching(arcs: tuple[Ints, Ints], n_points: int, points: Ints, counts: Ints) -> Ints:
     """For each of the points, how many of the first ``counts`` of them lead to it along the arcs."""
     reaching = np.zeros(len(points), dtype=np.int64)
-    masks = np.array([2**bits - 1 for bits in range(65)], dtype=np.uint64)
+    masks = np.array([2**count - 1 for count in range(64)] + [-1], dtype=np.int64)
     for start in range(0, len(points), 64):
         checkpoint("Counting pairs", start, len(points))
-        bits = sweep_bits(*arcs, n_points, points[start : start + 64].copy()).view(np.uint64)
-        reaching[start:] += np.bitwise_count(
-            bits[points[start:]] & masks[(counts[start:] - start).clip(0, 64)]
-        )
+        bits = sweep_bits(*arcs, n_points, points[start : start + 64].copy())[points[start:]]
+        bits &= masks[(counts[start:] - start).clip(0, 64)]
+        add_marked(bits, np.ones(64, dtype=np.int64), reaching[start:])
     return reaching
