@@ -26,7 +26,7 @@ def test_agrees_with_all_pairs():
 def test_a_graph_counts_as_its_criteria_do():
     rng = np.random.default_rng(2)
     X, y = rng.random((200, 2)), rng.integers(0, 90, 200)
-    expected = Problem(X, y).check().conflicts
+    expected = Problem(X, y, levels=range(90)).check().conflicts
     assert np.array_equal(audit(X, y).conflicts, expected)
     assert np.array_equal(audit(nx.DiGraph(brute.below_matrix(X)), y).conflicts, expected)
 
