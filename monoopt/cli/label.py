@@ -90,7 +90,6 @@ def command(
                 stack.enter_context(open_journal(journal, cases.header())),
                 budget=budget,
                 expert=expert,
-                stop_when_settled=error_rate == 0,
             )
             outputs = Outputs(interview, output, predictor)
             if export:

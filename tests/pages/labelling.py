@@ -52,8 +52,7 @@ def answer(row, lowest, highest=None, certain=False):
 def interviewing(table, budget=None, expert=None, error_rate=None, **options):
     cases = load_cases(Source(table, {"id": "name", "levels": LEVELS} | options))
     with open_journal(journal_of(table), cases.header()) as journal:
-        settings = {"budget": budget, "expert": expert, "stop_when_settled": error_rate == 0}
-        yield Interview(cases, cases.learner(error_rate), journal, **settings)
+        yield Interview(cases, cases.learner(error_rate), journal, budget=budget, expert=expert)
 
 
 @contextmanager

@@ -55,7 +55,8 @@ class Findings:
 
     def reason(self, answer: Answer) -> str:
         """Why the learner overruled an answer."""
-        if against := self._interview.contradicted_by(answer.row, answer.ranks):
-            upheld_first = sorted(against, key=self.is_overruled)
-            return f"It contradicts {listing(map(self.statement, upheld_first), most=2)}."
-        return "It contradicts no answer, but does not fit the pattern of the others."
+        against = self._interview.contradicted_by(answer.row, answer.ranks)
+        if upheld := [other for other in against if not self.is_overruled(other)]:
+            return f"It contradicts {listing(map(self.statement, upheld), most=2)}."
+        which = "only overruled answers" if against else "no answer"
+        return f"It contradicts {which}, but does not fit the pattern of the others."

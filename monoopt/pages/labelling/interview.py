@@ -32,10 +32,9 @@ class Interview:
         *,
         budget: int | None = None,
         expert: str | None = None,
-        stop_when_settled: bool = False,
     ) -> None:
         self.cases, self.journal, self.budget = cases, journal, budget
-        self.learner, self._stop_when_settled = learner, stop_when_settled
+        self.learner = learner
         spellings = {fold(event.expert): event.expert for event in journal.past.values() if event.expert}
         self.expert = expert and spellings.get(fold(expert), expert)
         self.steps: list[Step] = []
@@ -121,8 +120,6 @@ class Interview:
     def ask(self) -> int | None:
         """The open question. Where there is none and one is due, the learner chooses it."""
         if self.out_of_budget or self.contradiction():
-            return None
-        if self._stop_when_settled and self.learner.settled().all():
             return None
         if self.question is None and (row := self.learner.ask()) is not None:
             expected = round(float(self.learner.expected_errors()), 2)
