@@ -1,3 +1,5 @@
+import warnings
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -7,7 +9,7 @@ from monoopt.cli.console import say_facts, say_json, say_table
 from monoopt.cli.fit import Seed
 from monoopt.cli.options import Json, Output, split_names, with_source
 from monoopt.cli.watch import working
-from monoopt.messages import listing
+from monoopt.messages import listing, plural
 from monoopt.modelfile.source import Source
 from monoopt.storage.atomic import together
 
@@ -15,7 +17,7 @@ if TYPE_CHECKING:
     from monoopt.arrays import Floats, Ints
     from monoopt.cli.job import Job
 
-_SHOWN = 10
+_SHOWN, _MOST_SHOWN = 10, 50
 
 
 @with_source()
@@ -50,8 +52,16 @@ def command(
         names = split_names(features or [])
         data = load(source, features=names)
         check_outputs(data, output, ["suggested", "probability_wrong"], [changes])
-        job = pose(data)
-        found = job.problem.suspects(read_feature_columns(data, names) if names else None, seed=seed)
+        columns = read_feature_columns(data, names) if names else None
+        data = replace(
+            data, unused=tuple(each for each in data.unused if columns is None or each not in columns)
+        )
+        with warnings.catch_warnings():
+            warnings.filterwarnings(
+                "ignore", message=".*`monoopt suspects`"
+            )  # advice to run this very command
+            job = pose(data)
+        found = job.problem.suspects(columns, seed=seed)
         old, new = data.label.ranks, job.problem.scale.ranks(found["suggested"])
         wrong, changed = found["probability_wrong"].to_numpy(), (old >= 0) & (new != old)
         ranking = np.argsort(-wrong, kind="stable")[: np.count_nonzero(old >= 0)]
@@ -65,35 +75,27 @@ def command(
         outcome = {"expected_wrong": expected, "changed": changed.sum(), "monotone": not names}
         say_json(job.counts() | outcome | {"status": "estimate", "warnings": watcher.warnings})
         return
-    facts = job.facts()
-    if names:
-        facts.pop("Unused columns", None)
-        facts["Features"] = listing(found_names := [data.column(name).name for name in names], most=30)
-        if unused := [name for name in data.unused if name not in found_names]:
-            facts["Unused columns"] = listing(unused, most=30)
-    order = (
-        "which need not be monotone, because features count too"
-        if names
-        else "which make the labels monotone"
-    )
+    facts, order = job.facts(), "which make the labels monotone"
+    if columns is not None:
+        facts["Features"] = listing(columns, most=30)
+        order = "which need not be monotone, because features count too"
     facts["Likely wrong"] = f"about {expected:,.0f} of {len(ranking):,} labels (an estimate, not a proof)"
-    facts["Suggested"] = f"{changed.sum():,} changes, {order}"
+    facts["Suggested"] = f"{plural(int(changed.sum()), 'change')}, {order}"
     say_facts(facts | written(output, changes))
-    spelt = data.label.spellings
-    if lines := [
-        [data.names[r], spelt[old[r]], spelt[new[r]], f"{wrong[r]:.3f}"] for r in rows[: top or _SHOWN]
-    ]:
-        say_table("The most suspect rows", [data.names.heading, "label", "suggested", "wrong"], lines, "<<<>")
+    spelt, shown = data.label.spellings, ranking[: min(top or _SHOWN, _MOST_SHOWN)]
+    lines = [[data.names[row], spelt[old[row]], spelt[new[row]], f"{wrong[row]:.3f}"] for row in shown]
+    say_table("The most suspect rows", [data.names.heading, "label", "suggested", "wrong"], lines, "<<<>")
 
 
 def _write_list(target: Path, job: "Job", rows: "Ints", new: "Ints", wrong: "Floats") -> None:
     from monoopt.modelfile.change_list import compose_list, write_list
 
-    reason = "Models that did not see this row estimate a chance of {:.1%} that its label is wrong."
+    chances = ["over 99%" if each > 0.99 else "under 1%" if each < 0.01 else f"{each:.0%}" for each in wrong]
+    reason = "Models that did not see this row estimate the chance that its label is wrong as {}."
     computed = {
         "kind": ["suspect"] * len(rows),
         "probability_wrong": wrong.round(6),
-        "reason": [reason.format(each) for each in wrong],
+        "reason": [reason.format(each) for each in chances],
     }
     decisions = job.problem._statement.rules.decisions
     write_list(target, job.data, compose_list(job.data, rows, new, computed, decisions))

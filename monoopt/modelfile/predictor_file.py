@@ -14,7 +14,8 @@ from monoopt.modelfile.criteria import Criterion
 from monoopt.modelfile.dataset import Dataset
 from monoopt.modelfile.labels import Label
 from monoopt.modelfile.new_cases import NewCases, read_new_cases, record_columns
-from monoopt.prediction.encoding import Encoding, Field
+from monoopt.prediction.encoding import Encoding
+from monoopt.prediction.fields import Field
 from monoopt.prediction.predictor import Predictor
 from monoopt.storage.schema import validated
 from monoopt.tables.options import Reading

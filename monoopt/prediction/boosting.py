@@ -84,7 +84,7 @@ def _intercept(targets: Floats, starts: Floats, weights: Floats) -> float:
     shift = 0.0
     for _ in range(6):
         chances = sigmoid(starts + shift)
-        shift += np.clip(weights @ (targets - chances) / (weights @ (chances * (1 - chances))), -1, 1)
+        shift += min(max(float(weights @ (targets - chances) / (weights @ (chances * (1 - chances)))), -1), 1)
     return shift
 
 

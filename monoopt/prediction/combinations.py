@@ -9,7 +9,7 @@ import pandas as pd
 from monoopt.arrays import Floats
 from monoopt.errors import LimitError
 from monoopt.messages import quote
-from monoopt.prediction.encoding import Field
+from monoopt.prediction.fields import Field
 from monoopt.prediction.precedents import Precedents
 
 MAX_COMBINATIONS = 1_000_000

@@ -38,7 +38,7 @@ def _lines(cells: "pd.Series[Any]") -> list[tuple[Role, Floats]]:
     if blank.all():
         return []
     if getattr(cells.dtype, "ordered", False):
-        numbers = cells.cat.codes.to_numpy(dtype=np.float64)
+        numbers: Any = cells.cat.codes.to_numpy(dtype=np.float64)
     elif kind := time_kind(cells):
         numbers = to_seconds(cells, kind)
     elif cells.dtype.kind in "biuf" or (cells.dtype == object and all(map(is_number, cells[~blank]))):

@@ -12,7 +12,6 @@ import numpy as np
 from monoopt.arrays import Floats, Ints
 
 _MOST_CELLS = 250_000  # rows times levels; more would hardly move so few parameters
-_LEAST_RATE = 1e-6
 
 
 @dataclass(frozen=True)
@@ -48,7 +47,7 @@ def fit_pool(opinions: Floats, labels: Ints, row_weights: Ints, least_rate: floa
         return away @ away / 2 - shares @ likelihood, np.r_[away, 0] - gradient
 
     by_chance = 1 - 1 / n_levels
-    rates = np.log([np.clip(least_rate, _LEAST_RATE, by_chance), by_chance])
+    rates = np.log([np.clip(least_rate, 1 / (len(labels) + 2), by_chance), by_chance])  # never 0
     bounds = [*[(0, None)] * count, (0, 3), tuple(rates)]
     point = minimize(
         cost, np.r_[usual, np.log(0.1).clip(*rates)], jac=True, bounds=bounds, method="L-BFGS-B"

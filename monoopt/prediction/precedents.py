@@ -9,7 +9,7 @@ from monoopt.arrays import Bools, Floats, Ints
 from monoopt.order import dominance
 from monoopt.order.criteria import index
 from monoopt.order.tree import TOP, Tree
-from monoopt.prediction.encoding import Field
+from monoopt.prediction.fields import Field
 
 _MOST_COUNTED = 16
 

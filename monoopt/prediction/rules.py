@@ -15,7 +15,7 @@ from monoopt.arrays import Bools, Floats, Ints
 from monoopt.errors import LimitError
 from monoopt.model.scale import Scale
 from monoopt.model.types import Level
-from monoopt.prediction.encoding import Field
+from monoopt.prediction.fields import Field
 from monoopt.prediction.precedents import Precedents
 from monoopt.progress import checkpoint
 

@@ -5,19 +5,20 @@ import json
 import math
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, ValidationError
-from pydantic import Field as Limits
+from pydantic import ValidationError
 
 from monoopt.errors import MonooptError
 from monoopt.model.scale import Scale
 from monoopt.model.values import plain
-from monoopt.prediction.encoding import Encoding, Field, Kind
+from monoopt.prediction.encoding import Encoding
+from monoopt.prediction.fields import Field
 from monoopt.prediction.forecast import Forecast
 from monoopt.prediction.logit import Logit, Pair
 from monoopt.prediction.precedents import Precedents
+from monoopt.prediction.stored_schema import Scalar, StoredPredictor, StoredTrees
 from monoopt.prediction.trees import Trees
 from monoopt.storage.atomic import write_text
 from monoopt.storage.text import read_bytes
@@ -25,61 +26,6 @@ from monoopt.storage.text import read_bytes
 FORMAT, VERSION = "monoopt-predictor", 1
 
 Built = TypeVar("Built")
-Scalar = bool | int | float | str
-Count = Annotated[int, Limits(ge=0, lt=2**31)]
-
-
-class _Part(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, strict=True)
-
-
-class _Column(_Part):
-    name: Scalar
-    kind: Kind
-    levels: list[Scalar]
-    decreasing: bool
-    missing: Literal["as-lowest-label", "as-highest-label", "apart"] | None
-    typical: float
-    band_starts: list[float]
-
-
-class _Pair(_Part):
-    inputs: Annotated[list[Count], Limits(min_length=2, max_length=2)]
-    places: list[list[float]]
-    lesser: bool
-
-
-class _Logit(_Part):
-    knots: list[list[float]]
-    heights: list[list[float]]
-    pairs: list[_Pair]
-    cuts: list[float]
-    slips: Annotated[float, Limits(ge=0, le=1)]
-
-
-class _Trees(_Part):
-    columns: list[list[Count]]
-    splits: list[list[float]]
-    leaves: list[list[float]]
-
-
-class _Rows(_Part):
-    values: list[list[float | None]]
-    ranks: list[Count]
-    counts: list[Count]
-    ids: list[Scalar]
-
-
-class _Content(_Part):
-    label: str
-    levels: list[Scalar]
-    columns: list[_Column]
-    reading: dict[str, Any] | None
-    loss: list[list[Annotated[int, Limits(ge=0, lt=2**63)]]] | None
-    logit: _Logit
-    ensembles: list[_Trees]
-    ensemble_of: list[Count]
-    rows: _Rows
 
 
 def write_predictor(predictor: Any, path: Path) -> None:
@@ -132,7 +78,7 @@ def read_predictor(path: Path, build: Callable[..., Built]) -> Built:
     if _digest(_compact(file.get("predictor"))) != file.get("sha256"):
         raise damaged("its content does not match its checksum")
     try:
-        content = _Content.model_validate(file["predictor"])
+        content = StoredPredictor.model_validate(file["predictor"])
         predictor: Any = build(*_parts(content))
     except ValidationError as error:
         first = error.errors()[0]
@@ -143,7 +89,7 @@ def read_predictor(path: Path, build: Callable[..., Built]) -> Built:
     return predictor
 
 
-def _parts(content: _Content) -> tuple[Scale, Encoding, Forecast, Precedents, Any]:
+def _parts(content: StoredPredictor) -> tuple[Scale, Encoding, Forecast, Precedents, Any]:
     """Every size and index is checked, because the compiled code that uses them checks none."""
     scale, rows = Scale(content.levels), content.rows
     fields = tuple(Field(**vars(each)) for each in content.columns)
@@ -167,7 +113,7 @@ def _parts(content: _Content) -> tuple[Scale, Encoding, Forecast, Precedents, An
     return scale, encoding, _forecast(content, len(encoding.roles)), precedents, loss
 
 
-def _forecast(content: _Content, n_inputs: int) -> Forecast:
+def _forecast(content: StoredPredictor, n_inputs: int) -> Forecast:
     stored, sizes = content.logit, [len(each) for each in content.logit.knots]
     _require(len(sizes) == n_inputs + len(stored.pairs) and min(sizes) > 0, "an input has no curve")
     _require(sizes == [len(each) for each in stored.heights], "a curve's lists differ in length")
@@ -188,7 +134,7 @@ def _forecast(content: _Content, n_inputs: int) -> Forecast:
     return Forecast(logit, ensembles, np.array(content.ensemble_of, dtype=np.int64))
 
 
-def _trees(stored: _Trees, n_inputs: int) -> Trees:
+def _trees(stored: StoredTrees, n_inputs: int) -> Trees:
     trees = Trees(np.array(stored.columns, dtype=np.uint32), np.array(stored.splits), np.array(stored.leaves))
     _require(trees.leaves.ndim == 2 and trees.leaves.shape[1].bit_count() == 1, "a tree is not complete")
     inner = (len(trees.leaves), trees.leaves.shape[1] - 1)

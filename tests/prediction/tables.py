@@ -22,7 +22,7 @@ def draw_cases(rng, count):
     )
 
 
-def draw_problem(seed, missing, count=70, **options):
+def draw_problem(seed, missing, count=70, unlabelled="skip", **options):
     """The cases, the problem, and which rows are repaired rows."""
     rng = np.random.default_rng(seed)
     X = draw_cases(rng, count)
@@ -38,7 +38,7 @@ def draw_problem(seed, missing, count=70, **options):
         segments="region",
         missing={"debt": missing},
         exempt=exempt,
-        unlabelled="infer",
+        unlabelled=unlabelled,
         **options,
     )
     return X, problem, pd.notna(y) & (weights > 0) & ~exempt

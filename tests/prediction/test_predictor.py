@@ -10,7 +10,6 @@ import pytest
 
 import monoopt
 from monoopt.prediction import boosting
-from monoopt.prediction.fitting import predicted_ranks
 from monoopt.prediction.sample import Sample
 from tests.prediction.tables import TREATMENTS, below, draw_cases, draw_problem, ranks_of
 
@@ -78,8 +77,8 @@ def test_it_beats_a_constant_on_unseen_rows_unless_the_labels_are_noise():
 
 def test_blank_labels_get_a_likely_label_and_not_the_lowest():
     X, y = [[1, 1], [5, 5], [9, 9], [100, 0.9]], ["D", "B", "A", None]
-    problem = monoopt.Problem(X, y, levels=list("DCBA"), unlabelled="infer")
-    assert predicted_ranks(problem._instance, problem.solve()).tolist() == [0, 2, 3, 2]
+    problem = monoopt.Problem(X, y, levels=list("DCBA"), unlabelled="predict")
+    assert problem.solve().labels.tolist() == list("DBAB")
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 import hashlib
 import json
 from functools import reduce
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -83,3 +84,10 @@ def test_a_malformed_file_is_refused_even_if_its_checksum_fits(saved, tmp_path, 
     with pytest.raises(monoopt.MonooptError, match="is damaged") as caught:
         monoopt.load(tmp_path / "p.json")
     assert "checksum" not in str(caught.value)
+
+
+def test_a_file_of_version_1_keeps_opening():
+    predictor = monoopt.load(Path(__file__).with_name("predictor-1.json"))
+    X = pd.DataFrame({"income": [1, 4, 9], "debt": [5, None, 1]})
+    assert predictor.predict(X).tolist() == ["B", "B", "A"]
+    assert predictor.probabilities(X)[:, 1] == pytest.approx([0.0081, 0.0081, 0.992], abs=1e-4)

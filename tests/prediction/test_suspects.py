@@ -41,7 +41,7 @@ def test_labels_that_ignore_the_criteria_get_a_warning():
 @pytest.mark.filterwarnings("ignore::monoopt.MonooptWarning")
 def test_suggestions_are_monotone_meet_the_rules_and_repeat():
     rules = {"pins": np.arange(70) == 10, "max_down": 1, "exceptions": "fewest"}
-    X, problem, _ = draw_problem(2, "apart", **rules)
+    X, problem, _ = draw_problem(2, "apart", unlabelled="predict", **rules)
     found = problem.suspects(seed=3)
     assert found.equals(problem.suspects(seed=3))
     assert found.id.tolist() == found.index.tolist() == X.index.tolist()
