@@ -147,7 +147,7 @@ def read_criterion(
         ranks = read_ranks(column, levels, "add it to the column's levels")
         return Criterion(column, spec, levels, ranks, ranks < 0 if ranks.min() < 0 else None)
     blank = is_missing(column) if spec.missing else np.zeros(len(column.lines), bool)
-    filled = column.take(present := np.flatnonzero(~blank))
+    filled = column.take(np.flatnonzero(~blank)) if blank.any() else column
     order_only = kind is None and not spec.bands
     kind = "number" if spec.bands else kind or kind_of(filled)
     if kind == "text" or spec.aliases:
@@ -159,7 +159,7 @@ def read_criterion(
         values = NumberReader(reading.decimal).read(filled, order_only=order_only, infinite=True)
     if has_blanks := filled is not column:
         values, known = np.zeros(len(blank), values.dtype), values
-        values[present] = known
+        values[~blank] = known
     if not spec.bands:
         return Criterion(column, spec, None, values, blank if has_blanks else None)
     names, bands = spec.levels or band_names(spec.bands, spec.closed), cut(values, spec.bands, spec.closed)

@@ -196,21 +196,20 @@ def _interpret(
     for done, (name, settings) in enumerate(chosen.items()):
         checkpoint("reading", done, len(chosen))
         criteria.append(read_criterion(table.column(name).take(rows), settings, spec))
-    numbers, labels = NumberReader(spec.decimal), label and label.take(rows)
-    if labels and measured:
-        scale = read_measurements(labels, numbers)
-    else:
-        # A pool's scale stays that of its rows, since journals hold answers on it.
-        is_whole = labelled and source.whole_scale
-        skipped = label.take(_skipped_cases(table, rows)) if label and is_whole else None
-        try:
-            scale = read_label(
-                spec.label, labels, [c.take(rows) for c in others], numbers, len(rows), skipped
-            )
-        except ManyValuesError:
-            if measured is False or labels is None:
-                raise
-            scale = read_measurements(labels, numbers)
+    numbers = NumberReader(spec.decimal)
+    # A pool's scale stays that of its rows, since journals hold answers on it.
+    is_whole = labelled and source.whole_scale and len(rows) < table.n_rows
+    skipped = label.take(_skipped_cases(table, rows)) if label and is_whole else None
+    label, others = label and label.take(rows), [each.take(rows) for each in others]
+    try:
+        if label and measured:
+            scale = read_measurements(label, numbers)
+        else:
+            scale = read_label(spec.label, label, others, numbers, len(rows), skipped)
+    except ManyValuesError:
+        if measured is False or label is None:
+            raise
+        scale = read_measurements(label, numbers)
     unused = tuple(name for name in table.names if name not in names)
     return Dataset(source, spec, table, numbers, rows, tuple(criteria), scale, unused, used)
 

@@ -25,7 +25,7 @@ _WAY_OUT = "add it to the scale (--levels, or levels under [label])"
 @dataclass(frozen=True)
 class Label:
     name: str
-    levels: Sequence[Level]  # low to high
+    levels: Sequence[Level]  # lowest to highest
     ranks: Ints  # -1 where a row has none
     spellings: Sequence[str]  # each level as the table mostly writes it
     votes: Ints | None = None

@@ -49,7 +49,7 @@ def _overridden(settings: dict[str, Any], overrides: Overrides) -> dict[str, Any
         label |= {"cut_points": overrides.cut_points, "levels": None}
     if overrides.levels is not None:
         label |= {"levels": overrides.levels, "confirmed": True}
-        # The option lists the whole scale from low to high, so the file's direction no longer applies.
+        # The option lists the whole scale from the lowest up, so the file's direction no longer applies.
         if not label.get("cut_points"):
             label["direction"] = "up"
     if overrides.max_up is not None:

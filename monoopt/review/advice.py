@@ -112,6 +112,8 @@ def _code(subject: str, codes: list[int | float], count: int) -> str:
 def _about_comparability(order: Criteria) -> Iterator[str]:
     if order.n_rows < 2 or (len(order.columns) < 2 and not order.segments):
         return
+    if estimate_comparability(order, 5_000).share > 0.03:  # so far above the bar that few pairs tell
+        return
     found = estimate_comparability(order)
     if found.share < 0.01 and found.share * found.partners < 10:
         extent = f"about {found.share:.2%} of pairs, on {len(order.columns)} criteria"

@@ -8,8 +8,6 @@ from monoopt.arrays import Bools, Ints
 from monoopt.model.columns import Column
 from monoopt.model.stated_order import Criteria
 
-_PAIRS = 200_000
-
 
 @dataclass(frozen=True)
 class Comparability:
@@ -20,8 +18,8 @@ class Comparability:
     share_without: list[float]  # for each criterion, the share if it were left out
 
 
-def estimate_comparability(order: Criteria) -> Comparability:
-    first, second, partners = _pairs_within_segments(order)
+def estimate_comparability(order: Criteria, most_pairs: int = 200_000) -> Comparability:
+    first, second, partners = _pairs_within_segments(order, most_pairs)
     drawn = max(len(first), 1)
     # For each way round: how many criteria stand against it, and the last that did.
     against, last = np.zeros((2, 2, len(first)), np.int16)
@@ -48,14 +46,14 @@ def _is_at_most(column: Column, lower: Ints, upper: Ints) -> Bools:
     return np.where(one | other, by_blank, holds)
 
 
-def _pairs_within_segments(order: Criteria) -> tuple[Ints, Ints, float]:
+def _pairs_within_segments(order: Criteria, most: int) -> tuple[Ints, Ints, float]:
     segment = np.zeros(order.n_rows, np.int64)
     for column in order.segments:
         segment = np.unique(segment * (int(column.values.max()) + 1) + column.values, return_inverse=True)[1]
     by_segment, sizes = np.argsort(segment, kind="stable"), np.bincount(segment)
     starts = np.cumsum(sizes) - sizes
     random = np.random.default_rng(0)
-    first = random.integers(order.n_rows, size=min(_PAIRS, 40 * order.n_rows + 2000))
+    first = random.integers(order.n_rows, size=min(most, 40 * order.n_rows + 2000))
     second = by_segment[starts[segment[first]] + random.integers(sizes[segment[first]])]
     differ = first != second
     return first[differ], second[differ], float(sizes[segment[first]].mean() - 1)

@@ -163,7 +163,8 @@ def test_the_gallery(monoopt, name, loss):
     model = MODELS / f"{name}.toml"
     assert model.read_text().startswith("# Teaches")
     result = monoopt("relabel --json", model).json
-    assert (result["loss"], result["status"], result["warnings"]) == (loss, "optimal", [])
+    assert (result["loss"], result["status"]) == (loss, "optimal")
+    assert ["from 4 to 6" in each for each in result["warnings"]] == [True] * (name == "pay-grades")
     assert monoopt("crosscheck", model).status == 0
 
 
