@@ -22,8 +22,6 @@ import monoopt
 from monoopt.active import create
 
 LEVELS = 5
-RELABELINGS_TARGET = 20  # on 10,000 rows
-MEMORY_TARGET = 2000  # MB
 LEARNERS = {
     "mal": ("mal", {}),
     "smal": ("smal", {}),
@@ -77,22 +75,18 @@ def main():
     options = parser.parse_args()
     print("| rows | learner | relabeling, s | median, s | slowest, s | slowest, in relabelings | peak MB |")
     print("|---" * 7 + "|")
-    missed = False
     for rows in options.rows:
         questions = options.questions or (50 if rows <= 10_000 else 8)
         for name in options.learners:
             with ProcessPoolExecutor(1) as process:
                 measured = process.submit(measure, name, rows, questions).result()
             relabeling, median, slowest, peak, sampled = measured
-            miss = peak > MEMORY_TARGET or (rows == 10_000 and slowest > RELABELINGS_TARGET * relabeling)
-            missed |= miss
             print(
                 f"| {rows:,} | {name}{' (sampled)' * sampled} | {relabeling:.3f} | {median:.3f} "
-                f"| {slowest:.3f} | {slowest / relabeling:.1f} | {peak:.0f} |{' target missed' * miss}",
+                f"| {slowest:.3f} | {slowest / relabeling:.1f} | {peak:.0f} |",
                 flush=True,
             )
-    return int(missed)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

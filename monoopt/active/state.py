@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from monoopt.active.events import Answer
 from monoopt.active.gains import Gains
@@ -56,7 +57,20 @@ class State:
     """What a score, a repair condition or a repair strategy may read. Labels here are ranks, from 0.
 
     Equal rows share one *answered point*, whose answers add up as votes. A *function* gives a rank to each
-    answered point, in the order of ``problem``'s rows.
+    answered point, in the order of ``problem``'s rows. A learner makes its states; read ``learner.state``.
+
+    Attributes
+    ----------
+    n_rows, n_levels : int
+        The sizes of the pool and of the scale.
+    answers : tuple of Answer
+        The answers that count, oldest first.
+    rows, lows, highs : array of int
+        The row of each answer, and the lowest and the highest rank that it allows.
+    askable : array of bool
+        For each row, whether it may be asked about.
+    pending : sequence of int
+        The rows already chosen for this batch.
     """
 
     def __init__(self, relabeler: Relabeler, answers: tuple[Answer, ...], seed: int) -> None:
@@ -90,7 +104,20 @@ class State:
         return self._once((key, self.n_levels, self._relabeler.settings), solve)
 
     def choosing(self, askable: Bools, pending: Sequence[int]) -> "State":
-        """This state as it is while one question is being chosen."""
+        """This state as it is while one question is being chosen.
+
+        Parameters
+        ----------
+        askable : array of bool
+            For each row, whether it may be asked about.
+        pending : sequence of int
+            The rows already chosen for this batch.
+
+        Returns
+        -------
+        State
+            A copy, which shares what has been worked out.
+        """
         state = copy.copy(self)
         state.askable, state.pending = _read_only(askable), pending
         vars(state).pop("rng", None)
@@ -138,6 +165,18 @@ class State:
         """The functions with a loss up to optimum + ``within``, and by how much each exceeds the optimum.
 
         Where there are more than the learner's ``max_functions``, they are a seeded sample.
+
+        Parameters
+        ----------
+        within : int
+            The greatest excess over the optimum.
+
+        Returns
+        -------
+        functions : array of int
+            A line for each function, and a column for each answered point.
+        excess : array of float
+            One for each function.
         """
         if not self.answers:
             return np.zeros((1, 0), dtype=np.int64), np.zeros(1)
@@ -170,8 +209,8 @@ class State:
 
     def _spread(self, points: Ints, lows: Ints, highs: Ints) -> tuple[Ints, Ints]:
         """For each row, the greatest of the ``lows`` below it and the least of the ``highs`` above it."""
-        floors = np.zeros(self.order.n_points, dtype=np.int64)
-        ceilings = np.full(self.order.n_points, self.n_levels - 1, dtype=np.int64)
+        floors: Ints = np.zeros(self.order.n_points, dtype=np.int64)
+        ceilings: Ints = np.full(self.order.n_points, self.n_levels - 1, dtype=np.int64)
         np.maximum.at(floors, points, lows)
         np.minimum.at(ceilings, points, highs)
         point_of_row = self.order.point_of_row
@@ -180,10 +219,22 @@ class State:
         lowest, highest = _read_only(np.array([floors[point_of_row], ceilings[point_of_row]], dtype=np.int64))
         return lowest, highest
 
-    def gains(self, functions: Any, weights: Any = None, *, leaders_only: bool = False) -> Floats:
+    def gains(self, functions: ArrayLike, weights: ArrayLike | None = None, *, leaders_only: bool = False) -> Floats:
         """For each askable row, the fewest labels that an answer excludes, summed over the functions.
 
-        With ``leaders_only``, rows that cannot come first may get 0, which saves time on large pools.
+        Parameters
+        ----------
+        functions : array of int
+            A line for each function, as from `extremes` or `functions`.
+        weights : array of float, optional
+            One for each function, 0 or more. By default all are 1.
+        leaders_only : bool
+            Let rows that cannot come first get 0, which saves time on large pools.
+
+        Returns
+        -------
+        array of float
+            One for each row; 0 for those that are not askable.
         """
         functions = np.asarray(functions)
         weights = np.ones(len(functions)) if weights is None else np.array(weights, dtype=np.float64)
@@ -195,7 +246,22 @@ class State:
         return self.gains_between(functions, functions, weights, leaders_only)
 
     def gains_between(self, lows: Ints, highs: Ints, weights: Floats, leaders_only: bool = False) -> Floats:
-        """`gains`, for functions that leave each answered point a range."""
+        """`gains`, for functions that leave each answered point a range.
+
+        Parameters
+        ----------
+        lows, highs : array of int
+            The ends of the ranges, with a line for each function.
+        weights : array of float
+            One for each function.
+        leaders_only : bool
+            As in `gains`.
+
+        Returns
+        -------
+        array of float
+            One for each row.
+        """
         gains = Gains(self._pool, self.points, lows, highs, weights, self.n_levels)
         candidates = self._pool.points_of(self.askable)
         pending = self.order.point_of_row[list(self.pending)]
@@ -207,6 +273,16 @@ class State:
         """For each row of the mask ``at``, the numbers of rows of ``among`` below it and above it.
 
         As in `gains`, rows do not count where the same answer about a ``pending`` row would decide them.
+
+        Parameters
+        ----------
+        among, at : array of bool
+            One for each row.
+
+        Returns
+        -------
+        below, above : array of int
+            One for each row; 0 outside ``at``.
         """
         return self._pool.count(among, at, self.order.point_of_row[list(self.pending)])
 
@@ -217,7 +293,18 @@ class State:
         return below & self.askable, above & self.askable
 
     def contradicted_by(self, answer: Answer) -> tuple[Answer, ...]:
-        """The answers that no monotone function can meet together with this one."""
+        """The answers that no monotone function can meet together with this one.
+
+        Parameters
+        ----------
+        answer : Answer
+            It need not be one of `answers`.
+
+        Returns
+        -------
+        tuple of Answer
+            Oldest first.
+        """
         point, answered = self.order.point_of_row[answer.row], self.order.point_of_row[self.rows]
         below, above = self.order.below(point)[answered], self.order.above(point)[answered]
         low, high = answer.ranks

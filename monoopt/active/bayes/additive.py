@@ -39,7 +39,7 @@ class AdditivePrior(Prior[Particles]):
         return self._model.update(fit, evidence, rng)
 
     def judge(self, fit: Particles, evidence: Evidence) -> Panel:
-        laws = self._model.leaning(fit, evidence.answered).thinned().laws() + LEAST_FLOOR
+        laws = self._model.leaning(fit, evidence.answered).thinned(evidence.allowed.size).laws() + LEAST_FLOOR
         if fit.apart:
             laws, evidence = laws[evidence.places], evidence.apart
         weights = laws * evidence.likelihoods[:, :, None].astype(np.float32)

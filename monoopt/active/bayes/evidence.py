@@ -41,8 +41,8 @@ class Evidence:
         return len(self.points)
 
     def first(self, count: int, panel: Panel) -> "Evidence":
-        columns = self.points, self.allowed, self.experts, self.if_rough
-        return Evidence(*(column[:count] for column in columns), panel)
+        part = slice(count)
+        return Evidence(self.points[part], self.allowed[part], self.experts[part], self.if_rough[part], panel)
 
     def shared_with(self, other: "Evidence") -> int:
         """How many answers the two begin with in common."""

@@ -23,7 +23,7 @@ from monoopt.model.types import Levels, Table
 from monoopt.order.criteria import CriteriaOrder
 
 USUAL_ERROR_RATE = 0.1
-UNFORESEEN = 0.3  # deviation of the log of the wrong labels, for what the model leaves out
+UNFORESEEN = 0.25  # deviation of the log of the wrong labels, for what the model leaves out
 PAUSE = 10  # answers before a row equal to an answered one may be asked
 MAX_CELLS = 20_000_000  # rows times levels, and rows times criteria
 MAX_PAIRS = 2_000_000_000  # rows times answered rows: two bits each

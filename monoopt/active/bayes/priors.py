@@ -45,9 +45,12 @@ class Average(Prior[Fits]):
         self._additive, self._uniform = additive, uniform
 
     def start(self, rng: np.random.Generator) -> Fits:
-        return self._additive.start(rng), self._uniform.start(rng)
+        # The uniform prior joins in with the first answer, so that the first question waits for no compiler.
+        return self._additive.start(rng), None
 
     def update(self, fit: Fits, evidence: Evidence, rng: np.random.Generator) -> Fits:
+        if len(evidence) == 1:
+            fit = fit[0], self._uniform.start(rng)
         particles = self._additive.update(fit[0], evidence, rng)
         if _log_odds(fit) < _HOPELESS:
             return particles, None

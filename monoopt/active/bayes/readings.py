@@ -86,7 +86,8 @@ class Reader:
         evidence, leaning = self._evidence, self._leaning(doubt.scale, doubt.slack)
         if doubt.rough:
             usual = replace(evidence.panel.usual, rough=doubt.rough, slips=ROUGH_SLIPS)
-            if_rough = rough_chances(evidence, leaning.thinned(), self._leaning().thinned(), doubt.scale, rng)
+            truth, seen = (each.thinned(evidence.allowed.size) for each in (leaning, self._leaning()))
+            if_rough = rough_chances(evidence, truth, seen, doubt.scale, rng)
             evidence = replace(evidence, if_rough=if_rough, panel=Panel(usual, True, INERTIA))
         floor = LEAST_FLOOR + doubt.exceptions / self._n_levels
         # Few sweeps are enough, from a best relabeling of exact answers or from the score for rough ones.

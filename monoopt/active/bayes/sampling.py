@@ -33,9 +33,10 @@ class Leaning(NamedTuple):
         thresholds = np.log(below / (n_levels - below))
         return cls.of(np.zeros((n_points, size), np.float32), np.tile(thresholds[:, None], size))
 
-    def thinned(self) -> "Leaning":
-        """A quarter of the functions, for a mean that need not be precise."""
-        return Leaning(self.odds[:, ::4], self.cuts[:, ::4])
+    def thinned(self, cells: int) -> "Leaning":
+        """A quarter of the functions, for a rough mean; fewer if each is needed for very many ``cells``."""
+        step = min(max(cells // 2**15, 4), 32)
+        return Leaning(self.odds[:, ::step], self.cuts[:, ::step])
 
     def laws(self, points: Ints | slice = slice(None)) -> Array:
         """``[point, rank, function]``."""

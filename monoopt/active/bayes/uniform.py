@@ -29,8 +29,11 @@ class Population:
 class UniformPrior(Prior[Population]):
     def __init__(self, order: Order, n_levels: int) -> None:
         self._order, self._n_levels = order, n_levels
-        self._sampler = Sampler(order.n_points, *order.cover_pairs())
         self._leaning = Leaning.none(order.n_points, n_levels, MEMBERS)
+
+    @cached_property
+    def _sampler(self) -> Sampler:
+        return Sampler(self._order.n_points, *self._order.cover_pairs())
 
     def start(self, rng: np.random.Generator) -> Population:
         # Labels that rise with the height in the order are close to typical, which shortens the burn-in.

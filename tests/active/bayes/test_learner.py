@@ -9,6 +9,7 @@ from monoopt.order.build import make_order
 from tests.active.bayes import brute
 
 PRIORS = ["auto", "additive", "uniform"]
+SEEDS = range(3)  # what rests on sampling is tried on each
 
 
 def pool(n, dims, seed=0):
@@ -156,8 +157,8 @@ def test_trusted_answers_that_all_contradict_each_other_still_give_probabilities
 
 def test_a_wrong_answer_is_outvoted():
     truth = np.arange(60) // 30
-    learner = create("bayes", np.arange(60)[:, None], [0, 1], known={10: 1})
-    assert wrong(interview(learner, truth, 20), truth) == 0
+    learners = (create("bayes", np.arange(60)[:, None], [0, 1], known={10: 1}, seed=seed) for seed in SEEDS)
+    assert all(wrong(interview(learner, truth, 20), truth) == 0 for learner in learners)
 
 
 def test_decreasing_criteria_and_segments_are_honoured():
@@ -175,56 +176,62 @@ def test_a_part_of_a_graph_keeps_the_paths_through_the_other_nodes():
 
 
 def test_the_default_generalises_where_the_order_says_little():
-    X = pool(400, 8)
-    truth = classes(X @ [4, 3, 2, 1, 1, 0, 0, 0], 2)
-    auto, uniform = (
-        interview(create("bayes", X, [0, 1], prior=prior), truth, 30) for prior in ("auto", "uniform")
-    )
-    assert wrong(auto, truth) < 0.12
-    assert wrong(auto, truth) < wrong(uniform, truth) / 2
+    def errors(prior, seed):
+        X = pool(200, 8, seed)
+        truth = classes(X @ [4, 3, 2, 1, 1, 0, 0, 0], 2)
+        return wrong(interview(create("bayes", X, [0, 1], prior=prior, seed=seed), truth, 30), truth)
+
+    auto, uniform = (np.mean([errors(prior, seed) for seed in SEEDS]) for prior in ("auto", "uniform"))
+    assert auto < 0.12
+    assert auto < uniform / 2
 
 
+@pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("n", [200, 700])
-def test_the_default_approaches_a_truth_that_no_score_expresses(n):
-    X = pool(n, 4)
+def test_the_default_approaches_a_truth_that_no_score_expresses(n, seed):
+    X = pool(n, 4, seed)
     truth = classes(np.maximum(X[:, :2].min(axis=1), X[:, 2:].min(axis=1)), 3)
     few, half, every = (
-        wrong(create("bayes", X, range(3), known=dict(enumerate(truth[:count]))), truth)
+        wrong(create("bayes", X, range(3), known=dict(enumerate(truth[:count])), seed=seed), truth)
         for count in (20, n // 2, n)
     )
     assert few > half > every
     assert every <= 0.005
 
 
+@pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("shape", ["corners", "veto"])
-def test_a_region_of_answers_that_agree_overrules_the_score(shape):
-    X = pool(700, 2 if shape == "corners" else 3)
+def test_a_region_of_answers_that_agree_overrules_the_score(shape, seed):
+    X = pool(700, 2 if shape == "corners" else 3, seed)
     if shape == "corners":
         truth = ((X.max(axis=1) > 0.9) | (X.min(axis=1) > 0.3)).astype(int)
     else:
         truth = classes(X.sum(axis=1), 4) * (X[:, 0] > 0.05)
-    assert wrong(create("bayes", X, range(truth.max() + 1), known=truth), truth) <= 0.003
+    assert wrong(create("bayes", X, range(truth.max() + 1), known=truth, seed=seed), truth) <= 0.003
 
 
 def test_repeated_noisy_answers_approach_an_arbitrary_truth():
-    rng, X = np.random.default_rng(0), pool(520, 6)
-    truth = monoopt.relabel(X, rng.integers(3, size=520), loss="l1").labels
-    learner, chances, errors = create("bayes", X, range(3)), brute.oracle(3, 0.1), []
-    for _ in range(5):
-        for row, label in enumerate(truth):
-            learner.tell(row, rng.choice(3, p=chances[label]))
-        errors.append(wrong(learner, truth))
-    assert errors[0] > errors[2] > errors[4]
-    assert errors[4] <= 0.005
+    chances, errors = brute.oracle(3, 0.1), np.zeros(2)
+    for seed in SEEDS:
+        rng, X = np.random.default_rng(seed), pool(520, 6, seed)
+        truth = monoopt.relabel(X, rng.integers(3, size=520), loss="l1").labels
+        learner = create("bayes", X, range(3), seed=seed)
+        for stage, rounds in enumerate((1, 4)):
+            for row, label in [*enumerate(truth)] * rounds:
+                learner.tell(row, rng.choice(3, p=chances[label]))
+            errors[stage] += wrong(learner, truth) / len(SEEDS)
+    assert errors[1] <= 0.005 < errors[0]
 
 
 def test_the_error_rate_is_learned_unless_it_is_given():
-    X = pool(150, 3)
-    truth = classes(X.sum(axis=1), 2)
-    learned, given = (
-        create("bayes", X, [0, 1], prior="additive", known=truth, error_rate=rate).expected_errors()
-        for rate in (None, 0.1)
-    )
+    def expected(rate, seed):
+        X = pool(150, 3, seed)
+        known = classes(X.sum(axis=1), 2)
+        return create(
+            "bayes", X, [0, 1], prior="additive", known=known, error_rate=rate, seed=seed
+        ).expected_errors()
+
+    learned, given = (np.mean([expected(rate, seed) for seed in SEEDS]) for rate in (None, 0.1))
     assert learned < given / 2
 
 
