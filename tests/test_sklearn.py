@@ -11,7 +11,7 @@ import polars as pl
 import pytest
 from imblearn.pipeline import make_pipeline
 from sklearn.base import clone
-from sklearn.ensemble import BaggingClassifier, VotingClassifier
+from sklearn.ensemble import BaggingClassifier, StackingClassifier, VotingClassifier
 from sklearn.model_selection import GridSearchCV, KFold, cross_validate
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, check_estimator
@@ -197,6 +197,7 @@ def test_times_are_compared_whatever_their_type_and_unit(fitted, asked):
     "wrap",
     [
         lambda model: VotingClassifier([("only", model)]),
+        lambda model: StackingClassifier([("only", model)]),
         lambda model: BaggingClassifier(model, random_state=0),
     ],
 )
