@@ -219,7 +219,9 @@ class State:
         lowest, highest = _read_only(np.array([floors[point_of_row], ceilings[point_of_row]], dtype=np.int64))
         return lowest, highest
 
-    def gains(self, functions: ArrayLike, weights: ArrayLike | None = None, *, leaders_only: bool = False) -> Floats:
+    def gains(
+        self, functions: ArrayLike, weights: ArrayLike | None = None, *, leaders_only: bool = False
+    ) -> Floats:
         """For each askable row, the fewest labels that an answer excludes, summed over the functions.
 
         Parameters
