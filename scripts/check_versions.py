@@ -24,6 +24,8 @@ EXTRAS = ["--extra", "dask", "--extra", "label", "--extra", "sklearn"]
 FOR_TESTS = ["httpx", "imbalanced-learn", "packaging", "playwright", "polars", "pytest"]
 # These check the locked set itself.
 NOT_TESTED = ["--ignore", "tests/test_install.py"]
+# An older pandas cannot load what a newer one pickled.
+NEWER_PICKLES = ["-k", "not pickled_classifier and not released_pickle"]
 
 
 def uv(*arguments):
@@ -65,7 +67,7 @@ def main():
             for platform, python in product(PLATFORMS, ["3.11", "3.13"]):
                 outcomes[f"{platform}, Python {python}"] = resolves(platform, python)
         elif check == "lowest":
-            outcomes["the lowest versions"] = passes("3.11", "lowest-direct", [], for_pytest)
+            outcomes["the lowest versions"] = passes("3.11", "lowest-direct", [], NEWER_PICKLES + for_pytest)
         elif check == "newest":
             outcomes["the newest versions"] = passes(options.python, "highest", ["pulp>=4"], for_pytest)
         else:
