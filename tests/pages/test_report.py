@@ -1,158 +1,178 @@
-"""The report as its reader sees it, in Chromium."""
+"""What the report says, as its reader sees it in Chromium."""
 
-import itertools
+import json
 from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
 
-import networkx as nx
-import numpy as np
 import pandas as pd
 import pytest
 
-import monoopt
-from monoopt.cli import run
-from monoopt.pages.report import changes, render_report
-from monoopt.pages.report.conflicts import contributions, describe_conflicts
+from monoopt import Problem, __version__
 from tests.pages.labelling import read_table, write_table
-from tests.shared_data import ROOT, shared
+from tests.pages.reports import answer, entries, lines, reporter
+from tests.shared_data import ROOT
+
+MODELS = ROOT / "models"
+CHAIN = "id,x,y\na,1,2\nb,2,1\nc,3,1\n"
+
+report_of = pytest.fixture(reporter, name="report_of")
 
 
-@pytest.fixture
-def report_of_file(tabs, tmp_path):
-    def open_report(*arguments):
-        path = tmp_path / "report.html"
-        assert run(["relabel", *map(str, arguments), "--report", str(path)]) == 0
-        return tabs(path.as_uri())
-
-    return open_report
-
-
-@pytest.fixture
-def report_of(tabs, tmp_path):
-    def open_report(problem, result=None):
-        path = tmp_path / "report.html"
-        path.write_text(render_report(problem, result or problem.solve()), encoding="utf-8")
-        return tabs(path.as_uri())
-
-    return open_report
-
-
-def lines(page, table):
-    script = "rows => rows.map(row => [...row.cells].map(cell => cell.textContent.trim()))"
-    return page.locator(f"{table} > tbody > tr").evaluate_all(script)
-
-
-def every_change(page):
-    found = lines(page, "#changes")
-    while page.is_enabled("#next"):
-        page.click("#next")
-        found += lines(page, "#changes")
-    return found
-
-
-def test_the_page_agrees_with_the_files_written_beside_it(report_of_file, tmp_path):
-    output, listed = tmp_path / "out.csv", tmp_path / "changes.csv"
-    page = report_of_file(ROOT / "models" / "loans.toml", "-o", output, "--changes", listed)
-    table, expected = pd.read_csv(output), read_table(listed)
+def test_the_page_agrees_with_the_files_written_beside_it(report_of):
+    started = datetime.now(UTC).replace(microsecond=0)
+    page = report_of(MODELS / "loans.toml", "-o out.csv --changes list.csv --certificate proof.json")
+    table, expected = pd.read_csv("out.csv"), read_table(Path("list.csv"))
 
     moves = pd.crosstab(table["rating"], table["rating_monotone"]).loc[list("DCBA"), list("DCBA")]
     assert [list(map(int, line[1:-1])) for line in lines(page, "#heat-map")] == moves.to_numpy().tolist()
-    assert [(line[0], line[1], line[2], line[5].split()[0]) for line in every_change(page)] == [
+    shown = entries(page, "changes")
+    assert [
+        (row["name"], row["move"], row["kind"].split()[0], row["reason"].split()[0]) for row in shown
+    ] == [
         (row["id"], f"{row['old']} → {row['new']}", row["kind"], row["conflicts_with"].split(";")[0])
         for row in expected
     ]
-    assert "debt (less is better)" in page.inner_text("#asked")
-    assert lines(page, "#costs")[1] == ["D", "0", "3", "5", "7"]
+    assert lines(page, ".costs table")[0] == ["D", "0", "3", "5", "7"]
     assert {line[0] for line in lines(page, "#criteria table")} == {"income", "debt", "arrears", "collateral"}
     assert "A separate checker" in page.inner_text("#proof")
 
-    page.select_option("#kind", "tie-break")
-    ties = [row["id"] for row in expected if row["kind"] == "tie-break"]
-    assert [line[0] for line in every_change(page)] == ties != []
-    page.select_option("#kind", "all")
-    page.fill("#search", f" {ties[0].lower()}")
-    assert lines(page, "#changes")[0][0] == ties[0]
-    page.get_by_role("button", name="Compare").first.click()
-    own = table.set_index("loan").loc[ties[0], ["income", "debt", "arrears", "collateral", "rating"]]
-    assert page.locator(".pair tr").nth(1).locator("td").all_inner_texts() == list(map(str, own))
-    page.fill("#search", "no such loan")
-    assert (lines(page, "#changes"), page.inner_text("#shown")) == ([], "No change matches.")
+    certificate = json.loads(Path("proof.json").read_text())
+    assert page.inner_text("#fingerprint") == certificate["data_sha256"]
+    assert page.inner_text("#values-fingerprint") == certificate["source"]["values"]
+    assert started <= datetime.fromisoformat(page.get_attribute("time", "datetime")) <= datetime.now(UTC)
+    assert f"monoopt {__version__}" in page.inner_text("#origin")
 
 
-def test_diamonds_make_a_small_page_that_still_holds_every_change(report_of_file, tmp_path):
-    page = report_of_file(shared("data/clean/diamonds.csv"), "--loss", "zero-one")
-    assert (tmp_path / "report.html").stat().st_size < 1_000_000
-    assert page.locator("*").count() < 1_000
-    assert page.inner_text("#shown") == "1 to 25 of 4,845"
-    assert "A separate checker" in page.inner_text("#proof")
+@pytest.mark.parametrize("model", ["pins.toml", "budget.toml"])
+def test_no_cited_row_points_the_wrong_way(report_of, model):
+    page = report_of(MODELS / model, "-o out.csv")
+    table = pd.read_csv("out.csv", index_col="loan").replace({"none": 0, "partial": 1, "full": 2})
+    table["debt"] = table["debt"].str.rstrip("%").astype(float)
+    values = table[["income", "debt", "arrears", "collateral"]].astype(float) * [1, -1, -1, 1]
+    old, new = (table[name].map("DCBA".index) for name in ("rating", "rating_monotone"))
+    cited = {row["name"]: row["reason"] for row in entries(page, "changes") if "is labelled" in row["reason"]}
+    assert len(cited) > 20
+    for name, reason in cited.items():
+        other, way = reason.split()[0], 1 if new[name] > old[name] else -1
+        assert ("no better" in reason) == (way == 1)
+        assert (way * (values.loc[name] - values.loc[other]) >= 0).all()
+        assert way * (old[other] - new[name]) >= 0
 
 
-def test_text_stays_text(report_of_file, tmp_path):
-    markup = "</script><i class=injected>{{ 1 }}&amp;<!--"
-    rows = [("name", f"size {markup}", "grade"), (f"{markup}1", 1, markup), (f"{markup}2", 5, "low")]
-    page = report_of_file(write_table(tmp_path, rows), "--id", "name", "--levels", f"low,{markup}")
+def test_compare_says_what_it_shows(report_of):
+    page = report_of("t.csv --id id", t_csv="id,x,z,y\na,1,5,2\nb,2,5,1\nc,3,6,1\n")
     page.get_by_role("button", name="Compare").click()
-    for part in "#asked dl", "#costs", "#heat-map", "#inconsistency", "#criteria", "#changes", ".pair":
-        assert markup in page.text_content(part)
-    assert page.locator(".injected").count() == 0
+    assert page.inner_text(".pair p").startswith(
+        "b is at least as good as a on every criterion, so its label should be no lower. Yet it was labelled 1"
+    )
+    assert lines(page, ".pair table")[:2] == [["x", "1", "2"], ["z", "5", "5"]]
+    assert page.locator(".pair .differs th").all_inner_texts() == ["x", "Old label"]
 
 
-CHAIN = [1, 2, 3]
+def test_a_graph_is_explained_by_its_edges_and_paths(report_of):
+    model = 'format=1\ndata="t.csv"\nid="id"\nunlabelled="infer"\n[graph]\nedges=[["a","b"],["b","c"]]'
+    page = report_of("m.toml", m_toml=model, t_csv="id,y\na,2\nb,\nc,1\n")
+    assert "criterion" not in page.inner_text("body")
+    assert [(row["tail"][0], row["head"][0]) for row in entries(page, "edges")] == [("a", "b"), ("b", "c")]
+    page.get_by_role("button", name="Compare").click()
+    assert "c lies above a in the graph" in page.inner_text(".pair")
+    assert "a → b → c" in page.inner_text(".pair")
+
+
+def test_weights_and_pins_can_be_seen(report_of):
+    table = "id,x,w,p,y\na,1,7,yes,2\nb,2,0.25,,1\nc,3,1500,,1\n"
+    page = report_of("t.csv --id id --weight w --pin p", t_csv=table)
+    page.select_option("#sort", "heaviest")
+    shown = entries(page, "changes")
+    assert [(row["name"], row["weight"]) for row in shown] == [("c", "1,500"), ("b", "0.25")]
+    assert "is labelled 2 (pinned)" in shown[0]["reason"]
+    assert lines(page, "#bounded") == [["a", "2", "pinned", "7"]]
+    assert "Rule: pinned. Weight: 7." in answer(page, "a")
+
+
+def test_declarations_are_counted_and_doubts_come_first(report_of):
+    model = """format = 1
+        data = "t.csv"
+        id = "id"
+        missing_codes = ["NR"]
+        [label]
+        levels = ["lo", "hi"]
+        aliases = { top = "hi" }
+        confirmed = false
+        [criteria.x]
+        bands = [10]
+        [criteria.z]
+        missing = "apart"
+    """
+    page = report_of("m.toml", m_toml=model, t_csv="id,x,z,y\na,9,1,top\nb,2,2,lo\nc,1,2,lo\nd,20,NR,lo\n")
+    for text in "blank in 1 cell of z", "'top' as hi (1 cell of y)", "equal (4 cells)", "of z (1 cell)":
+        assert text in page.inner_text("#asked")
+    assert "not confirmed" in page.inner_text("#warnings")
+    assert "the same blanks. Values of x count as equal within a band." in page.inner_text("#summary")
+    assert "3 of 6 pairs" in page.inner_text("#inconsistency")
+    assert entries(page, "changes")[0]["reason"].endswith("(z: 2 against 1)")
 
 
 @pytest.mark.parametrize(
-    ("X", "options", "part", "text"),
+    ("table", "options", "part", "text"),
     [
-        (CHAIN, {"y": [0, 1, 1]}, "#summary", "none was changed"),
-        (CHAIN, {"y": [0, 0, 1], "lower": [1, None, None]}, "#changes", "the costs or rules move it"),
-        (CHAIN, {"y": [1, None, 0], "unlabelled": "infer"}, "#heat-map", "no label"),
-        (CHAIN, {"costs": [[3, 0], [0, 1], [0, 1]], "levels": [0, 1]}, "#summary", "no labels of their own"),
-        (CHAIN, {"y": [1, 0, 0], "weights": [0.25, 1, 1]}, "#proof", "The sum is 0.25"),
-        (CHAIN, {"y": [2, 0, 0], "loss": "zero-one", "then": ["l1"]}, "#proof", "The sum is 1,"),
-        (CHAIN, {"y": [127, 0, 5], "levels": range(128)}, "#heat-map", "0 to 5"),
-        (nx.DiGraph(["ab"]), {"y": {"a": 1, "b": 0}}, "#criteria", "given as a graph"),
+        ("id,x,y\na,1,1\nb,2,2\n", "", "#summary", "none was changed"),
+        ("id,x,l,y\na,1,2,1\nb,2,,2\n", "--lower l", "#changes", "must be at least 2"),
+        (CHAIN + "d,2.5,\n", "--unlabelled infer", "#heat-map", "no label"),
+        (CHAIN + "d,2.5,\n", "--unlabelled predict", "#labelled-list", "estimates"),
+        (CHAIN, "--loss zero-one --then l1", "#meaning", "same loss may still avoid a forced change"),
+        ("id,x,s,y\na,1,n,2\nb,2,s,1\n", "--segments s", "#summary", "with the same s that it equals"),
+        ("id,x,s,y\na,1,n,2\nb,2,s,1\n", "--segments s", "#warnings", "Hardly any rows are comparable"),
+        ("id,x,e,y\na,1,1,2\nb,2,0,1\nc,2,0,1\n", "--exempt e", "#inconsistency", "1 of 1 pair"),
+        ("id,x,e,y\na,1,1,2\nb,2,1,1\n", "--exempt e", "#summary", "Leaving the exempt rows aside"),
+        (CHAIN, "--max-changes 1", "#proof", "holds no proof of optimality that can be checked"),
+        (CHAIN, "--max-changes 1", "#change-list", "cannot say which changes are forced"),
+        (CHAIN, f"--levels {','.join(map(str, range(128)))}", "#heat-map", "0 to 5"),
     ],
+    ids=lambda value: value[:20],
 )
-def test_each_kind_of_problem_is_told_truly(report_of, X, options, part, text):
-    assert text in report_of(monoopt.Problem(X, **options)).inner_text(part)
+def test_each_kind_of_problem_is_told_truly(report_of, table, options, part, text):
+    assert text in report_of("t.csv --id id", options, t_csv=table).inner_text(part)
 
 
-def test_it_claims_no_more_than_was_proved(report_of):
-    problem = monoopt.Problem(CHAIN, [1, 0, 0], constraints=[monoopt.ClassCount(1, at_least=2)])
-    page = report_of(problem)
-    assert "holds no proof of optimality that can be checked" in page.inner_text("#proof")
-    assert "cannot say which changes are forced" in page.inner_text("#change-list")
-    assert [line[1] for line in lines(page, "#changes")] == ["0 → 1", "0 → 1"]
+def test_rows_with_only_costs_are_told_truly(report_of):
+    model = 'format=1\ndata="t.csv"\n[label]\ncosts=["lo","hi"]'
+    page = report_of("m.toml", m_toml=model, t_csv="x,lo,hi\n1,3,0\n2,0,1\n")
+    assert "no labels of their own" in page.inner_text("#summary")
+    assert lines(page, "#labelled") == [["line 2", "hi"], ["line 3", "hi"]]
 
-    page = report_of(problem, replace(problem.solve(), status="feasible", bound=1))
+
+@pytest.mark.parametrize("options", ["", "--max-changes 1"])
+def test_an_unproved_repair_is_not_called_the_cheapest(report_of, monkeypatch, options):
+    solve = Problem.solve
+    monkeypatch.setattr(Problem, "solve", lambda *given: replace(solve(*given), status="feasible", bound=0))
+    page = report_of("t.csv --id id", options, t_csv=CHAIN)
     assert "a cheaper repair may exist" in page.inner_text("#summary")
-    assert "none costs less than 1." in page.inner_text("#proof")
+    assert "none costs less than 0." in page.inner_text("#proof")
+    assert "time limit, or its numbers were too large" in page.inner_text("#proof")
+    assert "Not known" in page.inner_text("#forced")
 
 
-def test_a_list_that_is_cut_short_says_so(report_of, monkeypatch):
-    monkeypatch.setattr(changes, "MAX_LISTED", 2)
-    page = report_of(monoopt.Problem(range(7), [1, 1, 1, 0, 0, 0, 0]))
-    assert "first 2 of 3 changes" in page.inner_text("#change-list")
-    assert len(lines(page, "#changes")) == 2
-
-
-@pytest.mark.parametrize("seed", range(12))
-def test_each_criterions_conflicts_are_those_of_a_count_by_pairs(seed):
-    rng = np.random.default_rng(seed)
-    count = 1 + seed % 3
-    X, y, segment = rng.integers(3, size=(25, count)), rng.integers(-1, 3, size=25), rng.integers(2, size=25)
-    problem = monoopt.Problem(
-        pd.DataFrame(X).add_prefix("c").assign(c0=-X[:, 0], segment=segment),
-        np.where(y < 0, None, y),
-        decreasing=["c0"],
-        segments=["segment"],
-        unlabelled="infer",
+def test_text_stays_text(report_of, tmp_path):
+    markup = "</script><i/class=injected>{{1}}&amp;<!--"
+    rows = [("name", f"size {markup}", "grade"), (f"{markup}1", 1, markup), (f"{markup}2", 5, "low")]
+    decisions = f"id,decision,note,{markup}\n{markup}2,keep,{markup},x\n{markup}3,keep,{markup},x\n"
+    page = report_of(
+        write_table(tmp_path, rows), f"--id name --levels low,{markup} --decisions d.csv", d_csv=decisions
     )
-    expected, between_equals = np.zeros((count, 3), dtype=int), 0
-    for low, high in itertools.permutations(np.flatnonzero(y >= 0), 2):
-        if segment[low] == segment[high] and (X[low] <= X[high]).all():
-            better, conflict = X[low] < X[high], y[low] > y[high]
-            expected[better] += [1, conflict, conflict and better.sum() == 1]
-            between_equals += conflict and not better.any()
-    found = {each.name: [each.differing, each.against, each.alone] for each in contributions(problem)}
-    assert found == {f"c{dim}": expected[dim].tolist() for dim in range(count)}
-    assert describe_conflicts(problem, problem.check(), str)["between_equals"] == between_equals
+    page.get_by_role("button", name="Compare").click()
+    page.fill("#search", markup)
+    parts = (
+        "#asked dl",
+        ".costs",
+        "#heat-map",
+        "#inconsistency",
+        "#criteria",
+        "#changes",
+        ".pair",
+        "#decisions",
+    )
+    for part in (*parts, "#set-aside", "#answer", "#filtered"):
+        assert markup in page.text_content(part)
+    assert page.locator(".injected").count() == 0

@@ -1,5 +1,5 @@
 """One self-contained page about a relabeling, for someone who never ran the tool."""
 
-from monoopt.pages.report.page import render_report, report_on
+from monoopt.pages.report.page import report_on
 
-__all__ = ["render_report", "report_on"]
+__all__ = ["report_on"]

@@ -1,96 +1,53 @@
 """How inconsistent the old labels were, and on which criteria."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import cast
 
 import numpy as np
-import pandas as pd
 
-from monoopt.arrays import Ints
-from monoopt.order.criteria import CriteriaOrder, sum_dominating
-from monoopt.problem import Problem
-from monoopt.review.conflicts import Violations
+from monoopt.modelfile.outcome import Outcome
+from monoopt.order.criteria import CriteriaOrder
+from monoopt.review.conflicts import count_violations
+from monoopt.review.contributions import Contribution, conflicts_between_equals, contributions
 
 _WORST_ROWS = 5
 
 
 @dataclass(frozen=True)
-class Contribution:
-    """Counts of comparable pairs of labelled rows."""
+class Conflicts:
+    """Among the rows that have a label and are not exempt."""
 
-    name: str
-    differing: int  # the upper row is strictly better on this criterion
-    against: int  # ... and yet has the lower label
-    alone: int  # ... and is equal on all the others
+    rows: int
+    comparable: int
+    violating: int
+    rows_involved: int
+    between_equals: int
+    criteria: list[Contribution]
+    worst: list[tuple[str, object, object, int]]  # name, old label, new label and number of conflicts
 
     @property
-    def rate(self) -> float:
-        return self.against / max(self.differing, 1)
+    def pairs(self) -> int:
+        return self.rows * (self.rows - 1) // 2
 
 
-def describe_conflicts(problem: Problem, check: Violations, row_name: Callable[[int], str]) -> dict[str, Any]:
-    labelled = int((problem.observed >= 0).sum())
+def describe_conflicts(outcome: Outcome) -> Conflicts | None:
+    """None if no row has a label."""
+    problem = outcome.problem
+    if problem.observed.max() < 0:
+        return None
+    check, labels = count_violations(problem._instance), problem._instance.binding
+    order, levels, new = problem.order, problem.levels, outcome.result.ranks
     worst = np.argsort(-check.conflicts, kind="stable")[:_WORST_ROWS]
-    points, _, sizes = _groups(problem)
-    per_point = np.bincount(points, sizes).astype(np.int64)
-    return {
-        "pairs": labelled * (labelled - 1) // 2,
-        "comparable": check.comparable_pairs,
-        "violating": check.violating_pairs,
-        "rows_involved": np.count_nonzero(check.conflicts),
-        "between_equals": int(per_point @ per_point - sizes @ sizes) // 2,
-        "criteria": contributions(problem) if check.violating_pairs else [],
-        "worst": [
-            {
-                "name": row_name(row),
-                "label": problem.levels[problem.observed[row]],
-                "conflicts": int(check.conflicts[row]),
-                "partner": row_name(check.partner[row]),
-                "partner_label": problem.levels[problem.observed[check.partner[row]]],
-            }
+    by_criterion = order.has_criteria and check.violating_pairs
+    return Conflicts(
+        rows=int((labels >= 0).sum()),
+        comparable=check.comparable_pairs,
+        violating=check.violating_pairs,
+        rows_involved=int(np.count_nonzero(check.conflicts)),
+        between_equals=conflicts_between_equals(order, labels),
+        criteria=contributions(cast(CriteriaOrder, order), labels) if by_criterion else [],
+        worst=[
+            (outcome.data.names[row], levels[labels[row]], levels[new[row]], int(check.conflicts[row]))
             for row in worst[check.conflicts[worst] > 0].tolist()
         ],
-    }
-
-
-def contributions(problem: Problem) -> list[Contribution]:
-    """One for each criterion, the one that the labels follow least first. A graph has none."""
-    order = problem.order
-    if not isinstance(order, CriteriaOrder):
-        return []
-    points, ranks, sizes = _groups(problem)
-    coordinates, falling = order.coordinates[points], ranks.max() - ranks
-    with_labels = np.column_stack([coordinates, falling])
-    found = []
-    for dim, name in enumerate(order.names):
-        # Lines of points that differ on this criterion alone. Two opposed coordinates keep them apart.
-        others = pd.DataFrame(coordinates).drop(columns=dim).assign(all=0)
-        line = others.groupby(list(others.columns)).ngroup().to_numpy()
-        by_line = np.lexsort((coordinates[:, dim], line))
-        on_lines = np.column_stack([line, line.max() - line, coordinates[:, dim], falling])[by_line]
-        found.append(
-            Contribution(
-                str(name),
-                differing=_count_pairs(coordinates, sizes, strictly=[dim]),
-                against=_count_pairs(with_labels, sizes, strictly=[dim, -1]),
-                alone=_count_pairs(on_lines, sizes[by_line], strictly=[-2, -1]),
-            )
-        )
-    return sorted(found, key=lambda contribution: -contribution.rate)
-
-
-def _groups(problem: Problem) -> tuple[Ints, Ints, Ints]:
-    """The labelled rows merged by point and label: each group's point, rank and size."""
-    labelled, count = problem.observed >= 0, len(problem.levels)
-    keys = problem.order.point_of_row[labelled].astype(np.int64) * count + problem.observed[labelled]
-    keys, sizes = np.unique(keys, return_counts=True)
-    return keys // count, keys % count, sizes
-
-
-def _count_pairs(places: Ints, sizes: Ints, strictly: list[int]) -> int:
-    """Pairs of rows in which one is at least as high in every column, and higher in those named."""
-    places = np.ascontiguousarray(places, dtype=np.int32)
-    queries = places.copy()
-    queries[:, strictly] += 1
-    return int(sum_dominating(places, sizes, queries) @ sizes)
+    )

@@ -4,12 +4,18 @@ from dataclasses import dataclass
 
 from monoopt.errors import LimitError
 from monoopt.model.result import Result
+from monoopt.model.summary import describe
+from monoopt.modelfile.certificate_source import record
+from monoopt.modelfile.outcome import Outcome
 from monoopt.problem import Problem
+from monoopt.proof.certificate_format import _hash_of
 from monoopt.proof.checker import verify
 
 
 @dataclass(frozen=True)
 class Evidence:
+    data_sha256: str  # both digests are those of the certificate, whether or not one can be made
+    values_sha256: str
     statements: tuple[str, ...] = ()  # what the independent checker confirmed
     why_unchecked: str = ""
 
@@ -17,7 +23,7 @@ class Evidence:
 def obstacle(problem: Problem, result: Result) -> str | None:
     """Why neither a certificate nor the set of all optima is to be had."""
     if result.status != "optimal":
-        return "The time limit ended the search before the least cost was known."
+        return "The search met its time limit, or its numbers were too large for an exact proof."
     if problem.constraints:
         return (
             "A constraint that ties rows together, such as a limit on the number of changes, makes this an "
@@ -26,10 +32,14 @@ def obstacle(problem: Problem, result: Result) -> str | None:
     return None
 
 
-def gather_evidence(problem: Problem, result: Result) -> Evidence:
+def gather_evidence(outcome: Outcome) -> Evidence:
+    problem, result = outcome.problem, outcome.result
+    digests = _hash_of(problem._statement), record(outcome.data)["values"]
     if reason := obstacle(problem, result):
-        return Evidence(why_unchecked=reason)
+        return Evidence(*digests, why_unchecked=reason)
     try:
-        return Evidence(tuple(verify(problem, problem.certificate(result)).statements))
+        statements = verify(problem, problem.certificate(result)).statements
     except LimitError as error:
-        return Evidence(why_unchecked=str(error))
+        return Evidence(*digests, why_unchecked=str(error))
+    # The checker ends with the settings, which the page has already shown.
+    return Evidence(*digests, statements[: -len(describe(problem._statement))])
