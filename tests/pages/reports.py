@@ -33,7 +33,8 @@ def entries(page, name):
         for (;; next.click()) {
             for (const entry of document.getElementById(name).tBodies) {
                 const cells = [...entry.rows[0].cells].map(cell => [cell.dataset.cell, cell.textContent]);
-                found.push({...Object.fromEntries(cells), reason: entry.querySelector(".reason")?.textContent});
+                const reason = entry.querySelector(".reason")?.textContent;
+                found.push({...Object.fromEntries(cells), reason});
             }
             if (next.disabled) return found;
         }

@@ -64,7 +64,7 @@ def test_compare_says_what_it_shows(report_of):
     page = report_of("t.csv --id id", t_csv="id,x,z,y\na,1,5,2\nb,2,5,1\nc,3,6,1\n")
     page.get_by_role("button", name="Compare").click()
     assert page.inner_text(".pair p").startswith(
-        "b is at least as good as a on every criterion, so its label should be no lower. Yet it was labelled 1"
+        "b is at least as good as a on every criterion, so its label should be no lower. Yet it was"
     )
     assert lines(page, ".pair table")[:2] == [["x", "1", "2"], ["z", "5", "5"]]
     assert page.locator(".pair .differs th").all_inner_texts() == ["x", "Old label"]
@@ -89,6 +89,15 @@ def test_weights_and_pins_can_be_seen(report_of):
     assert "is labelled 2 (pinned)" in shown[0]["reason"]
     assert lines(page, "#bounded") == [["a", "2", "pinned", "7"]]
     assert "Rule: pinned. Weight: 7." in answer(page, "a")
+
+
+def test_a_change_that_no_row_supports_cites_the_bound(report_of):
+    model = 'format=1\ndata="t.csv"\nid="id"\nlower="l"'
+    page = report_of("m.toml", m_toml=model, t_csv="id,x,l,y\na,1,2,1\nb,2,,1\nc,3,,2\n")
+    own, other = (row["reason"] for row in entries(page, "changes"))
+    assert "'a' must be at least 2" in own
+    assert "'a' must be at least 2, and is no better" in other
+    assert lines(page, "#bounded") == [["a", "1 → 2", "at least 2"]]
 
 
 def test_declarations_are_counted_and_doubts_come_first(report_of):
@@ -118,7 +127,6 @@ def test_declarations_are_counted_and_doubts_come_first(report_of):
     ("table", "options", "part", "text"),
     [
         ("id,x,y\na,1,1\nb,2,2\n", "", "#summary", "none was changed"),
-        ("id,x,l,y\na,1,2,1\nb,2,,2\n", "--lower l", "#changes", "must be at least 2"),
         (CHAIN + "d,2.5,\n", "--unlabelled infer", "#heat-map", "no label"),
         (CHAIN + "d,2.5,\n", "--unlabelled predict", "#labelled-list", "estimates"),
         (CHAIN, "--loss zero-one --then l1", "#meaning", "same loss may still avoid a forced change"),

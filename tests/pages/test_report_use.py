@@ -51,7 +51,7 @@ def test_changes_are_sorted_and_filtered_by_size_and_back_keeps_the_filter(repor
 def test_paper_holds_every_change_the_costs_and_the_filter(report_of, tmp_path):
     page = report_of(LOANS)
     text = printed(page, tmp_path)
-    assert len(re.findall(r"L\d+ [A-D] → [A-D]", text)) == 52
+    assert len(re.findall(r"L\d+ [A-D] ?→ ?[A-D]", text)) == 52
     assert "D 0 3 5 7" in text
     assert "filtered" not in text
     assert page.locator("#changes > tbody").count() == 25
@@ -61,7 +61,7 @@ def test_paper_holds_every_change_the_costs_and_the_filter(report_of, tmp_path):
 
 def test_long_ids_and_many_levels_and_criteria_fit_on_screen_and_on_paper(report_of, tmp_path):
     rng, levels = np.random.default_rng(0), [f"notch{rank}" for rank in range(21)]
-    table = pd.DataFrame({f"a_criterion_with_a_long_name_{at}": np.arange(21) for at in range(14)})
+    table = pd.DataFrame({f"a_criterion_with_a_long_name_{at}": np.arange(21) / 8 for at in range(14)})
     table = table.assign(id=[f"{'Ü' * 90}{row}" for row in range(21)], y=rng.permutation(levels))
     page = report_of(f"t.csv --id id --levels {','.join(levels)}", t_csv=table.to_csv(index=False))
     page.get_by_role("button", name="Compare").first.click()

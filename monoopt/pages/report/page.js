@@ -23,6 +23,8 @@ function onInput() {
   history.replaceState(controls.map(({ value }) => value), "");
 }
 
+const sections = [...document.querySelectorAll(".long, #proof")];
+byId("contents").append(...sections.map((each) => make("a", { href: `#${each.id}` }, each.querySelector("h2").textContent)));
 byId("size").append(...sizeOptions(changes));
 history.state?.forEach((value, at) => (controls[at].value = value));
 for (const [name, list] of Object.entries(lists)) list.show(report.lists[name]);
