@@ -20,6 +20,9 @@ class KernelCache(FunctionCache):  # type: ignore[misc]
         # numba looks at the kernel's own file only, although callees are compiled into their callers.
         self._cache_file._source_stamp = _digest(Path(function.__code__.co_filename))
 
+    def holds_code(self) -> bool:
+        return bool(self._cache_file._load_index())
+
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(OSError):  # on a full disk, the kernel is compiled again next time
             super().save_overload(signature, compiled)

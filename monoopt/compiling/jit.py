@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 import numba
 
 from monoopt.compiling.cache import KernelCache
+from monoopt.compiling.interpreting import interpret_at_first
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -16,6 +17,7 @@ def kernel(function: Function) -> Function:
     dispatcher = numba.njit(nogil=True, error_model="numpy")(function)
     with suppress(RuntimeError):  # no folder can hold the cache
         dispatcher._cache = KernelCache(function)
+    interpret_at_first(dispatcher)
     return cast(Function, dispatcher)
 
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -77,3 +78,16 @@ def bit_count(typing_context: Any, bits: Any) -> Any:
         return builder.ctpop(arguments[0])
 
     return types.int64(types.int64), generate
+
+
+_BITS = 1 << np.arange(LANES)
+
+# The same operations, for kernels that are being interpreted.
+IN_NUMPY: dict[str, Any] = {
+    "lanes_above": lambda boxes, block, points, row: (
+        np.logical_and.reduce(boxes[block] >= points[row, :, None]) @ _BITS
+    ),
+    "greatest_lane": lambda boxes, block, dim: max(boxes[block, dim].tolist()),
+    "lowest_bit": lambda bits: np.int64((int(bits) & -int(bits)).bit_length() - 1),
+    "bit_count": lambda bits: np.int64((int(bits) % 2**64).bit_count()),
+}
