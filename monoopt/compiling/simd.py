@@ -19,9 +19,15 @@ def _address(context: Any, builder: Any, array_type: Any, value: Any, indices: l
     return cgutils.get_item_pointer(context, builder, array_type, array, indices)
 
 
-def _load_lanes(context: Any, builder: Any, array_type: Any, value: Any, block: Any, dim: Any) -> Any:
-    address = _address(context, builder, array_type, value, [block, dim, ir.Constant(dim.type, 0)])
+def _load_lanes(context: Any, builder: Any, array_type: Any, value: Any, indices: list[Any]) -> Any:
+    """Indices that are left out are 0."""
+    indices = indices + [ir.Constant(indices[0].type, 0)] * (array_type.ndim - len(indices))
+    address = _address(context, builder, array_type, value, indices)
     return builder.load(builder.bitcast(address, _VECTOR.as_pointer()), align=4, typ=_VECTOR)
+
+
+def _as_bits(builder: Any, flags: Any) -> Any:
+    return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), ir.IntType(64))
 
 
 def _broadcast(builder: Any, scalar: Any) -> Any:
@@ -40,14 +46,24 @@ def lanes_above(typing_context: Any, boxes: Any, block: Any, points: Any, row: A
         signs = cgutils.alloca_once(builder, _VECTOR)
         builder.store(ir.Constant(_VECTOR, None), signs)
         with cgutils.for_range(builder, builder.extract_value(shape, 1)) as loop:
-            lanes = _load_lanes(context, builder, boxes, boxes_value, block_value, loop.index)
+            lanes = _load_lanes(context, builder, boxes, boxes_value, [block_value, loop.index])
             least = builder.load(_address(context, builder, points, points_value, [row_value, loop.index]))
             margin = builder.sub(lanes, _broadcast(builder, least))
             builder.store(builder.or_(builder.load(signs), margin), signs)
-        flags = builder.icmp_signed(">=", builder.load(signs), ir.Constant(_VECTOR, None))
-        return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), ir.IntType(64))
+        return _as_bits(builder, builder.icmp_signed(">=", builder.load(signs), ir.Constant(_VECTOR, None)))
 
     return types.int64(boxes, types.intp, points, types.intp), generate
+
+
+@intrinsic
+def lanes_below(typing_context: Any, values: Any, line: Any, start: Any, limit: Any) -> Any:
+    """One bit for each of the 16 entries from ``values[line, start]`` on that is below the limit."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        lanes = _load_lanes(context, builder, values, arguments[0], list(arguments[1:3]))
+        return _as_bits(builder, builder.icmp_signed("<", lanes, _broadcast(builder, arguments[3])))
+
+    return types.int64(values, types.intp, types.intp, types.int32), generate
 
 
 @intrinsic
@@ -57,7 +73,7 @@ def greatest_lane(typing_context: Any, boxes: Any, block: Any, dim: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         name = f"llvm.vector.reduce.smax.v{LANES}i32"
         reduce = cgutils.get_or_insert_function(builder.module, ir.FunctionType(_INT32, [_VECTOR]), name)
-        return builder.call(reduce, [_load_lanes(context, builder, boxes, *arguments)])
+        return builder.call(reduce, [_load_lanes(context, builder, boxes, arguments[0], list(arguments[1:]))])
 
     return types.int32(boxes, types.intp, types.intp), generate
 
@@ -87,6 +103,7 @@ IN_NUMPY: dict[str, Any] = {
     "lanes_above": lambda boxes, block, points, row: (
         np.logical_and.reduce(boxes[block] >= points[row, :, None]) @ _BITS
     ),
+    "lanes_below": lambda values, line, start, limit: (values[line, start : start + LANES] < limit) @ _BITS,
     "greatest_lane": lambda boxes, block, dim: max(boxes[block, dim].tolist()),
     "lowest_bit": lambda bits: np.int64((int(bits) & -int(bits)).bit_length() - 1),
     "bit_count": lambda bits: np.int64((int(bits) % 2**64).bit_count()),

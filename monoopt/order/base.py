@@ -51,20 +51,25 @@ class Order(ABC):
         least = values.min()
         return least + self._greatest(values - least, None if caps is None else caps - least, downwards=True)
 
-    def sum_below(self, values: Ints, at: Ints | slice = slice(None)) -> Ints:
-        return self._sum(values.astype(np.int64), downwards=True, at=at)
+    def sum_below(self, values: Ints) -> Ints:
+        return self._sum(values.astype(np.int64), downwards=True)
 
-    def sum_above(self, values: Ints, at: Ints | slice = slice(None)) -> Ints:
-        return self._sum(values.astype(np.int64), downwards=False, at=at)
+    def sum_above(self, values: Ints) -> Ints:
+        return self._sum(values.astype(np.int64), downwards=False)
 
     def find_conflicts(self, rows: Ints, ranks: Ints, others: Ints, downwards: bool, count: int) -> Ints:
         """For each of the rows at its rank, rows above it with a lower rank in ``others``; -1 fills up.
 
         Downwards, rows below it with a higher one. Negative ranks take no part.
         """
-        heights = np.where(others < 0, 0, others + 1 if downwards else MAX_LEVELS - others)
-        needed = np.where(ranks < 0, MAX_LEVELS, ranks + 1 if downwards else MAX_LEVELS - ranks) + 1
-        return self._find_tall(rows, needed.astype(np.int32), heights.astype(np.int32), downwards, count)
+        return self._find_tall(rows, *_as_heights(ranks, others, downwards), downwards, count)
+
+    def count_conflicts(self, rows: Ints, ranks: Ints, others: Ints) -> Ints:
+        """For each of the rows at its rank, how many rows `find_conflicts` could find, above and below."""
+        above, below = (
+            self._count_tall(rows, *_as_heights(ranks, others, way), way) for way in (False, True)
+        )
+        return above + below
 
     def split(self, points: Ints, pieces: int) -> list[Ints]:
         """Rising points in at most so many pieces, none comparable with another."""
@@ -118,10 +123,20 @@ class Order(ABC):
     def _find_tall(self, rows: Ints, needed: Ints, heights: Ints, downwards: bool, count: int) -> Ints: ...
 
     @abstractmethod
+    def _count_tall(self, rows: Ints, needed: Ints, heights: Ints, downwards: bool) -> Ints: ...
+
+    @abstractmethod
     def _greatest(self, values: Ints, caps: Ints | None, downwards: bool) -> Ints: ...
 
     @abstractmethod
-    def _sum(self, values: Ints, downwards: bool, at: Ints | slice) -> Ints: ...
+    def _sum(self, values: Ints, downwards: bool) -> Ints: ...
+
+
+def _as_heights(ranks: Ints, others: Ints, downwards: bool) -> tuple[Ints, Ints]:
+    """Numbers such that another row is in conflict if its height is at least the one that a row needs."""
+    heights = np.where(others < 0, 0, others + 1 if downwards else MAX_LEVELS - others)
+    needed = np.where(ranks < 0, MAX_LEVELS, ranks + 1 if downwards else MAX_LEVELS - ranks) + 1
+    return needed.astype(np.int32), heights.astype(np.int32)
 
 
 def bit_table(n_points: int) -> Ints:

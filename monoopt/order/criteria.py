@@ -11,6 +11,7 @@ from monoopt.model.columns import Column
 from monoopt.model.stated_order import Criteria
 from monoopt.order import dominance
 from monoopt.order.base import Order, bit_table, covers_of
+from monoopt.order.counting import sum_dominating
 from monoopt.order.covers import fill_upsets
 from monoopt.order.ranking import merge_points, number_segments, rank_columns
 from monoopt.order.traversal import group_by
@@ -136,6 +137,22 @@ class CriteriaOrder(Order):
         )
         return np.where(found < 0, -1, others[found])
 
+    def _count_tall(self, rows: Ints, needed: Ints, heights: Ints, downwards: bool) -> Ints:
+        others = self.rows_by_point[heights[self.rows_by_point] > 0]
+        if not len(others):
+            return np.zeros(len(rows), dtype=np.int64)
+        if self.n_points < self.n_rows:  # so that equal rows of one height are neighbours, and count as one
+            others = others[np.argsort(self.point_of_row[others].astype(np.int64) << 32 | heights[others])]
+        places = self._place(self.point_of_row[others], heights[others], downwards)
+        keys, query_of_row = np.unique(
+            needed.astype(np.int64) << 32 | self.point_of_row[rows], return_inverse=True
+        )
+        queries = self._place(keys.astype(np.int32), keys >> 32, downwards)
+        starts = np.flatnonzero(
+            np.append(True, np.diff(self.point_of_row[others]) | np.diff(heights[others]))
+        )
+        return sum_dominating(places[starts], np.diff(starts, append=len(others)), queries)[query_of_row]
+
     def _greatest(self, values: Ints, caps: Ints | None, downwards: bool) -> Ints:
         points = _turned(np.arange(self.n_points, dtype=np.int32), downwards)
         places = self._place(points, _turned(values, downwards), downwards)
@@ -151,35 +168,15 @@ class CriteriaOrder(Order):
         )
         return _turned(greatest, downwards)
 
-    def _sum(self, values: Ints, downwards: bool, at: Ints | slice) -> Ints:
+    def _sum(self, values: Ints, downwards: bool) -> Ints:
         places = self.coordinates ^ TOP if downwards else self.coordinates
-        return sum_dominating(places, values, places[at])
+        return sum_dominating(places, values, places)
 
 
 def _partitions(stated: Criteria) -> list[Column]:
     """The columns on which rows must agree to compare: the segments, and the blanks that are kept apart."""
     apart = [each for each in stated.columns if each.missing == "apart"]
     return [*stated.segments, *(Column(each.name, each.blank) for each in apart if each.blank is not None)]
-
-
-def sum_dominating(places: Ints, weights: Ints, queries: Ints, enough: int = 2**63 - 1) -> Ints:
-    """For each query, the total weight of the places that are at least as high in every coordinate.
-
-    A total may be cut short once it reaches ``enough``.
-    """
-    held = np.flatnonzero(weights)
-    tree = index(places[held])
-    floors, totals = dominance.summarise_lanes(tree, weights[held])
-    sums = np.empty(len(queries), dtype=np.int64)
-    in_slices(
-        "Counting pairs",
-        len(queries),
-        lambda start, stop: dominance.sum_above(
-            tree, floors, totals, queries[start:stop], enough, sums[start:stop]
-        ),
-        _SLICE // 16,
-    )
-    return sums
 
 
 def _turned(values: Ints, reverse: bool) -> Ints:

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from monoopt.arrays import Ints
+from monoopt.arrays import Bools, Ints
 from monoopt.compiling.jit import kernel, step
-from monoopt.compiling.simd import LANES, lanes_above, lowest_bit
 from monoopt.order.tree import TOP, Tree, first_above, next_above, switch_on
 
 _BATCH = 8
@@ -96,47 +95,13 @@ def find_spread_above(tree: Tree, queries: Ints, starts: Ints) -> Ints:
 
 
 @kernel
-def summarise_lanes(tree: Tree, weights: Ints) -> tuple[Ints, Ints]:
-    """Each lane's lower corner and total weight."""
-    boxes, first_child, slot = tree
-    floors = boxes.copy()
-    totals = np.zeros((len(boxes), LANES), np.int64)
-    for item in range(len(weights)):
-        totals[len(first_child) + (item >> 4), item & 15] = weights[item]
-    for block in range(len(boxes) - 1, 0, -1):
-        parent, lane = slot[block] >> 4, slot[block] & 15
-        for child in range(LANES):
-            if boxes[block, 0, child] >= 0:
-                totals[parent, lane] += totals[block, child]
-                for dim in range(boxes.shape[1]):
-                    floors[parent, dim, lane] = min(floors[parent, dim, lane], floors[block, dim, child])
-    return floors, totals
-
-
-@step
-def _sum_lanes(totals: Ints, block: int, lanes: int) -> int:
-    total = 0
-    for lane in range(LANES):
-        total += totals[block, lane] & -((lanes >> lane) & 1)
-    return total
-
-
-@kernel
-def sum_above(tree: Tree, floors: Ints, totals: Ints, queries: Ints, enough: int, sums: Ints) -> None:
-    """For each query, the weight of the points above it. A lane wholly above is counted unopened."""
-    boxes, first_child, _ = tree
-    stack = np.empty(8 * LANES, np.int64)
+def have_more_above(tree: Tree, weights: Ints, queries: Ints, limit: int) -> Bools:
+    """For each query, whether the points above it weigh more than the limit."""
+    more = np.empty(len(queries), np.bool_)
     for row in range(len(queries)):
-        total, height, stack[0] = 0, 1, 0
-        while height > 0 and total < enough:
-            height -= 1
-            block = stack[height]
-            whole = lanes_above(floors, block, queries, row)
-            total += _sum_lanes(totals, block, whole)
-            if block < len(first_child):
-                partly = lanes_above(boxes, block, queries, row) & ~whole
-                while partly != 0:
-                    stack[height] = first_child[block] + lowest_bit(partly)
-                    height += 1
-                    partly &= partly - 1
-        sums[row] = total
+        total, found = 0, first_above(tree, queries, row)
+        while found >= 0 and total <= limit:
+            total += weights[found]
+            found = next_above(tree, queries, row, found + 1) if total <= limit else -1
+        more[row] = total > limit
+    return more

@@ -76,12 +76,19 @@ class GraphOrder(Order):
         tallest = tallest[self.point_of_row[rows]]
         return np.where(tallest >> 32 >= needed[:, None], tallest.astype(np.int32), -1)
 
+    def _count_tall(self, rows: Ints, needed: Ints, heights: Ints, downwards: bool) -> Ints:
+        counts = np.zeros(len(rows), dtype=np.int64)
+        for least in np.unique(needed):
+            sums = self._sum(self.gather(np.add, (heights >= least).astype(np.int64)), downwards)
+            counts[needed == least] = sums[self.point_of_row[rows[needed == least]]]
+        return counts
+
     def _greatest(self, values: Ints, caps: Ints | None, downwards: bool) -> Ints:
         greatest = values.astype(np.int64)
         traversal.sweep_greatest(*(self._upwards if downwards else self._downwards), greatest)
         return greatest if values.dtype == np.int64 else greatest.astype(np.int32)
 
-    def _sum(self, values: Ints, downwards: bool, at: Ints | slice) -> Ints:
+    def _sum(self, values: Ints, downwards: bool) -> Ints:
         held = np.flatnonzero(values).astype(np.int32)
         sums = np.zeros(self.n_points, dtype=np.int64)
         for start in range(0, len(held), 64):
@@ -91,7 +98,7 @@ class GraphOrder(Order):
                 *(self._upwards if downwards else self._downwards), self.n_points, sources
             )
             traversal.add_marked(bits, values[sources], sums)
-        return sums[at]
+        return sums
 
 
 def _strong_parts(n_nodes: int, tails: Ints, heads: Ints) -> Ints:

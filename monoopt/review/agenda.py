@@ -40,9 +40,9 @@ def agenda(instance: Instance, result: Result | None) -> pd.DataFrame:
 def _greedily(order: Order, labels: Ints, rows: Ints, new: Ints) -> tuple[Ints, list[int]]:
     """Places among ``rows``, and the violating pairs left after each."""
     old = labels[rows]
-    conflicts = count_conflicts(order, labels, order.rows_by_point)[np.argsort(order.rows_by_point)]
+    conflicts = count_conflicts(order, labels, np.arange(order.n_rows))
     # At its new label, a row would be counted as conflicting with its own old one.
-    growth = count_conflicts(order, labels, rows, new) - 1 - conflicts[rows]
+    growth = order.count_conflicts(rows, new, labels) - 1 - conflicts[rows]
     pairs, neighbours = int(conflicts.sum()) // 2, order.comparer(rows)
     ranked, pairs_left = [], []
     for step in range(len(rows) if len(rows) <= MOST_RANKED_IN_FULL else RANKED_AT_LEAST):

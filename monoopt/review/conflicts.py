@@ -46,21 +46,9 @@ def count_pairs(order: Order, labels: Ints) -> int:
     return int(count_conflicts(order, labels, order.rows_by_point).sum()) // 2
 
 
-def count_conflicts(order: Order, observed: Ints, rows: Ints, ranks: Ints | None = None) -> Ints:
-    """For each of the rows, at its own label or at ``ranks``: the rows above it with a lower label, and those
-    below it with a higher one."""
-    conflicts = np.zeros(len(rows), dtype=np.int64)
-    own, points = observed[rows] if ranks is None else ranks, order.point_of_row[rows]
-    for rank in np.unique(own[own >= 0]):
-        asking = np.flatnonzero(own == rank)
-        asked, place = np.unique(points[asking], return_inverse=True)
-        for others, downwards in ((observed >= 0) & (observed < rank), False), (observed > rank, True):
-            if others.any():
-                weights = order.gather(np.add, others.astype(np.int64))
-                conflicts[asking] += (order.sum_below if downwards else order.sum_above)(weights, asked)[
-                    place
-                ]
-    return conflicts
+def count_conflicts(order: Order, observed: Ints, rows: Ints) -> Ints:
+    """For each of the rows, how many rows above it have a lower label, or below it a higher one."""
+    return order.count_conflicts(rows, observed[rows], observed)
 
 
 def list_conflicts(instance: Instance, row: int) -> Ints:

@@ -8,7 +8,8 @@ import numpy as np
 from monoopt.arrays import Ints
 from monoopt.errors import SolverError
 from monoopt.order.base import Order
-from monoopt.order.criteria import sum_dominating
+from monoopt.order.criteria import index
+from monoopt.order.dominance import have_more_above
 from monoopt.order.traversal import group_by
 from monoopt.progress import checkpoint
 from monoopt.solvers import node_gains, reduced_costs
@@ -103,8 +104,8 @@ def _within_reach(order: Order, costs: Costs, box: Box, budget: int, solver: Sol
     excess, tied = nodes.excess(dual), dual.arcs[dual.amounts > budget]
     fixed = []
     for downwards, prices in (False, excess.clip(0)), (True, (-excess).clip(0)):
-        places, dear = nodes.places(mirrored=not downwards), prices > budget
-        dear[~dear] = sum_dominating(places, prices, places[~dear], enough=budget + 1) > budget
+        places, payers = nodes.places(mirrored=not downwards), np.flatnonzero(prices)
+        dear = have_more_above(index(places[payers]), prices[payers], places, budget)
         fixed.append(nodes.implied(dear, tied, downwards))
     lows, highs = box[0].copy(), box[1].copy()
     node_gains.tighten(nodes.points, nodes.thresholds, fixed[0], fixed[1], lows, highs)
