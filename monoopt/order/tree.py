@@ -131,3 +131,14 @@ def switch_on(tree: Tree, points: Ints, item: int) -> None:
         if block == 0 or not grown:
             return
         block, lane = slot[block] >> 4, slot[block] & 15
+
+
+@step
+def lower_last_coordinate(tree: Tree, item: int, value: int) -> None:
+    boxes, first_child, slot = tree
+    block, lane, dim = len(first_child) + (item >> 4), item & 15, boxes.shape[1] - 1
+    while boxes[block, dim, lane] != value:
+        boxes[block, dim, lane] = value
+        if block == 0:
+            return
+        value, block, lane = greatest_lane(boxes, block, dim), slot[block] >> 4, slot[block] & 15

@@ -13,7 +13,8 @@ from monoopt.model.types import ColumnNames, PerRow, Table
 from monoopt.model.values import whole_number
 from monoopt.order.base import Order
 from monoopt.order.build import make_order
-from monoopt.order.criteria import CriteriaOrder, sum_dominating
+from monoopt.order.counting import sum_dominating
+from monoopt.order.criteria import CriteriaOrder
 from monoopt.order.ranking import merge_points
 from monoopt.order.traversal import add_marked, sweep_bits
 from monoopt.order.tree import TOP

@@ -1,13 +1,17 @@
 """What every solver must do."""
 
+import sys
+
 import networkx as nx
 import numpy as np
 import pytest
 
 import monoopt
+from monoopt.compiling import interpreting
 from monoopt.solvers import optimal_face
 from monoopt.solvers.flow import solver as flow
-from tests.brute_force import SOLVERS, random_case, random_loss
+from monoopt.solvers.flow import transport
+from tests.brute_force import SOLVERS, feasible_cases, random_case, random_loss
 from tests.reference import clean_set, reference_loss, reference_rows
 
 every_solver = pytest.mark.parametrize("solver", SOLVERS)
@@ -34,6 +38,52 @@ def test_picks_and_intervals_match_brute_force(solver, rules, bisect, monkeypatc
         lowest, highest = problem.intervals(solver)
         assert (lowest == case.picked("lowest")).all(), seed
         assert (highest == case.picked("highest")).all(), seed
+
+
+@pytest.mark.parametrize("way", ["pseudoflow", "pseudoflow after searches", "interpreted"])
+def test_each_way_of_the_flow_matches_brute_force(way, monkeypatch):
+    if way == "pseudoflow":
+        monkeypatch.setattr(flow, "_are_uneven", lambda gains: True)
+    elif way == "interpreted":
+        interpret_all_kernels(monkeypatch)
+    else:
+        monkeypatch.setattr(flow, "_MOST_PASSES", 0)
+        monkeypatch.setattr(transport, "search", lambda *_: None)
+    for case in feasible_cases(range(2000, 2080 if way == "interpreted" else 2300)):
+        problem = case.problem()
+        assert problem.solve().labels.tolist() == case.picked("closest").tolist()
+        assert [set(np.flatnonzero(line)) for line in problem.optimal_labels()] == list(
+            map(set, case.optima().T)
+        )
+        assert monoopt.verify(problem, problem.certificate()).loss == case.loss(case.optima()[0])
+
+
+def interpret_all_kernels(monkeypatch):
+    for name, module in list(sys.modules.items()):
+        for attribute, value in list(vars(module).items()) if name.startswith("monoopt.") else ():
+            if hasattr(value, "py_func") and value.py_func.__module__.startswith(interpreting._INTERPRETABLE):
+                wrapped = np.errstate(over="ignore")(interpreting.as_python(value.py_func))
+                monkeypatch.setattr(module, attribute, wrapped)
+
+
+@pytest.mark.parametrize("spread", [1, 10**12])
+def test_interpreted_kernels_give_what_compiled_ones_do_past_one_word_of_bits(spread, monkeypatch):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(150, 3)) * 1e300, rng.integers(3, size=150)
+    graph = nx.gnm_random_graph(150, 200, seed=0, directed=True)
+    weights = (spread ** rng.random(150)).astype(int)
+
+    def answers():
+        for order in (X, graph):
+            problem = monoopt.Problem(order, y, "zero-one", weights)
+            yield problem.explain().to_dict(), problem.agenda().to_dict(), problem.to_lp().arcs.tolist()
+            yield problem.check().conflicts.tolist(), problem.functions(limit=3, within=0).ranks.tolist()
+            yield monoopt.active.create("smal", order, range(3), known={5: 1, 77: 0, 120: 2}).ask_batch(2)
+
+    monkeypatch.setattr(interpreting, "seconds_left", 0)
+    compiled = list(answers())
+    interpret_all_kernels(monkeypatch)
+    assert list(answers()) == compiled
 
 
 @every_solver

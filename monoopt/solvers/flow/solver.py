@@ -7,14 +7,17 @@ from monoopt.order.criteria import index
 from monoopt.progress import checkpoint
 from monoopt.solvers.base import Solver
 from monoopt.solvers.flow import transport
-from monoopt.solvers.flow.listed_arcs import ENDLESS, along_arcs, along_arcs_on_demand
+from monoopt.solvers.flow.by_pseudoflow import by_pseudoflow
+from monoopt.solvers.flow.listed_arcs import ENDLESS, along_arcs
 from monoopt.solvers.nodes import Dual, Nodes
 
 _SLICE = 1 << 17  # senders between two looks at the clock
 _LEAST_TRIAL = 1024  # senders by which single searches are judged
-# Uneven weights on very noisy labels need hundreds of passes of augmenting paths, each moving a little.
-# Past this many, push-relabel, which moves amounts in bulk, takes over.
-_MOST_PASSES = 24
+# Augmenting paths are quickest while the gains are even and the greedy flow leaves little to do.
+# Past any of these marks, the pseudoflow takes over.
+_MOST_PASSES = 6  # of searches through all the takers
+_MOST_UNEVEN = 1000  # the greatest gain over the least
+_MOST_CONTESTED = 0.5  # the share of the senders, and of the takers, that the greedy flow uses up
 
 
 class FlowSolver(Solver):
@@ -28,6 +31,8 @@ def _by_dominance(nodes: Nodes) -> Dual:
     sends, takes = nodes.gains > 0, nodes.gains < 0
     if len(nodes.ties):
         sends[nodes.ties[:, 0]] = takes[nodes.ties[:, 1]] = True
+    if _are_uneven(nodes.gains):
+        return by_pseudoflow(nodes, sends, takes)
     senders, takers = np.flatnonzero(sends), np.flatnonzero(takes)
     net = _empty_transport(nodes, senders, takers)
     if len(nodes.ties):
@@ -36,6 +41,9 @@ def _by_dominance(nodes: Nodes) -> Dual:
     for stop in range(len(senders), 0, -_SLICE):
         checkpoint("Finding the flow", len(senders) - stop, 2 * len(senders))
         transport.send_greedily(net, max(0, stop - _SLICE), stop)
+    left = [np.count_nonzero(amounts) / max(len(amounts), 1) for amounts in (net.supply, net.room)]
+    if 0 < min(left) <= max(left) < 1 - _MOST_CONTESTED and len(nodes) > _LEAST_TRIAL:
+        return by_pseudoflow(nodes, sends, takes)
     roots: Ints = np.arange(len(senders) - 1, -1, -1)
     net = _search_singly(net, roots)
     net.counters[transport.CREDIT] = _MOST_PASSES * len(takers)
@@ -43,7 +51,20 @@ def _by_dominance(nodes: Nodes) -> Dual:
         checkpoint("Finding the flow", len(senders) - len(roots), len(senders))
         net = _search(net, roots, together=True)
     dual = Dual(*transport.read_out(net, senders, takers, len(nodes), ENDLESS))
-    return along_arcs_on_demand(nodes, dual) if len(roots) else dual
+    if not len(roots):
+        return dual
+    # What failed searches have seen is closed, so its flow stands. The rest starts afresh.
+    assert dual.inside is not None
+    kept, rest = (
+        dual.inside[dual.arcs[:, 0]],
+        by_pseudoflow(nodes, sends & ~dual.inside, takes & ~dual.inside),
+    )
+    return Dual(np.concatenate([dual.arcs[kept], rest.arcs]), np.append(dual.amounts[kept], rest.amounts))
+
+
+def _are_uneven(gains: Ints) -> bool:
+    greatest = max(gains.max(initial=0), -gains.min(initial=0))
+    return bool(greatest > _MOST_UNEVEN and greatest // _MOST_UNEVEN > np.abs(gains[gains != 0]).min())
 
 
 def _empty_transport(nodes: Nodes, senders: Ints, takers: Ints) -> transport.Transport:

@@ -1,0 +1,183 @@
+"""Maximum flow by Hochbaum's pseudoflow algorithm (2008), on arcs that only the dominance index knows.
+
+The nodes form a forest, whose arcs alone carry flow, and whose roots alone hold excess or room. A tree with
+excess hangs itself under a node one label nearer to room, and passes all its excess on at once. So the work
+hardly depends on how uneven the gains are, where augmenting paths each move only their smallest amount.
+
+A taker's label is one more coordinate of the index, so that one query finds a taker above with a lower label.
+"""
+
+from typing import NamedTuple
+
+from monoopt.arrays import Bools, Ints
+from monoopt.compiling.jit import kernel, step
+from monoopt.order.tree import TOP, Tree, first_above, lower_last_coordinate, next_above, switch_off
+
+# The columns of ``links``. SENDER and TAKER are a node's places among those, or -1.
+PARENT, CHILD, NEXT, BEFORE, LABEL, CURSOR, SCAN, QUEUED, SENDER, TAKER, N_COLUMNS = range(11)
+LIFTED = -1  # the label of a node that can reach no room
+HEIGHT = TOP - 1  # the last coordinate of a taker with the label 0
+
+
+class Forest(NamedTuple):
+    senders: Ints  # coordinates, and a last column for the label sought
+    takers: Ints  # nodes
+    index: Tree
+    first_tie: Ints  # a tie's head may always send to its tail
+    tie_tails: Ints
+    links: Ints
+    excess: Ints
+    flows: Ints  # on the arc between a node and its parent
+    points_up: Bools  # does that arc lead to the parent?
+    queues: Ints  # for each label: the first and the last root with excess, and the number of nodes
+
+
+@step
+def _attach(links: Ints, child: int, parent: int) -> None:
+    first = links[parent, CHILD]
+    links[child, PARENT], links[child, NEXT], links[child, BEFORE] = parent, first, -1
+    links[parent, CHILD] = child
+    if first >= 0:
+        links[first, BEFORE] = child
+
+
+@step
+def _detach(links: Ints, child: int) -> None:
+    before, after = links[child, BEFORE], links[child, NEXT]
+    if before >= 0:
+        links[before, NEXT] = after
+    else:
+        links[links[child, PARENT], CHILD] = after
+    if after >= 0:
+        links[after, BEFORE] = before
+    links[child, PARENT] = -1
+
+
+@step
+def _enqueue(forest: Forest, root: int) -> None:
+    links, queues = forest.links, forest.queues
+    label, links[root, QUEUED] = links[root, LABEL], -1
+    if queues[label, 0] < 0:
+        queues[label, 0] = root
+    else:
+        links[queues[label, 1], QUEUED] = root
+    queues[label, 1] = root
+
+
+@step
+def _lower_neighbour(forest: Forest, node: int, label: int) -> int:
+    """A node with the next lower label to which this one can send, or -1."""
+    links, sender, cursor = forest.links, forest.links[node, SENDER], forest.links[node, CURSOR]
+    if sender >= 0 and label > 0 and cursor < len(forest.takers):
+        forest.senders[sender, -1] = HEIGHT - (label - 1)
+        if cursor == 0:
+            taker = first_above(forest.index, forest.senders, sender)
+        else:
+            taker = next_above(forest.index, forest.senders, sender, cursor)
+        links[node, CURSOR] = taker if taker >= 0 else len(forest.takers)
+        if taker >= 0:
+            return forest.takers[taker]
+    if len(forest.tie_tails) > 0 and label > 0:
+        for tie in range(forest.first_tie[node], forest.first_tie[node + 1]):
+            if links[forest.tie_tails[tie], LABEL] == label - 1:
+                return forest.tie_tails[tie]
+    return -1
+
+
+@step
+def _relabel(forest: Forest, node: int, label: int) -> None:
+    links, taker = forest.links, forest.links[node, TAKER]
+    forest.queues[links[node, LABEL], 2] -= 1
+    links[node, LABEL], links[node, CURSOR] = label, 0
+    if label != LIFTED:
+        forest.queues[label, 2] += 1
+    if taker >= 0 and label == LIFTED:
+        switch_off(forest.index, taker)
+    elif taker >= 0:
+        lower_last_coordinate(forest.index, taker, HEIGHT - label)
+
+
+@step
+def _merge(forest: Forest, root: int, node: int, parent: int) -> None:
+    """Hang the root's tree from ``node`` under ``parent``, and push its excess towards the new root."""
+    links, excess, flows, points_up = forest.links, forest.excess, forest.flows, forest.points_up
+    flow, is_up = 0, True
+    while node >= 0:
+        former = links[node, PARENT]
+        if former >= 0:
+            _detach(links, node)
+        _attach(links, node, parent)
+        flow, flows[node] = flows[node], flow
+        is_up, points_up[node] = not points_up[node], is_up
+        parent, node = node, former
+    node, had_excess = root, True
+    while links[node, PARENT] >= 0 and excess[node] > 0:
+        parent = links[node, PARENT]
+        amount = excess[node] if points_up[node] else min(excess[node], flows[node])
+        had_excess = excess[parent] > 0
+        flows[node] += amount if points_up[node] else -amount
+        excess[node] -= amount
+        excess[parent] += amount
+        if excess[node] > 0:
+            _detach(links, node)
+            _enqueue(forest, node)
+        node = parent
+    if excess[node] > 0 and not had_excess:
+        _enqueue(forest, node)
+
+
+@step
+def _process(forest: Forest, root: int, label: int) -> int:
+    """Merge the tree from one of its nodes with the root's label, or else raise those. Return the steps."""
+    links, node, is_new, steps = forest.links, root, True, 0
+    is_cut_off = label > 0 and forest.queues[label - 1, 2] == 0
+    while node >= 0:
+        if is_new:
+            links[node, SCAN], steps = links[node, CHILD], steps + 1
+            neighbour = -1 if is_cut_off else _lower_neighbour(forest, node, label)
+            if neighbour >= 0:
+                _merge(forest, root, node, neighbour)
+                return steps
+        child = links[node, SCAN]
+        while child >= 0 and links[child, LABEL] != label and not is_cut_off:
+            child = links[child, NEXT]
+        is_new = child >= 0
+        if is_new:
+            links[node, SCAN], node = links[child, NEXT], child
+        else:
+            _relabel(forest, node, LIFTED if is_cut_off else label + 1)
+            node = links[node, PARENT]
+    if not is_cut_off:
+        _enqueue(forest, root)
+    return steps
+
+
+@kernel
+def plant(forest: Forest) -> None:
+    """Each node is a tree. The highest senders go first, since they have the fewest takers to choose from."""
+    for node in range(len(forest.excess) - 1, -1, -1):
+        if forest.links[node, LABEL] != LIFTED:
+            forest.queues[forest.links[node, LABEL], 2] += 1
+        if forest.excess[node] > 0:
+            _enqueue(forest, node)
+
+
+@kernel
+def grow(forest: Forest, top: int, steps: int) -> int:
+    """Work for about so many steps. ``top`` bounds the labels in the queues; return it, or -1 once done.
+
+    Roots with the labels 0 and 1 go first, which settles the excess that has room right above it. After
+    that the highest go first, which soon cuts off what can reach no room.
+    """
+    queues = forest.queues
+    while steps > 0:
+        while top >= 0 and queues[top, 0] < 0:
+            top -= 1
+        if top < 0:
+            break
+        label = 0 if queues[0, 0] >= 0 else 1 if queues[1, 0] >= 0 else top
+        root = queues[label, 0]
+        queues[label, 0] = forest.links[root, QUEUED]
+        steps -= _process(forest, root, label)
+        top = max(top, label + 1)
+    return top
