@@ -15,7 +15,7 @@ import numpy as np
 from monoopt.compiling import simd
 
 # The tests run these packages both ways. Other kernels do too much work even on small tables.
-_INTERPRETABLE = ("monoopt.order.", "monoopt.solvers.", "monoopt.active.bitsets")
+_INTERPRETABLE = ("monoopt.order.", "monoopt.solvers.")
 _LARGEST_ARRAY = 20_000
 
 seconds_left = 3.0

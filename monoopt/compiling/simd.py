@@ -101,7 +101,7 @@ _BITS = 1 << np.arange(LANES)
 # The same operations, for kernels that are being interpreted.
 IN_NUMPY: dict[str, Any] = {
     "lanes_above": lambda boxes, block, points, row: (
-        np.logical_and.reduce(boxes[block] >= points[row, :, None]) @ _BITS
+        np.logical_and.reduce(boxes[block] >= points[row, : boxes.shape[1], None]) @ _BITS
     ),
     "lanes_below": lambda values, line, start, limit: (values[line, start : start + LANES] < limit) @ _BITS,
     "greatest_lane": lambda boxes, block, dim: max(boxes[block, dim].tolist()),

@@ -32,7 +32,7 @@ def assemble(statement: Statement, result: Result, flow: Ints) -> dict[str, Any]
         "format": FORMAT,
         "version": 2 if is_new else 1,
         "settings": settings,
-        "data_sha256": _hash_of(statement),
+        "data_sha256": hash_of(statement),
         "loss": result.loss,
         "labels": _spelt(statement, result.ranks),
         **({"exceptions": np.flatnonzero(result.exceptions).tolist()} if is_new else {}),
@@ -54,7 +54,7 @@ def read_claims(statement: Statement, certificate: Any) -> tuple[Ints, Bools, In
     for key, ours in (dict.fromkeys(_ADDED) | _settings_of(statement)).items():
         if (theirs := certificate["settings"].get(key)) != ours:
             raise CertificateError(f"The certificate is for other {key}: {theirs!s:.200}, not {ours!s:.200}.")
-    if certificate["data_sha256"] != _hash_of(statement):
+    if certificate["data_sha256"] != hash_of(statement):
         raise CertificateError(
             "The certificate is for other data: a criterion, label, weight or bound differs."
         )
@@ -98,7 +98,7 @@ def _settings_of(statement: Statement) -> dict[str, Any]:
     } | {key: value for key, value in added.items() if value}
 
 
-def _hash_of(statement: Statement) -> str:
+def hash_of(statement: Statement) -> str:
     """Of the values that the problem uses, so that the file's dialect and its other columns do not count."""
     order = statement.order
     arrays: list[Any]

@@ -200,7 +200,7 @@ def list_followers(
         if not 2 < len(pairs) - mark <= 2 * most or prices[node] == 0:
             while len(pairs) > mark:
                 pairs.pop()
-    return sums, np.array(pairs).reshape(-1, 2)
+    return sums, np.array(pairs, np.int64).reshape(-1, 2)
 
 
 @kernel

@@ -77,7 +77,7 @@ def test_interpreted_kernels_give_what_compiled_ones_do_past_one_word_of_bits(sp
         for order in (X, graph):
             problem = monoopt.Problem(order, y, "zero-one", weights)
             yield problem.explain().to_dict(), problem.agenda().to_dict(), problem.to_lp().arcs.tolist()
-            yield problem.check().conflicts.tolist(), problem.functions(limit=3, within=0).ranks.tolist()
+            yield problem.check().conflicts.tolist(), problem.functions(limit=3, within=1).ranks.tolist()
             yield monoopt.active.create("smal", order, range(3), known={5: 1, 77: 0, 120: 2}).ask_batch(2)
 
     monkeypatch.setattr(interpreting, "seconds_left", 0)
