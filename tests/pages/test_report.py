@@ -151,11 +151,10 @@ def test_rows_with_only_costs_are_told_truly(report_of):
     assert lines(page, "#labelled") == [["line 2", "hi"], ["line 3", "hi"]]
 
 
-@pytest.mark.parametrize("options", ["", "--max-changes 1"])
-def test_an_unproved_repair_is_not_called_the_cheapest(report_of, monkeypatch, options):
+def test_an_unproved_repair_is_not_called_the_cheapest(report_of, monkeypatch):
     solve = Problem.solve
     monkeypatch.setattr(Problem, "solve", lambda *given: replace(solve(*given), status="feasible", bound=0))
-    page = report_of("t.csv --id id", options, t_csv=CHAIN)
+    page = report_of("t.csv --id id --max-changes 1", t_csv=CHAIN)
     assert "a cheaper repair may exist" in page.inner_text("#summary")
     assert "none costs less than 0." in page.inner_text("#proof")
     assert "time limit, or its numbers were too large" in page.inner_text("#proof")

@@ -3,7 +3,7 @@
 function unpack() {
   const packed = JSON.parse(byId("data").textContent);
   let line = 0;
-  return { ...packed, lines: packed.lineSteps.map((step) => (line += step)), unpacked: [] };
+  return { ...packed, lines: packed.lineSteps.map((step) => (line += step)), unpacked: new Array(packed.lineSteps.length) };
 }
 
 const report = unpack();
@@ -21,12 +21,13 @@ const shown = (cell) => (Array.isArray(cell) ? `${cell[0] || "blank"} [${cell[1]
 function rowAt(place) {
   if (place < 0) return undefined;
   if (report.unpacked[place]) return report.unpacked[place];
-  const row = Object.fromEntries(Object.entries(report.columns).map(([key, column]) => [key, column[place]]));
+  const row = {};
+  for (const key in report.columns) row[key] = report.columns[key][place];
   const [support = -1, conflicts, forced, lowest, highest] = row.explained ?? [];
   const steps = row.old < 0 ? 0 : row.rank - row.old;
   const kind = forced === undefined ? undefined : forced ? "forced" : "tie-break";
-  const facts = { place, name: nameAt(place), support, conflicts, kind, lowest, highest, steps };
-  return (report.unpacked[place] = { ...row, ...facts, way: wayOf(steps) });
+  Object.assign(row, { place, name: nameAt(place), support, conflicts, kind, lowest, highest, steps, way: wayOf(steps) });
+  return (report.unpacked[place] = row);
 }
 
 function wayOf(steps) {

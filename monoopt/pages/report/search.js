@@ -31,7 +31,7 @@ function answerTo(typed, { exact, similar }) {
     ? `No listed row is called “${typed}”. The table is too long for this page to hold its other rows: look in the relabeled table.`
     : report.hasIds
       ? `No row of the table has the id “${typed}”.`
-      : `The table has no ids, and no row is on a ${report.noun} “${typed}”.`;
+      : `The table has no ids, so its rows have names such as “${lineAt(0)}”. None is called “${typed}”.`;
   return [make("p", {}, absent, similar.length ? " These ids contain it:" : ""), ...stories];
 }
 
