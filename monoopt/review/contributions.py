@@ -7,7 +7,8 @@ import pandas as pd
 
 from monoopt.arrays import Ints
 from monoopt.order.base import Order
-from monoopt.order.criteria import CriteriaOrder, sum_dominating
+from monoopt.order.counting import sum_dominating
+from monoopt.order.criteria import CriteriaOrder
 from monoopt.progress import checkpoint
 
 

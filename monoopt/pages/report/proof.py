@@ -8,7 +8,7 @@ from monoopt.model.summary import describe
 from monoopt.modelfile.certificate_source import record
 from monoopt.modelfile.outcome import Outcome
 from monoopt.problem import Problem
-from monoopt.proof.certificate_format import _hash_of
+from monoopt.proof.certificate_format import hash_of
 from monoopt.proof.checker import verify
 
 
@@ -34,7 +34,7 @@ def obstacle(problem: Problem, result: Result) -> str | None:
 
 def gather_evidence(outcome: Outcome) -> Evidence:
     problem, result = outcome.problem, outcome.result
-    digests = _hash_of(problem._statement), record(outcome.data)["values"]
+    digests = hash_of(problem._statement), record(outcome.data)["values"]
     if reason := obstacle(problem, result):
         return Evidence(*digests, why_unchecked=reason)
     try:

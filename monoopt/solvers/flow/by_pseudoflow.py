@@ -44,7 +44,7 @@ def _bare_forest(nodes: Nodes, sends: Bools, takes: Bools) -> pseudoflow.Forest:
     return pseudoflow.Forest(
         senders=placed(senders, labels),
         takers=takers.astype(np.int32),
-        index=index(placed(takers, labels)),
+        tree=index(placed(takers, labels)),
         first_tie=first_tie,
         tie_tails=nodes.ties[ties, 0],
         links=links,

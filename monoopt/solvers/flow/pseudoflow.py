@@ -22,7 +22,7 @@ HEIGHT = TOP - 1  # the last coordinate of a taker with the label 0
 class Forest(NamedTuple):
     senders: Ints  # coordinates, and a last column for the label sought
     takers: Ints  # nodes
-    index: Tree
+    tree: Tree  # the dominance index of the takers
     first_tie: Ints  # a tie's head may always send to its tail
     tie_tails: Ints
     links: Ints
@@ -71,9 +71,9 @@ def _lower_neighbour(forest: Forest, node: int, label: int) -> int:
     if sender >= 0 and label > 0 and cursor < len(forest.takers):
         forest.senders[sender, -1] = HEIGHT - (label - 1)
         if cursor == 0:
-            taker = first_above(forest.index, forest.senders, sender)
+            taker = first_above(forest.tree, forest.senders, sender)
         else:
-            taker = next_above(forest.index, forest.senders, sender, cursor)
+            taker = next_above(forest.tree, forest.senders, sender, cursor)
         links[node, CURSOR] = taker if taker >= 0 else len(forest.takers)
         if taker >= 0:
             return forest.takers[taker]
@@ -92,9 +92,9 @@ def _relabel(forest: Forest, node: int, label: int) -> None:
     if label != LIFTED:
         forest.queues[label, 2] += 1
     if taker >= 0 and label == LIFTED:
-        switch_off(forest.index, taker)
+        switch_off(forest.tree, taker)
     elif taker >= 0:
-        lower_last_coordinate(forest.index, taker, HEIGHT - label)
+        lower_last_coordinate(forest.tree, taker, HEIGHT - label)
 
 
 @step
