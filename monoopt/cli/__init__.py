@@ -6,7 +6,6 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -51,7 +50,7 @@ def make_app() -> typer.Typer:
     )
     app.callback()(_overview)
     for panel, names in _COMMANDS.items():
-        for name in (each for each in names if find_spec(f"monoopt.cli.{each}")):
+        for name in names:
             module = import_module(f"monoopt.cli.{name}")
             app.command(name.replace("_", "-"), rich_help_panel=panel)(module.command)
     return app

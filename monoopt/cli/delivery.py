@@ -56,9 +56,7 @@ class Request:
         if self.decided_only and not spec.decisions:
             raise MonooptError("--decided-only makes the accepted changes. Name their list with --decisions.")
         asked = [f"--{name}" for name in ("intervals", "certificate") if getattr(self, name)]
-        if asked and (
-            rules := [key for key in ("max_changes", "class_count", "linear") if getattr(spec, key)]
-        ):
+        if asked and (rules := side_constraints(data)):
             raise MonooptError(
                 f"{' and '.join(asked)} cannot honour side constraints ({', '.join(rules)}). Drop one or the "
                 "other; -o, --changes and --report also show what changed."
@@ -67,6 +65,10 @@ class Request:
         check_outputs(
             data, self.output, self.keys + review_keys(data), [self.changes, self.certificate, self.report]
         )
+
+
+def side_constraints(data: Dataset) -> list[str]:
+    return [key for key in ("max_changes", "class_count", "linear") if getattr(data.spec, key)]
 
 
 def pose_for_review(data: Dataset, inputs: ReviewInputs) -> Job:
@@ -89,7 +91,7 @@ def deliver(outcome: Outcome, request: Request) -> dict[str, Any]:
         if request.decided_only:
             found["violating_pairs"] = outcome.partial_violations()
         if request.changes:
-            write_list(request.changes, data, outcome.change_list(request.solver))
+            write_list(request.changes, data, outcome.change_list(problem.explain(result, request.solver)))
         if request.certificate:
             proof = problem.certificate(result, solver=request.solver) | {"source": record(data)}
             write_text(request.certificate, json.dumps(proof, separators=(",", ":")) + "\n")

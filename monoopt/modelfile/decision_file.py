@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -13,16 +14,16 @@ from monoopt.modelfile.matching import as_ids, is_same_value, require_ids
 from monoopt.tables.levels import positions_of
 from monoopt.tables.options import Reading
 from monoopt.tables.reading import read_table
-from monoopt.tables.table import Column, NoRowsError, trimmed
+from monoopt.tables.table import Column, NoRowsError, Table, trimmed
 from monoopt.tables.writing import undefused
 
 VERSION_COLUMN, VERSION = "list_version", 1
+PROBABILITY, SUGGESTED = "probability_wrong", "suggested_label"  # the estimates in a list of suspects
+NO_CHANGE = "no change"
 
 # Each run writes these anew. All other columns are the criteria's, or people's own.
-COMPUTED = (
-    *("id", "line", "row", "old", "new", "kind", "lowest", "highest", "conflicts", "conflicts_with"),
-    *("reason", "agenda", "pairs_left", "probability_wrong", VERSION_COLUMN),
-)
+_DESCRIBING = ("line", "row", "kind", "lowest", "highest", "conflicts", "reason", "agenda", "pairs_left")
+COMPUTED = ("id", "old", "new", *_DESCRIBING, "conflicts_with", PROBABILITY, SUGGESTED, VERSION_COLUMN)
 CARRIED = ("decision", "note", "earlier")
 
 
@@ -35,59 +36,95 @@ def value_columns(data: Dataset) -> dict[str, Column]:
 
 def read_decision_file(path: Path, data: Dataset) -> DecisionTable:
     require_ids(data, "decisions")
-    if not (found := read_columns(path, data)):
-        return DecisionTable({"id": [], "decision": []})
-    for needed in ("id", "decision"):
-        if needed not in found:
-            raise MonooptError(
-                f"{path.name} has no column {quote(needed)}, only {listing(map(quote, found))}. A list of "
-                "decisions needs the columns id, decision and new; `relabel --changes` writes one."
-            )
-    _check_version(path, found)
-    columns = {name: trimmed(column.cells).to_pylist() for name, column in found.items()}
-    columns["id"] = as_ids(found["id"], data.names.keys())
-    for name in {"old", "new"} & found.keys():
-        columns[name] = _as_levels(found[name], data)
-    values = {name: column for name, column in value_columns(data).items() if name in found}
-    typed = {name: list(columns[name]) for name in values}
-    ids = found["id"]
-
-    def changes(line: int, row: int) -> list[str]:
-        pairs = ((column.name, typed[name][line], column.text(row)) for name, column in values.items())
-        return [
-            f"{name} was {then or 'blank'} and is {now or 'blank'}"
-            for name, then, now in pairs
-            if not is_same_value(then, now)
-        ]
-
-    return DecisionTable(
-        columns, lambda line: f"{ids.noun.capitalize()} {ids.lines[line]} of {path.name}", changes
-    )
+    return as_decisions(columns_of(read_list(path), data), data, path.name)
 
 
-def read_columns(path: Path, data: Dataset) -> dict[str, Column]:
-    """By the names that monoopt gives them, in whatever letter case they were typed."""
+def read_list(path: Path) -> Table:
+    """A list may have no lines yet. Its reasons are full of apostrophes, which quote no cell."""
     try:
-        table = read_table(path, Reading(header=True))
+        return read_table(path, Reading(header=True, quote="double"))
     except NoRowsError:
-        return {}
+        names = read_table(path, Reading(header=False, quote="double"))
+        return names.with_columns(lambda each: Column(each.text(-1), each.cells[:0], each.lines[:0]))
+
+
+def columns_of(table: Table, data: Dataset) -> dict[str, Column]:
+    """By the names that monoopt gives them, in whatever letter case they were typed."""
     known = {fold(name): name for name in (*value_columns(data), *COMPUTED, *CARRIED)}
+    if not any(table.matching(name) for name in (VERSION_COLUMN, "conflicts_with")):
+        # People made this table themselves, so its `reason` is theirs, and must not be written over.
+        known |= {name: f"{name} (own)" for name in _DESCRIBING if name != fold(data.names.heading)}
     found: dict[str, Column] = {}
     for column in table.columns:
         name = known.get(fold(column.name.removeprefix("'")), column.name)
         if name in found:
-            raise MonooptError(f"{path.name} has two columns named {quote(name)}. Rename one.")
+            raise MonooptError(f"{table.path.name} has two columns named {quote(name)}. Rename one.")
         found[name] = replace(column, cells=undefused(column.cells))
-    if "id" not in found and data.names.heading in found:
-        found["id"] = found.pop(data.names.heading)
+    if "id" not in found:
+        for name in [name for name in found if fold(name) == fold(data.names.heading)][:1]:
+            found["id"] = found.pop(name)
     return found
 
 
-def _check_version(path: Path, found: Mapping[str, Column]) -> None:
+def as_decisions(found: Mapping[str, Column], data: Dataset, file_name: str) -> DecisionTable:
+    for needed in ("id", "decision"):
+        if needed not in found:
+            raise MonooptError(
+                f"{file_name} has no column {quote(needed)}, only {listing(map(quote, found))}. A list of "
+                "decisions needs the columns id, decision and new; `relabel --changes` writes one."
+            )
+    _check_version(file_name, found)
+    columns = {name: trimmed(column.cells).to_pylist() for name, column in found.items()}
+    columns["id"] = as_ids(found["id"], data.names.keys())
+    for name in {"old", "new", SUGGESTED} & found.keys():
+        columns[name] = _as_levels(found[name], data)
+    values = {name: column for name, column in value_columns(data).items() if name in found}
+    ids = found["id"]
+
+    @cache
+    def changes(line: int, row: int) -> list[str]:
+        pairs = ((column.name, columns[name][line], column.text(row)) for name, column in values.items())
+        return [
+            f"{name} was {then or 'blank'} and is {now or 'blank'}"
+            for name, then, now in pairs
+            if then != now and not is_same_value(then, now)
+        ]
+
+    return DecisionTable(
+        columns,
+        lambda line: f"{ids.noun.capitalize()} {ids.lines[line]} of {file_name}",
+        lambda line, row: list(changes(line, row)),
+    )
+
+
+def with_line(table: DecisionTable, data: Dataset, row: int, cells: Mapping[str, Any]) -> DecisionTable:
+    """The table with these cells on the row's line, which then describes the row as it is today."""
+    ids, known_as, rank = table.columns["id"], _id_of(row, data), data.label.ranks[row]
+    size = len(ids)
+    line = ids.index(known_as) if known_as in ids else size
+    today = {name: column.text(row) for name, column in value_columns(data).items()}
+    today |= {"id": known_as, "old": data.label.levels[rank] if rank >= 0 else "", "kind": NO_CHANGE}
+    cells = {name: value for name, value in today.items() if name in table.columns} | dict(cells)
+    columns = {name: list(table.columns.get(name, [""] * size)) for name in {**table.columns, **cells}}
+    for name, column in columns.items():
+        column += [""] * (line == size)
+        column[line] = cells.get(name, column[line])
+    return DecisionTable(
+        columns,
+        lambda at: f"The line of {data.names[row]}" if at == line else table.place(at),
+        lambda at, its_row: table.changes(at, its_row) if table.changes and at != line else [],
+    )
+
+
+def _id_of(row: int, data: Dataset) -> str:
+    return str(trimmed(data.names.column.cells[row : row + 1])[0].as_py())
+
+
+def _check_version(file_name: str, found: Mapping[str, Column]) -> None:
     for text in found[VERSION_COLUMN].distinct[0] if VERSION_COLUMN in found else ():
         if text.strip() and not is_same_value(text, str(VERSION)):
             raise MonooptError(
-                f"{path.name} has {VERSION_COLUMN} {quote(text)}; this monoopt reads {VERSION}. Correct the "
+                f"{file_name} has {VERSION_COLUMN} {quote(text)}; this monoopt reads {VERSION}. Correct the "
                 "cell, or upgrade monoopt."
             )
 

@@ -27,6 +27,16 @@ def require_ids(data: Dataset, option: str) -> None:
         )
 
 
+def require_own_ids(data: Dataset) -> None:
+    """For a review, in which any row can come up for a decision."""
+    require_ids(data, "decisions")
+    if "" in (ids := data.names.keys()):
+        raise MonooptError(
+            f"{data.names.column.place(ids.index(''))}: the id is blank. Give each row its own id."
+        )
+    _refuse_duplicates(ids, data.names.column)
+
+
 def as_ids(column: Column, ids: Sequence[str]) -> list[str]:
     """The cells, each spelt as in ``ids`` if it is one of them but for letter case or leading zeros."""
     texts, known = trimmed(column.cells).to_pylist(), set(ids)
@@ -52,15 +62,19 @@ def rows_of(column: Column, data: Dataset) -> Ints:
     row_of_id = {each: row for row, each in enumerate(ids) if each}
     texts = as_ids(column, ids)
     rows = np.array([row_of_id.get(text, -1) for text in texts])
-    for named, places in (texts, column), (ids, data.names.column):
-        first: dict[str, int] = {}
-        for at, each in enumerate(named if len(set(named)) < len(named) else ()):
-            if each and first.setdefault(each, at) != at:
-                raise MonooptError(
-                    f"{places.place(at)}: the id {quote(each)} is a duplicate of that on {places.noun} "
-                    f"{places.lines[first[each]]}. Give each row its own id."
-                )
+    _refuse_duplicates(texts, column)
+    _refuse_duplicates(ids, data.names.column)
     return rows
+
+
+def _refuse_duplicates(ids: Sequence[str], column: Column) -> None:
+    first: dict[str, int] = {}
+    for at, each in enumerate(ids if len(set(ids)) < len(ids) else ()):
+        if each and first.setdefault(each, at) != at:
+            raise MonooptError(
+                f"{column.place(at)}: the id {quote(each)} is a duplicate of that on {column.noun} "
+                f"{column.lines[first[each]]}. Give each row its own id."
+            )
 
 
 def is_same_value(first: str, second: str) -> bool:

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from monoopt.arrays import Bools, Ints
@@ -132,8 +133,9 @@ class Outcome:
                 facts["Set aside"] = f"{plural(counts['set_aside'], 'decision')}, whose row has gone"
         return facts
 
-    def change_list(self, solver: str = "auto") -> Columns:
-        explained, agenda = self.problem.explain(self.result, solver), self.problem.agenda(self.result)
+    def change_list(self, explained: pd.DataFrame) -> Columns:
+        """``explained`` is what `Problem.explain` says of this result."""
+        agenda = self.problem.agenda(self.result)
         rows, names = explained["row"].to_numpy(dtype=np.int64), self.data.names
         agenda = agenda.assign(agenda=np.arange(1, len(agenda) + 1)).dropna().set_index("row").reindex(rows)
         kinds = np.where(explained["forced"].fillna(False).to_numpy(dtype=bool), "forced", "tie-break")

@@ -1,0 +1,90 @@
+// The three choices. None can be made before the page has shown what it would do.
+
+const DECISIONS = ["accept", "keep", "exempt"];
+const DOING = { accept: "Accepting", keep: "Keeping this label", exempt: "Exempting it" };
+
+let effects = {}; // by decision, for the line and the level in view; replaced whenever those change
+
+const chosenRank = () => (byId("level").value === "" ? null : Number(byId("level").value));
+const choiceOf = (decision) => ({ row: state.line.row, decision, rank: decision === "accept" ? chosenRank() : null });
+const boxOf = (decision) => document.querySelector(`[data-decision=${decision}]`);
+
+function drawChoices(line) {
+  const options = table.levels.map((level, rank) => new Option(level, rank));
+  const hasProposal = line.new >= 0 && (line.new !== line.old || line.decision === "accept");
+  byId("level").replaceChildren(...(hasProposal ? [] : [new Option("…", "")]), ...options);
+  byId("level").value = hasProposal ? line.new : "";
+  byId("keep").firstChild.textContent = line.old < 0 ? "Keep" : `Keep ${levelName(line.old)}`;
+  for (const decision of DECISIONS) byId(decision).ariaPressed = String(line.decision === decision);
+  lookAhead({});
+}
+
+async function lookAhead(known) {
+  const mine = (effects = known);
+  byId("accept").firstChild.textContent = chosenRank() === null ? "Accept" : `Accept ${levelName(chosenRank())}`;
+  if (chosenRank() === null) mine.accept = { status: "impossible", error: "Choose a level first." };
+  drawEffects();
+  for (const decision of DECISIONS.filter((each) => !mine[each])) {
+    await inTurn(async () => {
+      if (effects !== mine) return;
+      const { ok, status, content } = await post("preview", { choice: choiceOf(decision) });
+      if (effects !== mine) return;
+      if (status === 409) return catchUp(content);
+      mine[decision] = ok ? content : { status: "impossible", error: content.error };
+      drawEffects();
+    });
+  }
+}
+
+// While the file's decisions clash, any step is allowed: it may take several to get out.
+const isBarred = ({ status }) => status === "impossible" || (status === "clash" && !state.clash);
+
+function drawEffects() {
+  for (const decision of DECISIONS) {
+    const effect = effects[decision];
+    byId(decision).disabled = !effect || isBarred(effect);
+    boxOf(decision).classList.toggle("clash", effect?.status === "clash");
+    boxOf(decision).querySelector(".effect").replaceChildren(...(effect ? wording(decision, effect) : [faint("Working out what it does…")]));
+  }
+  const clashing = state.clash ? [] : DECISIONS.filter((decision) => effects[decision]?.status === "clash");
+  byId("ways-out").replaceChildren(...clashing.map((decision) => waysOut(decision, effects[decision])));
+  byId("review").dataset.previewed = DECISIONS.every((decision) => effects[decision]);
+}
+
+function wording(decision, effect) {
+  const headline = (text) => make("strong", {}, `${DOING[decision]} ${text}.`);
+  if (effect.status === "impossible") return [faint(effect.error)];
+  if (effect.status === "unknown") return ["The search ran out of time, so the effect is not known."];
+  if (effect.status === "clash") return [headline("would clash"), state.clash ? "" : "The ways out are below."];
+  if (effect.status === "others clash") return [headline("ends its clashes"), `${number(effect.count)} among other rows would be left.`];
+  const proviso = effect.status === "optimal" ? "" : " This is an estimate, from a search that was cut short.";
+  const totals = `${counted(effect.open, "open line")} left; loss ${number(effect.loss)}.${proviso}`;
+  if (effect.moved === undefined) return [headline("ends all clashes"), totals];
+  const { moved, moves, returned, excused } = effect;
+  const examples = moves.map(([name, from, to]) => `${name} ${move(from, to)}`).join(", ") + (moved > moves.length ? ", …" : ".");
+  const back = returned ? ` ${returned === moved ? (moved > 1 ? "All go" : "It goes") : `${number(returned)} of them go`} back to the label in the table.` : "";
+  const exceptions = excused ? `It makes ${counted(excused, "new exception")}. ` : "";
+  return [
+    headline(moved ? `moves ${counted(moved, "other")}` : "moves no other row"),
+    exceptions + totals,
+    moved ? make("p", { className: "faint" }, examples + back) : "",
+  ];
+}
+
+function waysOut(decision, effect) {
+  const label = `${byId(decision).firstChild.textContent} all the same, and reopen the decisions in the way (${number(effect.reopens)})`;
+  const force = effect.reopens ? make("button", { onclick: once(() => decide(decision, true)) }, label) : "";
+  return make("section", { className: "clash" }, make("h3", {}, `${DOING[decision]} would clash`), force, clashList(effect));
+}
+
+function decide(decision, reopen = false) {
+  if (!state.line || isEnding) return;
+  const effect = effects[decision];
+  if (readingTimer || (!effect && decision !== "clear")) return tell("That came too soon after the step before, and was not recorded.");
+  if (effect?.status === "impossible") return tell(effect.error);
+  if (effect && isBarred(effect) && !reopen) {
+    byId("ways-out").scrollIntoView({ block: "nearest" });
+    return tell(`${DOING[decision]} would clash, and was not recorded.`);
+  }
+  step("decide", { choice: { ...choiceOf(decision), reopen } });
+}

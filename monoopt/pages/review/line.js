@@ -1,0 +1,84 @@
+// The line in view: what is proposed, why, and the evidence.
+
+const KINDS = {
+  forced: "Every optimal repair changes this label.",
+  "tie-break": "Another optimal repair leaves this label alone.",
+  constrained: "This change belongs to the best repair found under the constraints.",
+  exception: "The rules cannot be met unless some rows are exempt, and the solver chose this one.",
+};
+const PAST = { accept: "accepted", keep: "kept", exempt: "exempt" };
+
+const levelName = (rank) => table.levels[rank] ?? "no label";
+const move = (from, to) => (from === to ? levelName(from) : `${levelName(from)} → ${levelName(to)}`);
+const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+const chance = (share) => (share > 0.99 ? "over 99%" : share < 0.01 ? "under 1%" : `${Math.round(100 * share)}%`);
+const tag = (text, isWarm) => make("span", { className: isWarm ? "tag warm" : "tag" }, text);
+const faint = (text) => make("span", { className: "faint" }, text);
+const rowLink = (row, name) => make("button", { className: "link", onclick: once(() => visit(row)) }, name);
+
+function drawLine(line) {
+  byId("heading").replaceChildren(`${line.name}: ${move(line.old, line.new)} `, line.decision ? tag(PAST[line.decision]) : "");
+  byId("counter").textContent = line.place === null ? "Not on the list" : `Line ${number(line.place + 1)} of ${number(line.lines)}`;
+  for (const way of ["before", "after"]) byId(way).disabled = line[way] === null;
+  byId("why").replaceChildren(...explanation(line));
+  drawEvidence(line);
+  const entries = line.details.flatMap(([name, text]) => [make("dt", {}, name), make("dd", {}, text)]);
+  byId("details").hidden = !entries.length;
+  byId("details").querySelector("dl").replaceChildren(...entries);
+  byId("clear").hidden = !line.decision;
+}
+
+function explanation(line) {
+  const parts = [];
+  const say = (...content) => parts.push(make("p", {}, ...content));
+  if (line.probability !== null) {
+    const suggestion = [-1, line.old].includes(line.suggested) ? "" : `, and suggest ${levelName(line.suggested)}`;
+    say(tag("estimate", true), ` Models put the chance that this label is wrong at ${chance(line.probability)}${suggestion}. That is no proof.`);
+  }
+  if (line.open) say(tag(line.kind, line.kind === "exception"), " ", KINDS[line.kind]);
+  else if (!line.decision && !state.clash) say(faint("The exact repair does not change this row. You can still decide it."));
+  if (line.reason) say(line.reason.replace(/^[\w-]+: /, "Why: "));
+  if (line.earlier) parts.push(make("p", { className: line.decision ? "faint" : "notice" }, `Decided earlier: ${line.earlier}.`));
+  const facts = line.written.filter(([, text]) => text).map(([name, text]) => `${name}: ${text}.`);
+  if (line.pairs_left) {
+    facts.unshift(`Change ${line.agenda} on the agenda: with those before it, it leaves ${counted(Number(line.pairs_left), "violating pair")}.`);
+  }
+  if (facts.length) say(faint(facts.join(" ")));
+  return parts;
+}
+
+function drawEvidence({ cards, similar, conflicts }) {
+  const [own, ...others] = cards;
+  const cell = (name, card, ...content) => make(name, { className: card === own ? "own" : "" }, ...content);
+  const row = (title, content) => make("tr", {}, make("th", { scope: "row" }, ...title), ...cards.map(content));
+  const caption = similar
+    ? "No label conflicts with it. The most similar rows"
+    : conflicts ? `Its label conflicts with ${counted(conflicts, "row")}` : "The rows that bear on it";
+  const titles = [make("td", {}), cell("th", own, "This row")];
+  if (others.length) titles.push(make("th", { colSpan: others.length }, caption));
+  const names = row([], (card) => cell("th", card, ...(card === own ? [card.name] : [rowLink(card.row, card.name), faint(card.standing)])));
+  const values = table.columns.map(([name, note], index) =>
+    row([name, " ", faint(note)], (card) => {
+      const way = card.better[index] ?? 0;
+      const title = `Ranks ${way > 0 ? "higher" : "lower"} than this row`;
+      const mark = way ? make("span", { className: way > 0 ? "higher" : "lower", title }, way > 0 ? "▲" : "▼") : "";
+      const value = cell("td", card, card.cells[index] || "(blank)", mark);
+      value.classList.toggle("same", card !== own && !way);
+      return value;
+    }),
+  );
+  const labels = row([table.label], (card) =>
+    cell("td", card, move(card.old, card.new ?? card.old), card.decision ? faint(` ${PAST[card.decision]}`) : ""),
+  );
+  byId("evidence").replaceChildren(
+    make("thead", {}, make("tr", {}, ...titles), names),
+    make("tbody", {}, ...values),
+    make("tfoot", {}, labels),
+  );
+}
+
+function clashList({ clashes, count }) {
+  const items = clashes.map(({ text, rows }) => make("li", {}, text, ...rows.flatMap(([row, name]) => [" ", rowLink(row, `Go to ${name}`)])));
+  if (count > clashes.length) items.push(make("li", {}, `And ${number(count - clashes.length)} more.`));
+  return make("ul", {}, ...items);
+}
