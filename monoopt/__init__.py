@@ -17,10 +17,14 @@ if TYPE_CHECKING:
     from monoopt import active
     from monoopt.model.constraints import ClassCount, Linear, MaxChanges
     from monoopt.model.result import Result
+    from monoopt.modelfile.opening import open_model
+    from monoopt.prediction.predictor import load
     from monoopt.problem import Problem, count_lower_sets, relabel, sample_monotone
     from monoopt.proof.checker import verify
+    from monoopt.regression.audit import audit
+    from monoopt.regression.fitting import regress
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "CertificateError",
@@ -36,7 +40,11 @@ __all__ = [
     "SolverError",
     "TimeLimitError",
     "active",
+    "audit",
     "count_lower_sets",
+    "load",
+    "open_model",
+    "regress",
     "relabel",
     "sample_monotone",
     "verify",

@@ -6,39 +6,101 @@ Solvers and analyses are imported where they are used, so that checking a certif
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from functools import cached_property
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
-from monoopt.arrays import Array, Bools, Ints
+from monoopt.arrays import Array, Bools, Floats, Ints
 from monoopt.model.result import Result
 from monoopt.model.rows import Rows
 from monoopt.model.stated_order import state_order
 from monoopt.model.statement import revised, state_problem
 from monoopt.model.summary import describe, headline
-from monoopt.model.types import PerRow
+from monoopt.model.types import ColumnNames, Labels, Level, Levels, LossLike, PerRow, Table
 from monoopt.model.values import listed
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from fractions import Fraction
 
+    import networkx as nx
+    import pandas as pd
+    from numpy.typing import ArrayLike
+
+    from monoopt.model.constraints import Constraint
+    from monoopt.model.decisions import DecisionTable
     from monoopt.optima.enumeration import Functions
     from monoopt.optima.frequencies import Frequencies
     from monoopt.optima.subset import Subset
     from monoopt.order.base import Order
+    from monoopt.prediction.predictor import Predictor
+    from monoopt.prediction.validation import Validation
     from monoopt.review.conflicts import Violations
     from monoopt.solvers.crosscheck import Crosscheck
     from monoopt.solvers.instance import Instance
     from monoopt.solvers.integer.pulp_model import PulpModel
+    from monoopt.solvers.lp.closure import LinearProgram
 
 
 class Problem:
-    """The cheapest labels that never fall as the criteria rise.
+    """Rows with labels, and the question which labels that never fall as the criteria rise are cheapest.
 
-    ``X`` is an array or DataFrame of criteria, or a networkx.DiGraph in which a -> b means a <= b. For a
-    graph, per-row inputs are mappings from node, and outputs follow ``list(X)``. See docs/modelling.md.
+    The problem and the conditions on its loss are those of Rademaker, De Baets and De Meyer (2009). A problem
+    does not change once it is stated. Its methods solve it, explain the answer and prove it.
 
+    Parameters
+    ----------
+    X : Table
+        The criteria and any segment columns, or a graph. A graph's results follow `list(X)`.
+    y : PerRow, optional
+        The observed labels. They may be left out if `votes` or `costs` are given.
+    loss : LossLike
+        The price of a change: "l1", "zero-one", "squared", a sum of those, a matrix or a function.
+    weights : PerRow, optional
+        What each row's loss is multiplied by: 0 or more, whole or decimal.
+    levels : Levels, optional
+        The scale, from lowest to highest. By default it is the sorted numbers in `y`, or its categories.
+    decreasing : ColumnNames
+        The criteria on which less is better.
+    lower, upper : PerRow or Level, optional
+        The lowest and the highest label that each row may get. A blank sets no bound.
+    constraints : MaxChanges, ClassCount, Linear, or a list of them
+        Rules across rows. They make the problem an integer program.
+    pins : PerRow, optional
+        For each row, whether it must keep its label. The other rows must then fit it.
+    max_up, max_down : int, optional
+        The most steps by which any label may rise, and fall.
+    segments : ColumnNames
+        Columns on which two rows must agree to be compared at all.
+    unlabelled : {"refuse", "skip", "infer", "predict"}
+        What happens to a row without a label: it is refused, it stays blank, it gets the lowest label that
+        fits, or it gets the label that `fit` predicts.
+    costs : array or DataFrame, optional
+        In place of a loss: a whole number for each row and level.
+    votes : array or DataFrame, optional
+        In place of `y`: for each row and level, how many raters chose it. Each vote pays the loss.
+    then : LossLike, or a list of them
+        Further losses. Each chooses among the optima of those before it.
+    ids : PerRow, optional
+        What messages and decisions call the rows. By default that is the index, or the position.
+    missing : {"as-lowest-label", "as-highest-label", "apart"} or mapping, optional
+        How a blank criterion compares, for all criteria or by criterion. By default it is refused.
+    exempt : PerRow, optional
+        For each row, whether it keeps its label, costs nothing and binds no other row.
+    exceptions : {"none", "fewest"}
+        With "fewest", as few further rows are exempted as it takes to meet the pins, bounds and caps.
+    previous : PerRow, optional
+        The labels of an earlier run, or blanks. Among the optima, the fewest rows leave them.
+    decisions : DataFrame, optional
+        A table with the columns `id`, `decision` ("accept", "keep", "exempt" or blank) and `new`.
+
+    Raises
+    ------
+    MonooptError
+        If an argument cannot be used. The message names the row or column, and the way out.
+
+    Examples
+    --------
     >>> problem = Problem([1, 2, 3], ["high", "low", "low"], levels=["low", "high"], pins=[1, 0, 0])
     >>> problem.solve().labels.tolist()
     ['high', 'high', 'high']
@@ -46,33 +108,33 @@ class Problem:
 
     def __init__(
         self,
-        X: Any,
-        y: Any = None,
-        loss: Any = "l1",
-        weights: Any = None,
-        levels: Iterable[Any] | None = None,
-        decreasing: Any = (),
-        lower: Any = None,
-        upper: Any = None,
-        constraints: Any = (),
+        X: Table,
+        y: PerRow | None = None,
+        loss: LossLike = "l1",
+        weights: PerRow | None = None,
+        levels: Levels | None = None,
+        decreasing: ColumnNames = (),
+        lower: PerRow | Level | None = None,
+        upper: PerRow | Level | None = None,
+        constraints: Constraint | Iterable[Constraint] = (),
         *,
-        pins: Any = None,
+        pins: PerRow | None = None,
         max_up: int | None = None,
         max_down: int | None = None,
-        segments: Any = (),
+        segments: ColumnNames = (),
         unlabelled: str = "refuse",
-        costs: Any = None,
-        votes: Any = None,
-        then: Any = (),
-        ids: Any = None,
-        missing: Any = None,
-        exempt: Any = None,
+        costs: ArrayLike | pd.DataFrame | None = None,
+        votes: ArrayLike | pd.DataFrame | None = None,
+        then: LossLike | Iterable[LossLike] = (),
+        ids: PerRow | None = None,
+        missing: str | Mapping[Hashable, str] | None = None,
+        exempt: PerRow | None = None,
         exceptions: str = "none",
-        previous: Any = None,
-        decisions: Any = None,
+        previous: PerRow | None = None,
+        decisions: pd.DataFrame | DecisionTable | None = None,
     ) -> None:
         order = state_order(X, decreasing, segments, ids, missing)
-        self._built_order = X if getattr(X, "stated", None) is order else None
+        self._built_order = cast("Order", X) if getattr(X, "stated", None) is order else None
         self._statement = statement = state_problem(
             order,
             Rows(X, order.n_rows, y, ids),
@@ -106,7 +168,9 @@ class Problem:
         """What was derived from the statement is derived again."""
         return {name: value for name, value in vars(self).items() if name != "_instance"}
 
-    def _revised(self, previous: PerRow | None = None, decisions: Any = None) -> Problem:
+    def _revised(
+        self, previous: PerRow | None = None, decisions: pd.DataFrame | DecisionTable | None = None
+    ) -> Problem:
         """This problem with other previous labels or decisions. It shares an order that is already built."""
         other = copy.copy(self)
         other._statement = revised(self._statement, previous, decisions)
@@ -121,22 +185,40 @@ class Problem:
 
     @property
     def order(self) -> Order:
+        """The compiled order, which learners can share. Its methods are not public."""
         return self._instance.order
 
     @property
     def weights(self) -> Array:
+        """The weight of each row, as it is used."""
         return self._statement.weights.values()
 
     def row_name(self, row: int) -> str:
-        """What messages call the row at this position."""
+        """Return what messages call a row.
+
+        Parameters
+        ----------
+        row : int
+            Its position, from 0.
+        """
         return self._statement.rows.name(row)
 
     def describe(self) -> dict[str, str]:
-        """The settings in words, with costs and caps in level names."""
+        """Return the settings in words, by heading, with costs and caps in the names of the levels."""
         return describe(self._statement)
 
     def check(self) -> Violations:
-        """Count the comparable and the violating pairs, without listing them."""
+        """Count the comparable and the violating pairs, and warn of settings that look wrong.
+
+        Returns
+        -------
+        Violations
+
+        Examples
+        --------
+        >>> Problem([1, 2, 3], [1, 0, 0]).check()
+        Violations(comparable_pairs=3, violating_pairs=2)
+        """
         from monoopt.review.advice import warn_fully
         from monoopt.review.conflicts import count_violations
 
@@ -144,13 +226,40 @@ class Problem:
         return count_violations(self._instance)
 
     def conflicts(self, row: int) -> Ints:
-        """The positions of all the rows whose labels conflict with this row's."""
+        """Return the positions of all the rows that form a violating pair with one row.
+
+        Parameters
+        ----------
+        row : int
+            Its position, from 0.
+        """
         from monoopt.review.conflicts import list_conflicts
 
         return list_conflicts(self._instance, row)
 
     def solve(self, solver: str = "auto", pick: str = "closest", time_limit: float | None = None) -> Result:
-        """One optimum: the closest to the observed labels and then the lowest, the lowest, or the highest."""
+        """Find the monotone labels of least loss.
+
+        Parameters
+        ----------
+        solver : {"auto", "flow", "highs", "pulp", "networkx"}
+            "auto" takes "flow", or "highs" if there are constraints.
+        pick : {"closest", "lowest", "highest"}
+            Which optimum to return. "closest" takes the fewest steps from `y`, and then the lowest.
+        time_limit : float, optional
+            Seconds. Under constraints, the best labels found by then are returned as "feasible".
+
+        Returns
+        -------
+        Result
+
+        Raises
+        ------
+        InfeasibleError
+            If no labeling meets the rules.
+        TimeLimitError
+            If the time ran out before any labeling was found.
+        """
         from monoopt.review.advice import warn_quickly
         from monoopt.solvers import unlabelled
         from monoopt.solvers.solve import solve
@@ -171,14 +280,33 @@ class Problem:
         return unlabelled.nearest_to(self._instance, result, predicted_ranks(self._instance, result))
 
     def crosscheck(self, solvers: Iterable[str] | None = None, pick: str = "closest") -> Crosscheck:
-        """Solve with the named solvers, or with all that suit the size, and compare losses and labels."""
+        """Solve with several solvers, and hold their answers against an independent check.
+
+        Parameters
+        ----------
+        solvers : list of str, optional
+            By default, all that suit the size. Unless "networkx" is among them, "certificate" is added.
+        pick : str
+            As for `solve`.
+
+        Returns
+        -------
+        Crosscheck
+        """
         from monoopt.solvers.crosscheck import crosscheck
 
         return crosscheck(self._instance, solvers, pick)
 
-    def intervals(self, solver: str = "auto") -> tuple[Any, Any]:
-        """The lowest and the highest optimum.
+    def intervals(self, solver: str = "auto") -> tuple[Labels, Labels]:
+        """Return, for each row, the lowest and the highest label that some optimum gives it.
 
+        Parameters
+        ----------
+        solver : str
+            "auto", or the name of a solver, as for `solve`. Every solver gives the same answer.
+
+        Examples
+        --------
         >>> [labels.tolist() for labels in Problem([1, 2], [1, 0]).intervals()]
         [[0, 0], [1, 1]]
         """
@@ -187,8 +315,15 @@ class Problem:
         return intervals(self._instance, solver)
 
     def optimal_labels(self, solver: str = "auto") -> Bools:
-        """For each row and level: does some optimum give the row that level?
+        """Return, for each row and level, whether some optimum gives the row that level.
 
+        Parameters
+        ----------
+        solver : str
+            "auto", or the name of a solver, as for `solve`. Every solver gives the same answer.
+
+        Examples
+        --------
         >>> Problem([1, 2], [2, 0], "zero-one", levels=[0, 1, 2]).optimal_labels().tolist()
         [[True, False, True], [True, False, True]]
         """
@@ -197,24 +332,70 @@ class Problem:
         return optimal_labels(self._instance, solver)
 
     def explain(self, result: Result | None = None, solver: str = "auto") -> pd.DataFrame:
-        """A line for each changed row, surest first: forced or tie-break, and what it conflicts with."""
+        """List the changes with their reasons: the solver's exceptions first, then the surest changes.
+
+        Parameters
+        ----------
+        result : Result, optional
+            What `solve` returned. By default the problem is solved.
+        solver : str
+            "auto", or the name of a solver, as for `solve`. Every solver gives the same answer.
+
+        Returns
+        -------
+        DataFrame
+            Its columns are `row`, `id`, `old`, `new`, `forced`, `lowest`, `highest`, `conflicts`,
+            `conflicts_with`, `reason`, `support` (the row that the reason cites first, or -1) and
+            `exception`. Under constraints, `forced`, `lowest` and `highest` are blank.
+        """
         from monoopt.review.changes import explain
 
         return explain(self._instance, result, solver)
 
     def agenda(self, result: Result | None = None) -> pd.DataFrame:
+        """Order the changes so that each in turn leaves the fewest violating pairs.
+
+        Parameters
+        ----------
+        result : Result, optional
+            What `solve` returned. By default the problem is solved.
+
+        Returns
+        -------
+        DataFrame
+            A line for each change, with `row`, `id`, `old`, `new` and `pairs_left`. Of more than 20,000
+            changes only the first 1,000 are ranked; the rest follow in row order, without `pairs_left`.
+        """
         from monoopt.review.agenda import agenda
 
         return agenda(self._instance, result)
 
     def monotone_subset(self, solver: str = "auto") -> Subset:
-        """A heaviest set of rows that is monotone as labelled, and the rows that all or some of them keep."""
+        """Find a heaviest set of rows that is monotone as it is labelled.
+
+        Parameters
+        ----------
+        solver : str
+            "auto", or the name of a solver, as for `solve`. Every solver gives the same answer.
+
+        Returns
+        -------
+        Subset
+        """
         from monoopt.optima.subset import monotone_subset
 
         return monotone_subset(self._instance, solver)
 
     def enumerate(self, within: float = 0, solver: str = "auto") -> Iterator[Result]:
-        """Each monotone labeling with a loss up to optimum + ``within``, lazily, in order of loss."""
+        """Yield each optimal or near-optimal labeling once, lazily, in order of loss.
+
+        Parameters
+        ----------
+        within : float
+            Also take the labelings whose loss is at most this much above the optimum.
+        solver : str
+            "auto", or the name of a solver, as for `solve`. Every solver gives the same answer.
+        """
         from monoopt.optima.enumeration import results
 
         return results(self._instance, within, solver)
@@ -222,14 +403,44 @@ class Problem:
     def functions(
         self, within: float = 0, limit: int = 1000, seed: int = 0, solver: str = "auto"
     ) -> Functions:
-        """What `enumerate` gives, as one table of ranks; if that is more than ``limit``, a seeded sample."""
+        """Return what `enumerate` yields as one table of ranks, or a sample of it.
+
+        Parameters
+        ----------
+        within : float
+            Also take the labelings whose loss is at most this much above the optimum.
+        limit : int
+            If there are more labelings than this, so many are sampled.
+        seed : int
+            The same seed gives the same answer.
+        solver : str
+            "auto", or the name of a solver, as for `solve`. Every solver gives the same answer.
+
+        Returns
+        -------
+        Functions
+        """
         from monoopt.optima.enumeration import functions
 
         return functions(self._instance, within, limit, seed, solver)
 
     def count(self, within: float = 0, solver: str = "auto") -> int:
-        """How many labelings `enumerate` would give.
+        """Count exactly the labelings that `enumerate` would yield.
 
+        Parameters
+        ----------
+        within : float
+            Also take the labelings whose loss is at most this much above the optimum.
+        solver : str
+            "auto", or the name of a solver, as for `solve`. Every solver gives the same answer.
+
+        Raises
+        ------
+        LimitError
+            If the rows that can move are too entangled to count.
+
+        Examples
+        --------
         >>> Problem([1, 2, 3], [2, 1, 0], "zero-one").count()
         6
         """
@@ -240,88 +451,214 @@ class Problem:
     def frequencies(
         self,
         within: float = 0,
-        weight: Callable[[Any], Any] | None = None,
+        weight: Callable[[float], float | Fraction] | None = None,
         samples: int = 1000,
         seed: int = 0,
         solver: str = "auto",
     ) -> Frequencies:
-        """How often each row gets each level, with each labeling counted ``weight(loss - optimum)`` times."""
+        """Find how often each row gets each level among the optimal or near-optimal labelings.
+
+        Parameters
+        ----------
+        within : float
+            Also take the labelings whose loss is at most this much above the optimum.
+        weight : callable, optional
+            Each labeling counts `weight(loss - optimum)` times.
+        samples : int
+            The size of the sample that is drawn if the labelings cannot be counted.
+        seed : int
+            The same seed gives the same answer.
+        solver : str
+            "auto", or the name of a solver, as for `solve`. Every solver gives the same answer.
+
+        Returns
+        -------
+        Frequencies
+        """
         from monoopt.optima.frequencies import frequencies
 
         return frequencies(self._instance, within, weight, samples, seed, solver)
 
     def certificate(self, result: Result | None = None, solver: str = "auto") -> dict[str, Any]:
-        """A proof that the result is optimal, ready for JSON. `monoopt.verify` checks it."""
+        """Return a proof that a result is optimal, as a dict that is ready for JSON. `verify` checks it.
+
+        Parameters
+        ----------
+        result : Result, optional
+            What `solve` returned. By default the problem is solved.
+        solver : str
+            "auto", or the name of a solver, as for `solve`. Every solver gives the same answer.
+        """
         from monoopt.solvers.certificate import certificate
 
+        if result is None and self._statement.unlabelled == "predict":
+            result = self.solve(solver)
         return certificate(self._instance, result, solver)
 
     def trade_off(self, time_limit: float | None = None) -> list[Result]:
-        """The cheapest labeling for each number of changes at which the loss falls, fewest changes first."""
+        """Return the cheapest labeling for each number of changes at which the loss falls, fewest first.
+
+        Parameters
+        ----------
+        time_limit : float, optional
+            Seconds. If they run out, a warning gives the range in which points may be missing.
+        """
         from monoopt.optima.trade_off import trade_off
 
         return trade_off(self._instance, time_limit)
 
-    def fit(self, seed: int = 0) -> Any:
+    def fit(self, seed: int = 0) -> Predictor:
+        """Learn a monotone predictor that agrees with the repair. This needs the extra `sklearn`.
+
+        Parameters
+        ----------
+        seed : int
+            The same seed gives the same answer.
+
+        Returns
+        -------
+        Predictor
+        """
         from monoopt.prediction.fitting import fit
 
         return fit(self._instance, seed)
 
-    def cross_validate(self, seed: int = 0) -> Any:
+    def cross_validate(self, seed: int = 0) -> Validation:
+        """Estimate the error of `fit` on unseen rows, beside that of a constant.
+
+        Parameters
+        ----------
+        seed : int
+            The same seed gives the same answer.
+
+        Returns
+        -------
+        Validation
+        """
         from monoopt.prediction.validation import cross_validate
 
         return cross_validate(self._instance, seed)
 
-    def suspects(self, features: Any = None, probabilities: Any = None, seed: int = 0) -> pd.DataFrame:
+    def suspects(
+        self,
+        features: ArrayLike | pd.DataFrame | None = None,
+        probabilities: ArrayLike | pd.DataFrame | None = None,
+        seed: int = 0,
+    ) -> pd.DataFrame:
+        """Estimate which labels are wrong, by models that did not see them. This needs the extra `sklearn`.
+
+        Parameters
+        ----------
+        features : array or DataFrame, optional
+            Further columns, with no direction. With them the suggestions need not be monotone.
+        probabilities : array or DataFrame, optional
+            For each row and level, an out-of-fold probability from a model of your own.
+        seed : int
+            The same seed gives the same answer.
+
+        Returns
+        -------
+        DataFrame
+            A line for each row, with `id`, `label`, `probability_wrong` and `suggested`.
+        """
         from monoopt.prediction.suspects import find_suspects
 
         return find_suspects(self._instance, features, probabilities, seed)
 
-    def distributions(self) -> Array:
+    def distributions(self) -> Floats:
+        """Return each row's distribution over the levels, in stochastic order.
+
+        This is isotonic distributional regression (arXiv 1909.03725). The loss plays no part in it.
+
+        Returns
+        -------
+        array
+            Rows by levels. Each row sums to 1.
+        """
         from monoopt.regression.distributions import distributions
 
         return distributions(self._instance)
 
-    def violation_graph(self) -> Any:
+    def violation_graph(self) -> nx.DiGraph:
+        """Return a networkx.DiGraph on the rows' positions, with a -> b where a <= b and y[a] > y[b]."""
         from monoopt.review.graphs import violation_graph
 
         return violation_graph(self._instance)
 
-    def order_graph(self) -> Any:
+    def order_graph(self) -> nx.DiGraph:
+        """Return a networkx.DiGraph on the rows' positions, with a path from a to b exactly where a <= b."""
         from monoopt.review.graphs import order_graph
 
         return order_graph(self._instance)
 
-    def to_lp(self) -> Any:
+    def to_lp(self) -> LinearProgram:
+        """Write the problem out as a totally unimodular LP, in arrays.
+
+        Returns
+        -------
+        LinearProgram
+        """
         from monoopt.solvers.lp.closure import closure_lp
 
         return closure_lp(self._instance)
 
     def to_pulp(self) -> PulpModel:
-        """The whole model in PuLP, to extend with constraints of your own."""
+        """Write the problem out in PuLP, to extend with constraints of your own.
+
+        Returns
+        -------
+        PulpModel
+        """
         from monoopt.solvers.integer.pulp_model import PulpModel
 
         return PulpModel(self._instance)
 
     def export(self, path: str | PathLike[str]) -> None:
-        """Write the model as an .lp or .mps file, whose objective is the loss."""
+        """Write the model for any LP or ILP solver. Its objective is the loss.
+
+        Parameters
+        ----------
+        path : str or path
+            It ends in .lp, or in .mps for free-format MPS.
+        """
         from monoopt.solvers.integer.export import export
 
         export(self._instance, path)
 
 
 def relabel(
-    X: Any,
-    y: Any = None,
-    loss: Any = "l1",
+    X: Table,
+    y: PerRow | None = None,
+    loss: LossLike = "l1",
     *,
     solver: str = "auto",
     pick: str = "closest",
     time_limit: float | None = None,
     **options: Any,
 ) -> Result:
-    """Return the cheapest labels that never fall as the criteria rise. ``options`` are those of `Problem`.
+    """Return the cheapest labels that never fall as the criteria rise.
 
+    Parameters
+    ----------
+    X : Table
+        The criteria, or a graph.
+    y : PerRow, optional
+        The observed labels.
+    loss : LossLike
+        The price of a change.
+    solver, pick : str
+        As for `Problem.solve`.
+    time_limit : float, optional
+        As for `Problem.solve`.
+    **options
+        Further arguments of `Problem`.
+
+    Returns
+    -------
+    Result
+
+    Examples
+    --------
     >>> result = relabel([[1], [2], [3], [4]], [0, 2, 1, 1])
     >>> result.labels.tolist(), result.loss, result.status
     ([0, 1, 1, 1], 1, 'optimal')
@@ -329,9 +666,18 @@ def relabel(
     return Problem(X, y, loss, **options).solve(solver, pick, time_limit)
 
 
-def count_lower_sets(X: Any, decreasing: Any = ()) -> tuple[int, list[int]]:
-    """How many lower sets the order has, and for each row how many of them hold it.
+def count_lower_sets(X: Table, decreasing: ColumnNames = ()) -> tuple[int, list[int]]:
+    """Count the lower sets of an order, and for each row those that hold it.
 
+    Parameters
+    ----------
+    X : Table
+        The criteria, or a graph.
+    decreasing : ColumnNames
+        The criteria on which less is better.
+
+    Examples
+    --------
     >>> count_lower_sets([[0, 0], [0, 1], [1, 0], [1, 1]])
     (6, [5, 3, 3, 1])
     """
@@ -341,8 +687,29 @@ def count_lower_sets(X: Any, decreasing: Any = ()) -> tuple[int, list[int]]:
     return lower_sets(make_order(X, decreasing))
 
 
-def sample_monotone(X: Any, n_levels: int, size: int = 1, seed: int = 0, decreasing: Any = ()) -> Ints:
-    """``size`` lines of ranks, each drawn exactly uniformly from all monotone labelings of the rows."""
+def sample_monotone(
+    X: Table, n_levels: int, size: int = 1, seed: int = 0, decreasing: ColumnNames = ()
+) -> Ints:
+    """Draw monotone labelings exactly uniformly, by coupling from the past (Propp and Wilson, 1996).
+
+    Parameters
+    ----------
+    X : Table
+        The criteria, or a graph.
+    n_levels : int
+        The number of levels.
+    size : int
+        The number of labelings.
+    seed : int
+        The same seed gives the same answer.
+    decreasing : ColumnNames
+        The criteria on which less is better.
+
+    Returns
+    -------
+    array of int
+        A line of ranks for each labeling.
+    """
     from monoopt.optima.uniform import sample_uniformly
     from monoopt.order.build import make_order
 

@@ -28,9 +28,21 @@ _SORTING_CELLS = 1 << 27
 
 @dataclass(frozen=True, eq=False)
 class Functions:
-    ranks: Ints  # a line for each labeling, a column for each row
-    excess: Array  # each one's loss, less the optimum
-    complete: bool  # False: these are a seeded sample, and may repeat
+    """Optimal or near-optimal labelings, as one table.
+
+    Attributes
+    ----------
+    ranks : array of int
+        A line for each labeling, and a column for each row.
+    excess : array
+        The loss of each labeling, less the optimum.
+    complete : bool
+        If false, the labelings are a seeded sample, and may repeat.
+    """
+
+    ranks: Ints
+    excess: Array
+    complete: bool
 
 
 class NearOptima:

@@ -26,10 +26,24 @@ _WEIGHT_SLICES = 1024
 
 @dataclass(frozen=True, eq=False)
 class Frequencies:
-    shares: Floats  # for each row and level
-    exact: bool  # False: the shares come from a seeded sample
-    total: int | Fraction | None  # the weight of all the labelings, if exact
-    counts: Array | None  # shares times total, as exact numbers
+    """How often each row gets each level.
+
+    Attributes
+    ----------
+    shares : array
+        Rows by levels.
+    exact : bool
+        If false, the shares are estimates from a seeded sample.
+    total : int, Fraction or None
+        The weight of all the labelings, if the shares are exact.
+    counts : array or None
+        The shares times the total, as exact numbers.
+    """
+
+    shares: Floats
+    exact: bool
+    total: int | Fraction | None
+    counts: Array | None
 
 
 def count(instance: Instance, within: Any, solver_name: str) -> int:

@@ -1,12 +1,12 @@
 """Remove instead of relabel. The rows that a zero-one optimum leaves alone are a heaviest monotone subset."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 
 from monoopt.errors import MonooptError
 from monoopt.model.loss import make_loss
+from monoopt.model.types import Labels
 from monoopt.optima.intervals import optimal_labels
 from monoopt.solvers.choice import choose_for_query
 from monoopt.solvers.instance import Instance
@@ -17,11 +17,23 @@ _STATUSES = np.array(["unlabelled", "never kept", "sometimes kept", "always kept
 
 @dataclass(frozen=True, eq=False)
 class Subset:
-    weight: int | float  # of the kept rows
-    kept: Any = field(repr=False)  # one heaviest monotone subset
-    core: Any = field(repr=False)  # the rows that all such subsets keep
-    corona: Any = field(repr=False)  # the rows that some such subset keeps
-    status: Any = field(repr=False)  # the same, in words
+    """The rows to keep, if rows are removed and none is relabeled.
+
+    Attributes
+    ----------
+    weight : int or float
+        The weight of the kept rows.
+    kept, core, corona : Labels
+        For each row, whether this subset, every heaviest subset, or some heaviest subset keeps it.
+    status : Labels
+        The same, in words.
+    """
+
+    weight: int | float
+    kept: Labels = field(repr=False)
+    core: Labels = field(repr=False)
+    corona: Labels = field(repr=False)
+    status: Labels = field(repr=False)
 
 
 def monotone_subset(instance: Instance, solver_name: str) -> Subset:

@@ -104,7 +104,7 @@ def check_certificate(statement: Statement, certificate: Any) -> Proof:
     statements = (
         f"The labels of {rows} are monotone and meet the rules, at a loss of {loss:,}.",
         *[f"The rules cannot be met with fewer than {plural(excused, 'further exception')}."] * bool(excused),
-        f"No such labels are cheaper, by a flow of {len(flow):,} entries.",
+        f"No such labels are cheaper, by a flow of {len(flow):,} {'entry' if len(flow) == 1 else 'entries'}.",
         *(f"{heading}: {text}" for heading, text in describe(statement).items()),
     )
     return Proof(loss, ranks, statement.rows.wrap_labels(ranks, statement.scale.array), statements)

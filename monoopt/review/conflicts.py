@@ -13,15 +13,26 @@ from monoopt.solvers.instance import Instance
 
 @dataclass(frozen=True, eq=False)
 class Violations:
-    """Pairs of labelled rows, counted once. Equal rows compare, and violate if their labels differ."""
+    """The pairs of labelled rows, each counted once. Equal rows compare, and violate if their labels differ.
+
+    Attributes
+    ----------
+    comparable_pairs, violating_pairs : int
+        The two counts. Exempt rows take no part.
+    conflicts : array of int
+        For each row, the number of violating pairs that hold it.
+    partner : array of int
+        For each row, one row that it conflicts with, or -1.
+    """
 
     comparable_pairs: int
     violating_pairs: int
-    conflicts: Ints = field(repr=False)  # for each row, the violating pairs that hold it
-    partner: Ints = field(repr=False)  # for each row, one that it conflicts with, or -1
+    conflicts: Ints = field(repr=False)
+    partner: Ints = field(repr=False)
 
     @property
     def monotone(self) -> bool:
+        """Whether there is no violating pair."""
         return self.violating_pairs == 0
 
 

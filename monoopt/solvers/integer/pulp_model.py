@@ -1,7 +1,7 @@
 """The whole model in PuLP, for users to extend."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import pulp
 from monoopt.arrays import Array, Ints
 from monoopt.errors import InfeasibleError, MonooptError
 from monoopt.model.result import Result
+from monoopt.model.types import Level
 from monoopt.progress import watched
 from monoopt.solvers.choice import named
 from monoopt.solvers.instance import Instance
@@ -24,7 +25,7 @@ _INFEASIBLE = -1  # the status, in PuLP 3 and 4
 
 
 class PulpModel(pulp.LpProblem):  # type: ignore[misc]
-    """Minimises the loss over the monotone labelings. A ``row`` is a position, or for a graph a node."""
+    """A PuLP problem that minimises the loss over the monotone labelings. `Problem.to_pulp` makes it."""
 
     def __init__(self, instance: Instance) -> None:
         super().__init__("monoopt", pulp.LpMinimize)
@@ -59,28 +60,57 @@ class PulpModel(pulp.LpProblem):  # type: ignore[misc]
             self.setObjective(stated)
         # PuLP 3 returns the status. PuLP 4 returns a record that holds it, and keeps none on the problem.
         self._is_infeasible = getattr(outcome, "status", outcome) == _INFEASIBLE
-        model, self._bound = getattr(self, "solverModel", None), -math.inf
+        model: Any = getattr(self, "solverModel", None)
+        self._bound = -math.inf
         if is_loss and self._is_exact_in_floats and self._above and hasattr(model, "getInfo"):
             self._bound = self._constant + self._factor * (
                 highs_model.whole(model.getInfo().mip_dual_bound) - 1
             )
         return outcome
 
-    def rank(self, row: Any) -> Any:
-        """The place of the row's new label on the scale, from 0."""
+    def rank(self, row: Hashable) -> pulp.LpAffineExpression:
+        """Return an expression for the place of a row's new label on the scale, from 0.
+
+        Parameters
+        ----------
+        row : int
+            The row's position, or for a graph its node.
+        """
         return pulp.lpSum(self._reaches(row, rank) for rank in range(1, self._instance.n_levels))
 
-    def at_least(self, row: Any, level: Any) -> Any:
-        """1 if the row gets this level or a higher one, else 0."""
+    def at_least(self, row: Hashable, level: Level) -> pulp.LpAffineExpression:
+        """Return an expression that is 1 if a row gets a level or a higher one, and otherwise 0.
+
+        Parameters
+        ----------
+        row : int
+            The row's position, or for a graph its node.
+        level : Level
+            A level of the scale.
+        """
         return self._reaches(row, self._instance.scale.rank(level))
 
-    def has_level(self, row: Any, level: Any) -> Any:
-        """1 if the row gets this level, else 0."""
+    def has_level(self, row: Hashable, level: Level) -> pulp.LpAffineExpression:
+        """Return an expression that is 1 if a row gets a level, and otherwise 0.
+
+        Parameters
+        ----------
+        row : int
+            The row's position, or for a graph its node.
+        level : Level
+            A level of the scale.
+        """
         rank = self._instance.scale.rank(level)
         return self._reaches(row, rank) - self._reaches(row, rank + 1)
 
-    def changed(self, row: Any) -> Any:
-        """1 if the row had a label and gets another, else 0."""
+    def changed(self, row: Hashable) -> pulp.LpAffineExpression:
+        """Return an expression that is 1 if a row had a label and gets another, and otherwise 0.
+
+        Parameters
+        ----------
+        row : int
+            The row's position, or for a graph its node.
+        """
         rank = int(self._instance.observed[self._instance.rows.position(row)])
         return pulp.lpSum([]) if rank < 0 else 1 - self.has_level(row, self._instance.scale.levels[rank])
 
