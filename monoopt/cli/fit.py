@@ -38,7 +38,7 @@ def command(
     """Learn a monotone predictor for new cases, which agrees with the repaired labels."""
     with working(as_json) as watcher, together():
         from monoopt.cli.job import start, written
-        from monoopt.modelfile.predictor_file import save_predictor
+        from monoopt.modelfile.predictor_file import save_predictor, with_bands
         from monoopt.tables.writing import check_format
 
         check_format(rules)
@@ -46,10 +46,10 @@ def command(
         predictor = job.problem.fit(seed)
         if output:
             save_predictor(predictor, job.data, output)
-        found = predictor.rules() if rules else []
+        found = with_bands(predictor, job.data).rules() if rules else []
         if rules:
             _write_rules(rules, job.data, found)
-        repaired = int(predictor.precedents.counts.sum())
+        repaired = int(predictor.rater.precedents.counts.sum())
         validation = job.problem.cross_validate(seed) if repaired > 1 else None
 
     if as_json:

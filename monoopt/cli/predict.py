@@ -45,9 +45,9 @@ def command(
         cases = read_cases(predictor, new, source.options) if new else None
         check_format(output, cases.table if cases else None)
         if cases is None:
-            values, columns = combinations(predictor.precedents)
+            values, columns = combinations(predictor.rater.precedents)
         else:
-            values = predictor.encoding.read(cases.X, cases.names)[0]
+            values = predictor.rater.encoding.read(cases.X, cases.names)[0]
             check_new_names(cases.table, [f"{predictor.label}_{key}" for key in _ADDED if output])
         ranks, settled, added = _rate(predictor, values)
         if output and cases:
@@ -79,9 +79,9 @@ def _rate(predictor: "Predictor", values: "Floats") -> tuple["Ints", int, dict[s
 
     from monoopt.modelfile.predictor_file import label_of
 
-    lowest, below, highest, above = predictor.bound(values)
-    ranks, confidence = predictor.rate_within(values, lowest, highest)
-    ids = pa.array([str(each) for each in predictor.precedents.ids])
+    lowest, below, highest, above = predictor.rater.bound(values)
+    ranks, confidence = predictor.rater.rate_within(values, lowest, highest)
+    ids = pa.array([str(each) for each in predictor.rater.precedents.ids])
     columns = [
         *map(label_of(predictor).cells, (ranks, lowest, highest)),
         *(ids.take(pa.array(each, mask=each < 0)) for each in (below, above)),

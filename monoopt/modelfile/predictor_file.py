@@ -14,7 +14,6 @@ from monoopt.modelfile.criteria import Criterion
 from monoopt.modelfile.dataset import Dataset
 from monoopt.modelfile.labels import Label
 from monoopt.modelfile.new_cases import NewCases, read_new_cases, record_columns
-from monoopt.prediction.encoding import Encoding
 from monoopt.prediction.fields import Field
 from monoopt.prediction.predictor import Predictor
 from monoopt.storage.schema import validated
@@ -25,12 +24,23 @@ _KINDS = {"number": "number", "date": "date", "level": "text"}
 
 
 def save_predictor(predictor: Predictor, data: Dataset, path: Path) -> None:
-    """Save a predictor that was fitted on ``data.X``. It takes the label's levels, rank for rank."""
-    saved, criteria = copy(predictor), {each.name: each for each in data.criteria}
-    saved.label, saved.scale = data.label.name, Scale(data.label.levels)
-    saved.encoding = Encoding(tuple(_banded(each, criteria.get(each.name)) for each in saved.encoding.fields))
-    saved.reading = {"columns": record_columns(data), "spellings": list(data.label.spellings)}
-    saved.save(path)
+    with_reading(predictor, data).save(path)
+
+
+def with_reading(predictor: Predictor, data: Dataset) -> Predictor:
+    """A predictor that was fitted on ``data.X``, with the bands and the label's levels, rank for rank."""
+    known = with_bands(predictor, data)
+    known.label, known.scale = data.label.name, Scale(data.label.levels)
+    known.reading = {"columns": record_columns(data), "spellings": list(data.label.spellings)}
+    return known
+
+
+def with_bands(predictor: Predictor, data: Dataset) -> Predictor:
+    known, precedents = copy(predictor), predictor.rater.precedents
+    criteria = {each.name: each for each in data.criteria}
+    fields = tuple(_banded(each, criteria.get(each.name)) for each in precedents.fields)
+    known.rater = replace(predictor.rater, precedents=replace(precedents, fields=fields))
+    return known
 
 
 def _banded(field: Field, criterion: Criterion | None) -> Field:
@@ -53,9 +63,10 @@ def label_of(predictor: Predictor) -> Label:
 def read_cases(predictor: Predictor, path: Path, options: dict[str, Any]) -> NewCases:
     if predictor.reading is not None:
         return read_new_cases(path, predictor.reading.get("columns", {}), options)
-    fields = predictor.encoding.fields
+    encoding = predictor.rater.encoding
+    fields = encoding.fields
     names = [each.name for each in fields]
-    headings = _headings(path, options, names) if predictor.encoding.is_unnamed else list(map(str, names))
+    headings = _headings(path, options, names) if encoding.is_unnamed else list(map(str, names))
     named = list(zip(headings, fields, strict=True))
     recorded = {
         "criteria": {name: _recorded(each) for name, each in named if each.kind != "segment"},

@@ -11,10 +11,10 @@ from monoopt.errors import MonooptError
 from monoopt.messages import listing
 from monoopt.model.rows import Rows
 from monoopt.model.stated_order import Criteria
-from monoopt.model.values import as_array
 from monoopt.prediction.fields import Field, criterion_field, segment_field
-from monoopt.prediction.frames import to_pandas
 from monoopt.prediction.sample import Role
+from monoopt.regression.frames import to_pandas
+from monoopt.regression.new_rows import fitted_columns
 
 
 @dataclass(frozen=True)
@@ -31,37 +31,16 @@ class Encoding:
 
     def read(self, X: Any, ids: Any = None) -> tuple[Floats, Rows]:
         """The values of new rows. A DataFrame is read by name, and may have further columns."""
-        given = to_pandas(X)
-        table = given.to_frame() if isinstance(given, pd.Series) else given
-        if not isinstance(table, pd.DataFrame):
-            if (cells := as_array(X)).ndim not in (1, 2):
-                raise MonooptError(
-                    "X must be a table, with a row for each case and a column for each criterion."
-                )
-            table = pd.DataFrame(cells, copy=False)
-        rows, values = Rows(X, len(table), ids=ids), np.empty((len(self.fields), len(table)))
-        positions = self._positions(list(table.columns), named=table is given) if len(table) else []
-        for at, position in enumerate(positions):
-            values[at] = self.fields[at].read(table.iloc[:, position], rows)
-        return values, rows
-
-    def _positions(self, given: list[Any], named: bool) -> list[int]:
-        names = [each.name for each in self.fields]
-        if named and all(given.count(name) == 1 for name in names):
-            return [given.index(name) for name in names]
-        unnamed = self.is_unnamed
-        if named and not unnamed and given != names:
-            absent = next(name for name in names if given.count(name) != 1)
-            raise MonooptError(
-                f"X needs exactly one column {absent!r}. The predictor reads {listing(map(repr, names), 30)}."
-            )
-        if len(given) != len(names):
-            raise MonooptError(
-                f"X must have a row for each case and {len(names)} columns; it has {len(given)}."
-            )
-        if not unnamed and not named and self.fields[-1].kind == "segment":
+        names, given = [each.name for each in self.fields], to_pandas(X)
+        table = fitted_columns(given, sorted(names) if self.is_unnamed else names)
+        if self.is_unnamed:
+            table = table.iloc[:, names]
+        elif self.fields[-1].kind == "segment" and len(table) and not isinstance(given, pd.DataFrame):
             raise MonooptError(f"The segments are found by name. Pass a DataFrame with {listing(names, 30)}.")
-        return names if unnamed else list(range(len(names)))
+        rows, values = Rows(X, len(table), ids=ids), np.empty((len(self.fields), len(table)))
+        for at, field in enumerate(self.fields):
+            values[at] = field.read(table.iloc[:, at], rows)
+        return values, rows
 
     @property
     def is_unnamed(self) -> bool:

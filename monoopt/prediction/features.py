@@ -11,9 +11,9 @@ from monoopt.limits import check_size
 from monoopt.model.rows import Rows
 from monoopt.model.scale import Scale
 from monoopt.model.values import as_array, is_number
-from monoopt.prediction.frames import to_pandas
 from monoopt.prediction.sample import Role
 from monoopt.prediction.times import time_kind, to_seconds
+from monoopt.regression.frames import to_pandas
 
 
 def read_features(features: Any, rows: Rows) -> list[tuple[Role, Floats]]:

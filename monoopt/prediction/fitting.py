@@ -9,6 +9,7 @@ from monoopt.prediction.boosting import require_lightgbm
 from monoopt.prediction.evidence import Evidence
 from monoopt.prediction.forecast import fit_forecast
 from monoopt.prediction.predictor import Predictor
+from monoopt.prediction.rater import Rater, decides_monotonely
 from monoopt.solvers.instance import Instance
 from monoopt.solvers.solve import solve
 
@@ -19,7 +20,7 @@ def fit(instance: Instance, seed: int) -> Predictor:
     result = repair(instance)
     ids = list(instance.rows.all_ids())
     rows = np.flatnonzero(evidence.without_exceptions(result).usable)
-    predictor = fit_rows(evidence, rows, result.ranks, seed, ids)
+    predictor = Predictor(instance.scale, fit_rows(evidence, rows, result.ranks, seed, ids))
     predictor.label = str(getattr(result.labels, "name", None) or predictor.label)
     return predictor
 
@@ -27,8 +28,7 @@ def fit(instance: Instance, seed: int) -> Predictor:
 def predicted_ranks(instance: Instance, result: Result) -> Ints:
     """A monotone prediction for every row, which agrees with ``result`` on the repaired rows."""
     evidence = Evidence.of(instance, "unlabelled='predict'").without_exceptions(result)
-    predictor = fit_rows(evidence, np.flatnonzero(evidence.usable), result.ranks, seed=0)
-    return predictor.rate(evidence.values)
+    return fit_rows(evidence, np.flatnonzero(evidence.usable), result.ranks, seed=0).rate(evidence.values)
 
 
 def repair(instance: Instance) -> Result:
@@ -37,13 +37,12 @@ def repair(instance: Instance) -> Result:
 
 def fit_rows(
     evidence: Evidence, rows: Ints, ranks: Ints, seed: int, ids: list[object] | None = None
-) -> Predictor:
+) -> Rater:
     """Learn from the labels of these rows, and agree with their repaired ``ranks``."""
     statement = evidence.instance.statement
-    return Predictor(
-        statement.scale,
-        evidence.encoding,
+    loss = statement.losses[0].matrix if statement.cost_table is None else None
+    return Rater(
         fit_forecast(evidence.sample(rows), seed),
         evidence.precedents(rows, ranks, ids),
-        statement.losses[0].matrix if statement.cost_table is None else None,
+        loss if decides_monotonely(loss) else None,
     )

@@ -1,6 +1,5 @@
 """A monotone model that rates new cases, and never contradicts a repaired row."""
 
-from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -8,18 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from monoopt.arrays import Array, Floats, Ints
-from monoopt.limits import check_table
+from monoopt.arrays import Floats
 from monoopt.model.scale import Scale
 from monoopt.model.types import Labels, Level, Table
-from monoopt.prediction.encoding import Encoding
-from monoopt.prediction.forecast import Forecast
-from monoopt.prediction.precedents import Precedents
+from monoopt.prediction.rater import Rater
 from monoopt.prediction.rules import Rule, find_rules
 from monoopt.prediction.sample import level_shares
-from monoopt.progress import in_slices
-
-_SLICE = 1 << 14
 
 
 class Predictor:
@@ -34,8 +27,6 @@ class Predictor:
 
     Attributes
     ----------
-    levels : tuple
-        The scale, from the lowest level to the highest.
     label : str
         The name of the label, after which `monoopt predict` names its columns.
     reading : dict or None
@@ -51,21 +42,20 @@ class Predictor:
     [['C'], ['A']]
     """
 
-    def __init__(
-        self, scale: Scale, encoding: Encoding, forecast: Forecast, precedents: Precedents, loss: Ints | None
-    ) -> None:
-        self.scale, self.encoding, self.forecast, self.precedents = scale, encoding, forecast, precedents
-        self.loss = loss if _decides_monotonely(loss) else None
+    def __init__(self, scale: Scale, rater: Rater) -> None:
+        self.scale, self.rater = scale, rater
         self.label = "label"
         self.reading: dict[str, Any] | None = None
 
     @property
     def levels(self) -> tuple[Level, ...]:
+        """The scale, from the lowest level to the highest."""
         return self.scale.levels
 
     def __repr__(self) -> str:
-        names = [each.name for each in self.encoding.fields]
-        return f"Predictor(columns={names}, levels={list(self.levels)}, rows={self.precedents.counts.sum()})"
+        names = [each.name for each in self.rater.encoding.fields]
+        rows = self.rater.precedents.counts.sum()
+        return f"Predictor(columns={names}, levels={list(self.levels)}, rows={rows})"
 
     def predict(self, X: Table) -> Labels:
         """Give each row a label, which lies inside its interval and does not depend on the other rows.
@@ -81,8 +71,8 @@ class Predictor:
             The level of least expected loss, held inside the interval. Under the default loss, and under
             any that would not give monotone labels, that is the median of `probabilities`.
         """
-        values, rows = self.encoding.read(X)
-        return rows.wrap(self.scale.values(self.rate(values)))
+        values, rows = self.rater.encoding.read(X)
+        return rows.wrap(self.scale.values(self.rater.rate(values)))
 
     def intervals(self, X: Table) -> tuple[Labels, Labels]:
         """Find the labels that contradict no repaired row. This is not a confidence interval.
@@ -99,8 +89,8 @@ class Predictor:
         highest : Labels
             The least label of a repaired row that is nowhere worse.
         """
-        values, rows = self.encoding.read(X)
-        lowest, _, highest, _ = self.bound(values)
+        values, rows = self.rater.encoding.read(X)
+        lowest, _, highest, _ = self.rater.bound(values)
         return rows.wrap(self.scale.values(lowest)), rows.wrap(self.scale.values(highest))
 
     def probabilities(self, X: Table) -> Floats:
@@ -117,7 +107,7 @@ class Predictor:
             A row for each case and a column for each of `levels`. The chance of reaching any level never
             falls as a case gets better. It is not confined to the interval.
         """
-        return level_shares(self.above(self.encoding.read(X)[0]))
+        return level_shares(self.rater.above(self.rater.encoding.read(X)[0]))
 
     def explain(self, X: Table) -> pd.DataFrame:
         """Name the repaired rows that set the ends of each interval.
@@ -134,9 +124,9 @@ class Predictor:
             and `at_most_id` name a repaired row with that label below it and above it. An id is None where
             the end is that of the scale.
         """
-        values, rows = self.encoding.read(X)
-        lowest, below, highest, above = self.bound(values)
-        ids = np.fromiter([*self.precedents.ids, None], dtype=object)
+        values, rows = self.rater.encoding.read(X)
+        lowest, below, highest, above = self.rater.bound(values)
+        ids = np.fromiter([*self.rater.precedents.ids, None], dtype=object)
         columns = {
             "at_least": pd.Series(self.scale.values(lowest)),
             "at_least_id": pd.Series(ids[below], dtype=object),
@@ -162,7 +152,7 @@ class Predictor:
         LimitError
             If the distinct repaired rows have more than two million cells.
         """
-        return find_rules(self.precedents, self.scale)
+        return find_rules(self.rater.precedents, self.scale)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the predictor as versioned JSON. The file holds the repaired rows, with their ids.
@@ -175,62 +165,6 @@ class Predictor:
         from monoopt.prediction.stored import write_predictor
 
         write_predictor(self, Path(path))
-
-    # These take encoded values, and give ranks.
-
-    def rate(self, values: Floats) -> Ints:
-        precedents = self.precedents.prepared()
-
-        def rate_slice(part: Floats) -> Ints:
-            return precedents.clamp(precedents.place(part), self._decide(self._above(part)))
-
-        return _in_slices("Predicting", rate_slice, values)
-
-    def rate_within(self, values: Floats, lowest: Ints, highest: Ints) -> tuple[Ints, Floats]:
-        """What `rate` gives if these are the intervals, and the probability of each rank given."""
-        above = self.above(values)
-        ranks = self._decide(above).clip(lowest, highest)
-        return ranks, level_shares(above)[np.arange(len(ranks)), ranks]
-
-    def above(self, values: Floats) -> Floats:
-        check_table(values.shape[1], len(self.scale), "Giving probabilities")
-        return _in_slices("Forecasting", self._above, values)
-
-    def bound(self, values: Floats) -> Ints:
-        """Four lines: the lowest rank, the precedent that sets it, the highest rank and its precedent."""
-        precedents = self.precedents.prepared()
-
-        def bound_slice(part: Floats) -> Ints:
-            places = precedents.place(part)
-            return np.column_stack([*precedents.lowest(places), *precedents.highest(places)])
-
-        return _in_slices("Finding intervals", bound_slice, values).T
-
-    def _above(self, values: Floats) -> Floats:
-        return self.forecast.above(self.encoding.inputs(values))
-
-    def _decide(self, above: Floats) -> Ints:
-        """Step up as long as that lowers the expected loss."""
-        if self.loss is None:
-            return (above > 0.5).sum(axis=1)
-        steps = np.diff(self.loss, axis=1).astype(np.float64)
-        change = np.tile(steps[0], (len(above), 1))
-        for chance, relief in zip(above.T, np.diff(steps, axis=0), strict=True):
-            change += chance[:, None] * relief
-        return (change < 0).sum(axis=1)
-
-
-def _decides_monotonely(loss: Ints | None) -> bool:
-    """A convex loss under which a step up never gets dearer as the true level rises. L1 needs no table."""
-    if loss is None or np.array_equal(loss, abs(np.subtract.outer(*[np.arange(len(loss))] * 2))):
-        return False
-    steps = np.diff(loss, axis=1)
-    return bool((np.diff(steps, axis=1) >= 0).all() and (np.diff(steps, axis=0) <= 0).all())
-
-
-def _in_slices(task: str, work: Callable[[Floats], Array], values: Floats) -> Array:
-    parts = in_slices(task, values.shape[1], lambda start, stop: work(values[:, start:stop]), _SLICE)
-    return np.concatenate(parts) if parts else work(values)
 
 
 def load(path: str | PathLike[str]) -> Predictor:

@@ -146,9 +146,17 @@ def _rule(level: Level, tested: list[tuple[Field, float]], segment: dict[Hashabl
 
     conditions = {each.name: each.decode(least) for each, least in tested}
     words = [f"{called(name)} is {'blank' if value is None else value}" for name, value in segment.items()]
-    for each, _ in tested:
-        value = conditions[each.name]
-        test = "blank" if value is None else f"at {'most' if each.decreasing else 'least'} {value}"
-        or_blank = " (or blank)" * (value is not None and each.missing == "as-highest-label")
-        words.append(f"{called(each.name)} is {test.removesuffix(' 00:00:00')}{or_blank}")
+    words += [f"{called(each.name)} is {_test(each, conditions[each.name])}" for each, _ in tested]
     return Rule(level, conditions, segment, rows, " and ".join(words))
+
+
+def _test(criterion: Field, threshold: Any) -> str:
+    if threshold is None:
+        return "blank"
+    if criterion.levels and threshold == criterion.levels[-1 if criterion.decreasing else 0]:
+        return "not blank"  # every level meets it, so it is there to keep the blanks out
+    if criterion.band_starts:  # "at most over 5" would say nothing
+        words = f"in the band '{threshold}' or {'below' if criterion.decreasing else 'above'}"
+    else:
+        words = f"at {'most' if criterion.decreasing else 'least'} {threshold}".removesuffix(" 00:00:00")
+    return words + " (or blank)" * (criterion.missing == "as-highest-label")

@@ -18,6 +18,7 @@ from monoopt.prediction.fields import Field
 from monoopt.prediction.forecast import Forecast
 from monoopt.prediction.logit import Logit, Pair
 from monoopt.prediction.precedents import Precedents
+from monoopt.prediction.rater import Rater, decides_monotonely
 from monoopt.prediction.stored_schema import Scalar, StoredPredictor, StoredTrees
 from monoopt.prediction.trees import Trees
 from monoopt.storage.atomic import write_text
@@ -29,17 +30,17 @@ Built = TypeVar("Built")
 
 
 def write_predictor(predictor: Any, path: Path) -> None:
-    forecast, precedents = predictor.forecast, predictor.precedents
+    forecast, precedents = predictor.rater.forecast, predictor.rater.precedents
     numbers = [each.numbers_of(line) for each, line in zip(precedents.fields, precedents.values, strict=True)]
     content = {
         "label": predictor.label,
         "levels": _scalars(predictor.levels),
         "columns": [
             vars(each) | {"name": _scalars([each.name])[0], "levels": _scalars(each.levels)}
-            for each in predictor.encoding.fields
+            for each in precedents.fields
         ],
         "reading": predictor.reading,
-        "loss": predictor.loss,
+        "loss": predictor.rater.loss,
         "logit": vars(forecast.logit) | {"pairs": [vars(each) for each in forecast.logit.pairs]},
         "ensembles": [vars(each) for each in forecast.ensembles],
         "ensemble_of": forecast.ensemble_of,
@@ -89,7 +90,7 @@ def read_predictor(path: Path, build: Callable[..., Built]) -> Built:
     return predictor
 
 
-def _parts(content: StoredPredictor) -> tuple[Scale, Encoding, Forecast, Precedents, Any]:
+def _parts(content: StoredPredictor) -> tuple[Scale, Rater]:
     """Every size and index is checked, because the compiled code that uses them checks none."""
     scale, rows = Scale(content.levels), content.rows
     fields = tuple(Field(**vars(each)) for each in content.columns)
@@ -110,7 +111,8 @@ def _parts(content: StoredPredictor) -> tuple[Scale, Encoding, Forecast, Precede
     )
 
     loss = None if content.loss is None else np.array(content.loss).reshape(len(scale), len(scale))
-    return scale, encoding, _forecast(content, len(encoding.roles)), precedents, loss
+    forecast = _forecast(content, len(encoding.roles))
+    return scale, Rater(forecast, precedents, loss if decides_monotonely(loss) else None)
 
 
 def _forecast(content: StoredPredictor, n_inputs: int) -> Forecast:

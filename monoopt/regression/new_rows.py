@@ -13,11 +13,14 @@ from monoopt.model.columns import Column, read_columns
 from monoopt.model.rows import Rows
 from monoopt.model.stated_order import Criteria
 from monoopt.model.values import as_array
+from monoopt.regression.frames import to_pandas
 
 
 def with_new_rows(fitted: Criteria, names: Sequence[Hashable], X: Any) -> tuple[Criteria, Rows]:
     """The rows of ``X``, followed by the fitted ones. ``names`` are the fitted columns, in order."""
-    table = _as_frame(X, list(names))
+    table = fitted_columns(X, list(names))
+    if not len(table):
+        raise MonooptError("X has no rows. Give at least one.")
     rows = Rows(X, len(table))
     segments = {names.index(each.name): each for each in fitted.segments}
     criteria = iter(fitted.columns)
@@ -34,24 +37,32 @@ def with_new_rows(fitted: Criteria, names: Sequence[Hashable], X: Any) -> tuple[
     return Criteria(tuple(read), tuple(read_segments)), rows
 
 
-def _as_frame(X: Any, names: list[Hashable]) -> pd.DataFrame:
-    """A DataFrame's columns go by name, unless the fit had no names. Those of an array go by position."""
-    table = X.to_pandas() if hasattr(X, "to_pandas") else X
-    if not isinstance(table, pd.DataFrame | pd.Series):
+def fitted_columns(X: Any, names: list[Hashable]) -> pd.DataFrame:
+    """The columns ``names`` of new rows, in that order. The predictor finds its columns here too.
+
+    A DataFrame's columns go by name, unless the fit had no names. Those of an array go by position.
+    """
+    table = to_pandas(X)
+    if isinstance(table, pd.DataFrame):
+        given = list(table.columns)
+        if all(given.count(name) == 1 for name in names):
+            return table.iloc[:, [given.index(name) for name in names]]
+        if names not in (given, list(range(len(names)))):
+            if absent := [name for name in names if name not in given]:
+                raise MonooptError(f"X lacks the fitted columns {listing(map(repr, absent))}. Add them.")
+            repeated = next(name for name in names if given.count(name) > 1)
+            raise MonooptError(f"X has more than one column {repeated!r}. Keep one of them.")
+    elif not isinstance(table, pd.Series):
         if not 1 <= (table := as_array(table)).ndim <= 2:
             raise MonooptError("X must be a table with a row for each case and a column for each criterion.")
-    elif isinstance(table, pd.DataFrame) and names not in (list(table), list(range(len(names)))):
-        if absent := [name for name in names if name not in table]:
-            raise MonooptError(f"X lacks the fitted columns {listing(map(repr, absent))}. Add them.")
-        table = table[names]
-    table = pd.DataFrame(table)
+        if not len(table):
+            table = np.empty((0, len(names)))
+    table = pd.DataFrame(table, copy=False)
     if table.shape[1] != len(names):
         raise MonooptError(
             f"X has {plural(table.shape[1], 'column')}, but the fit has {len(names)}. Give a table with a "
             "row for each case, and the same columns."
         )
-    if not len(table):
-        raise MonooptError("X has no rows. Give at least one.")
     return table
 
 

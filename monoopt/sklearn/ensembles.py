@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from monoopt.errors import MonooptError
-from monoopt.prediction.frames import to_pandas
+from monoopt.regression.frames import to_pandas
 
 
 def refuse_renumbered_labels() -> None:

@@ -13,8 +13,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from monoopt.arrays import Array, Floats
 from monoopt.errors import MonooptError
 from monoopt.model.values import as_array, listed, plain
-from monoopt.prediction.frames import to_pandas
 from monoopt.prediction.times import time_kind, to_seconds
+from monoopt.regression.frames import to_pandas
 
 
 class InputError(MonooptError, ValueError):

@@ -11,8 +11,8 @@ from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from monoopt.arrays import Floats
 from monoopt.errors import MonooptError
 from monoopt.model.types import ColumnNames
-from monoopt.prediction.frames import to_pandas
 from monoopt.regression.fitting import regress
+from monoopt.regression.frames import to_pandas
 from monoopt.sklearn.reading import TableEstimator, input_errors, read_sample_weight
 
 

@@ -11,8 +11,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from monoopt.arrays import Floats
 from monoopt.errors import MonooptError
 from monoopt.model.types import ColumnNames, Labels, Levels, LossLike, Table
-from monoopt.prediction.frames import to_pandas
 from monoopt.problem import Problem
+from monoopt.regression.frames import to_pandas
 from monoopt.sklearn.ensembles import refuse_renumbered_labels
 from monoopt.sklearn.reading import TableEstimator, input_errors, read_sample_weight
 

@@ -45,7 +45,7 @@ def fitted(monoopt):
 
 def test_a_new_table_is_read_as_the_old_one_was(monoopt, fitted):
     assert (fitted["repaired_rows"], fitted["rules"], fitted["folds"]) == (5, 3, 5)
-    assert "cover is at least over 1 to 2.5, then at least B" in Path("rules.csv").read_text()
+    assert "cover is in the band 'over 1 to 2.5' or above, then at least B" in Path("rules.csv").read_text()
     Path("firms.csv").unlink()
     Path("new.csv").write_text("audit;Cover;region\nfailed;1,1;North\nok;9;north\nfailed;n.a.;south\n")
     assert monoopt("predict p.json new.csv -o out.csv --json").json["settled"] == 3

@@ -129,9 +129,10 @@ def test_columns_are_found_by_name_also_in_polars(fitted):
         (lambda X: X.assign(region=["north"] * 69 + ["east"]), "'region' holds 'east' for row 'case 69'"),
         (lambda X: X.assign(income=np.nan), "'income' has no value for row 'case 0'"),
         (lambda X: X.assign(income="high"), "which is not a number"),
-        (lambda X: X.drop(columns="debt"), "one column 'debt'"),
+        (lambda X: X.drop(columns="debt"), "lacks the fitted columns 'debt'"),
+        (lambda X: pd.concat([X, X.debt], axis=1), "more than one column 'debt'"),
         (lambda X: X.to_numpy(), "found by name"),
-        (lambda X: [[1, 2]], "4 columns"),
+        (lambda X: [[1, 2]], "2 columns, but the fit has 4"),
     ],
 )
 def test_a_case_that_cannot_be_read_is_refused_by_row(fitted, spoil, message):
@@ -183,7 +184,7 @@ def test_criteria_that_act_together_are_found_stay_monotone_and_are_saved(combin
         tmp_path / "p.json"
     )
     predictor = monoopt.load(tmp_path / "p.json")
-    first = predictor.forecast.logit.pairs[0]
+    first = predictor.rater.forecast.logit.pairs[0]
     assert (first.inputs, first.lesser) == ([0, 2], combine is np.minimum)
     worse, better = (
         predictor.probabilities(each).cumsum(axis=1) for each in (X, X + rng.random(X.shape) / 20)

@@ -51,6 +51,12 @@ def test_a_rule_in_words():
     ]
 
 
+def test_a_condition_that_only_keeps_blanks_out_says_so():
+    X = pd.DataFrame({"cover": pd.Categorical([COVER[0], None], COVER, ordered=True)})
+    (rule,) = monoopt.Problem(X, [1, 0], missing="apart").fit().rules()
+    assert (str(rule), rule.conditions) == ("if cover is not blank, then at least 1", {"cover": COVER[0]})
+
+
 def test_a_published_decision_table_needs_few_rules():
     table = pd.read_csv(shared("data/clean/ssvc_deployer.csv")).to_numpy()
     assert len(monoopt.Problem(table[:, :-1], table[:, -1]).fit().rules()) <= 18
