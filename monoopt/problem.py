@@ -489,6 +489,11 @@ class Problem:
         solver : str
             "auto", or the name of a solver, as for `solve`. Every solver gives the same answer.
         """
+        from monoopt.proof.certificate_format import as_json
+
+        return as_json(self._certificate(result, solver))
+
+    def _certificate(self, result: Result | None, solver: str) -> dict[str, Any]:
         from monoopt.solvers.certificate import certificate
 
         if result is None and self._statement.unlabelled == "predict":

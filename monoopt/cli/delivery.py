@@ -1,6 +1,5 @@
 """What `relabel` and `review` have in common: solving a table, writing its files, and summing it up."""
 
-import json
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -18,6 +17,7 @@ from monoopt.modelfile.dataset import Dataset
 from monoopt.modelfile.labels import Label
 from monoopt.modelfile.outcome import Outcome, review_keys
 from monoopt.modelfile.review_inputs import ReviewInputs, without_review
+from monoopt.proof import certificate_format
 from monoopt.storage.atomic import together, write_text
 from monoopt.tables.writing import check_format
 
@@ -44,6 +44,12 @@ class Request:
             "partial" if self.decided_only else "monotone",
             *(["lowest", "highest"] if self.intervals else []),
         ]
+
+    @property
+    def paths(self) -> dict[str, Path]:
+        """The files that were asked for, by their option."""
+        kinds = ("output", "changes", "certificate", "report")
+        return {kind: path for kind in kinds if (path := getattr(self, kind))}
 
     def check(self, data: Dataset) -> None:
         """Refuse now what would otherwise be refused only after a long solve."""
@@ -93,8 +99,8 @@ def deliver(outcome: Outcome, request: Request) -> dict[str, Any]:
         if request.changes:
             write_list(request.changes, data, outcome.change_list(problem.explain(result, request.solver)))
         if request.certificate:
-            proof = problem.certificate(result, solver=request.solver) | {"source": record(data)}
-            write_text(request.certificate, json.dumps(proof, separators=(",", ":")) + "\n")
+            proof = problem._certificate(result, request.solver) | {"source": record(data)}
+            certificate_format.write(proof, request.certificate)
         if request.report:
             from monoopt.pages.report import report_on
 

@@ -1,22 +1,27 @@
 """The stored form of a certificate: what it claims, and which problem it is about."""
 
 import hashlib
+import json
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from monoopt.arrays import Bools, Ints
+from monoopt.arrays import Array, Bools, Ints
 from monoopt.errors import CertificateError, LimitError
 from monoopt.model.result import Result
 from monoopt.model.stated_order import Criteria
 from monoopt.model.statement import Statement
 from monoopt.proof.plain_costs import stated_bounds
+from monoopt.storage.atomic import atomic_path
 
 FORMAT, VERSIONS = "monoopt-certificate", (1, 2)
 MAX_CELLS = 50_000_000  # rows times levels
 
-# Version 2 adds these settings. A problem that uses none of them gets version 1, which every release reads.
+# Version 2 adds these settings, and amounts of any size. A certificate that needs neither gets version 1,
+# which every release reads.
 _ADDED = ("missing", "unlabelled", "exempt", "exceptions", "decisions", "previous")
+_PIECE = 100_000  # entries of the flow that are turned into text at once
 _KEYS = {"settings": dict, "data_sha256": str, "loss": int | float, "labels": list, "flow": list}
 
 
@@ -25,9 +30,10 @@ def check_cells(statement: Statement) -> None:
         raise LimitError(f"A certificate covers up to {MAX_CELLS:,} rows times levels. Split the table.")
 
 
-def assemble(statement: Statement, result: Result, flow: Ints) -> dict[str, Any]:
+def assemble(statement: Statement, result: Result, flow: Array) -> dict[str, Any]:
+    """The flow stays an array, which takes a fifth of the memory, until `as_json` or `write` spells it."""
     settings = _settings_of(statement)
-    is_new = not settings.keys().isdisjoint(_ADDED)
+    is_new = not settings.keys().isdisjoint(_ADDED) or flow.dtype == object
     return {
         "format": FORMAT,
         "version": 2 if is_new else 1,
@@ -36,12 +42,26 @@ def assemble(statement: Statement, result: Result, flow: Ints) -> dict[str, Any]
         "loss": result.loss,
         "labels": _spelt(statement, result.ranks),
         **({"exceptions": np.flatnonzero(result.exceptions).tolist()} if is_new else {}),
-        "flow": flow.tolist(),
+        "flow": flow,
     }
 
 
-def read_claims(statement: Statement, certificate: Any) -> tuple[Ints, Bools, Ints]:
-    """The ranks, the exceptions and the flow, if the certificate is well formed and about this problem."""
+def as_json(assembled: dict[str, Any]) -> dict[str, Any]:
+    return assembled | {"flow": assembled["flow"].tolist()}
+
+
+def write(assembled: dict[str, Any], path: Path) -> None:
+    flow, text = assembled["flow"], json.JSONEncoder(separators=(",", ":")).encode
+    with atomic_path(path) as draft, draft.open("w", encoding="utf-8") as file:
+        file.write(text({key: value for key, value in assembled.items() if key != "flow"})[:-1])
+        file.write(',"flow":[')
+        for start in range(0, len(flow), _PIECE):
+            file.write("," * (start > 0) + text(flow[start : start + _PIECE].tolist())[1:-1])
+        file.write("]}\n")
+
+
+def read_claims(statement: Statement, certificate: Any) -> tuple[Ints, Bools, Ints, Array]:
+    """The ranks, the exceptions, and the flow's ends and amounts, if they are well formed and about this."""
     if not isinstance(certificate, dict) or certificate.get("format") != FORMAT:
         raise CertificateError("This is not a monoopt certificate.")
     if certificate.get("version") not in VERSIONS:
@@ -61,7 +81,7 @@ def read_claims(statement: Statement, certificate: Any) -> tuple[Ints, Bools, In
     return (
         _read_labels(statement, certificate["labels"]),
         _read_exceptions(statement, certificate.get("exceptions", [])),
-        _read_flow(statement, certificate["flow"]),
+        *_read_flow(statement, certificate["flow"]),
     )
 
 
@@ -137,7 +157,7 @@ def _read_exceptions(statement: Statement, rows: Any) -> Bools:
     return np.isin(np.arange(statement.n_rows), rows)
 
 
-def _read_flow(statement: Statement, entries: list[Any]) -> Ints:
+def _read_flow(statement: Statement, entries: list[Any]) -> tuple[Ints, Array]:
     n, top = statement.n_rows, statement.n_levels - 1
     for at, entry in enumerate(entries):
         if not isinstance(entry, list) or list(map(type, entry)) != [int] * 5:
@@ -147,6 +167,8 @@ def _read_flow(statement: Statement, entries: list[Any]) -> Ints:
             0 <= lower < n and 0 <= upper < n and 0 <= lower_threshold < top and 0 <= upper_threshold < top
         ):
             raise CertificateError(f"Flow entry {at} names a row or a threshold that does not exist.")
-        if not 0 < amount < 2**61:
+        if amount <= 0:
             raise CertificateError(f"Flow entry {at} has the impossible amount {amount}.")
-    return np.array(entries, dtype=np.int64).reshape(-1, 5)
+    fits = sum(entry[4] for entry in entries) < 2**61  # so that no sum wraps
+    flow = np.array(entries, dtype=np.int64 if fits else object).reshape(-1, 5)
+    return flow[:, :4].astype(np.int64, copy=False), flow[:, 4]

@@ -19,8 +19,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from monoopt.arrays import Ints
-from monoopt.errors import CertificateError, LimitError, MonooptError
+from monoopt.arrays import Array, Ints
+from monoopt.errors import CertificateError, MonooptError
 from monoopt.messages import plural
 from monoopt.model.statement import Statement
 from monoopt.model.summary import describe
@@ -83,7 +83,7 @@ def check_certificate(statement: Statement, certificate: Any) -> Proof:
     if statement.constraints:
         raise MonooptError("A certificate cannot cover side constraints such as MaxChanges. Drop them.")
     check_cells(statement)
-    ranks, exceptions, flow = read_claims(statement, certificate)
+    ranks, exceptions, flow, amounts = read_claims(statement, certificate)
     order, costs = plain_order(statement.order), PlainCosts(statement)
     loss = checked_losses(statement, order, costs, ranks, exceptions)[0]
     if loss != certificate["loss"]:
@@ -95,7 +95,7 @@ def check_certificate(statement: Statement, certificate: Any) -> Proof:
     excused = int((exceptions & ~costs.exempt).sum())
     totals[0] += excused
     combined, total = _combined(tables, totals)
-    if _lower_bound(statement, order, costs.hard_bounds(), combined, flow) != total:
+    if _lower_bound(statement, order, costs.hard_bounds(), combined, flow, amounts) != total:
         raise CertificateError(
             "The flow proves a bound below the cost of the labels, so they may not be optimal."
         )
@@ -110,21 +110,26 @@ def check_certificate(statement: Statement, certificate: Any) -> Proof:
     return Proof(loss, ranks, statement.rows.wrap_labels(ranks, statement.scale.array), statements)
 
 
-def _combined(tables: list[Ints], totals: list[int]) -> tuple[Ints, int]:
+def _combined(tables: list[Ints], totals: list[int]) -> tuple[Array, int]:
     """One table, and its total. Each objective is scaled to outweigh all that rank after it."""
     combined, total = tables[0], totals[0]
     for later, later_total in zip(tables[1:], totals[1:], strict=True):
         scale = 1 + int(later.max(axis=1).sum())
         if scale * (1 + 2 * int(np.abs(combined).max(axis=1).sum())) * later.shape[1] >= 2**60:
-            raise LimitError("The ranked objectives together pass 2**60, too much for one certificate.")
+            combined = combined.astype(object)  # Python's integers have no end
         combined, total = combined * scale + later, total * scale + later_total
     return combined, total
 
 
 def _lower_bound(
-    statement: Statement, order: PlainOrder, bounds: tuple[Ints, Ints], row_costs: Ints, flow: Ints
+    statement: Statement,
+    order: PlainOrder,
+    bounds: tuple[Ints, Ints],
+    row_costs: Array,
+    flow: Ints,
+    amounts: Array,
 ) -> int:
-    lower, upper, amounts = order.group[flow[:, 0]], order.group[flow[:, 2]], flow[:, 4]
+    lower, upper = order.group[flow[:, 0]], order.group[flow[:, 2]]
     implied = order.are_pairs(lower, upper) & (flow[:, 1] >= flow[:, 3])
     if not implied.all():
         entry = int(implied.argmin())
@@ -134,18 +139,19 @@ def _lower_bound(
     # A bound on one row binds all rows beyond it. Nodes outside the bounds are constant, and carry no flow.
     lows, highs = order.greatest_below(bounds[0]), order.least_above(bounds[1])
     thresholds = np.arange(statement.n_levels - 1)
-    costs = np.zeros((order.n_groups, statement.n_levels), dtype=np.int64)
+    costs = np.zeros((order.n_groups, statement.n_levels), dtype=row_costs.dtype)
     np.add.at(costs, order.group, row_costs)
     is_open = np.zeros((order.n_groups, len(thresholds)), dtype=bool)
     is_open[order.group] = (lows[:, None] <= thresholds) & (thresholds < highs[:, None])
     gains = np.where(is_open, costs[:, :-1] - costs[:, 1:], 0)
+    del costs
 
-    left = gains.astype(np.int64 if sum(amounts.tolist()) < 2**62 else object)  # so that no sum wraps
+    left = gains.astype(np.result_type(gains, amounts))
     amounts = amounts.astype(left.dtype)
     np.subtract.at(left, (lower, flow[:, 1]), amounts)
     np.add.at(left, (upper, flow[:, 3]), amounts)
-    in_credit = (np.minimum(gains, 0) <= left) & (left <= np.maximum(gains, 0))
+    in_credit = np.where(gains > 0, (left >= 0) & (left <= gains), (gains <= left) & (left <= 0))
     require(np.all(in_credit, axis=1)[order.group], statement, "The flow overdraws {}.")
     if not (is_open[lower, flow[:, 1]] & is_open[upper, flow[:, 3]]).all():
         raise CertificateError("The flow passes through a threshold that the bounds have already decided.")
-    return int(at(row_costs, lows).sum() - left.clip(0).sum())
+    return int(at(row_costs, lows).sum() - left[left > 0].sum())

@@ -44,7 +44,7 @@ def fitted_columns(X: Any, names: list[Hashable]) -> pd.DataFrame:
     """
     table = to_pandas(X)
     if isinstance(table, pd.DataFrame):
-        given = list(table.columns)
+        given: list[Hashable] = list(table.columns)
         if all(given.count(name) == 1 for name in names):
             return table.iloc[:, [given.index(name) for name in names]]
         if names not in (given, list(range(len(names)))):

@@ -11,6 +11,7 @@ from monoopt.errors import CertificateError, InfeasibleError, LimitError, Monoop
 from monoopt.messages import plural
 from monoopt.model.result import Result
 from monoopt.model.values import listed
+from monoopt.proof.certificate_format import as_json
 from monoopt.proof.checker import check_certificate
 from monoopt.proof.labeling import checked_losses
 from monoopt.proof.plain_costs import PlainCosts
@@ -73,7 +74,9 @@ def crosscheck(instance: Instance, names: Iterable[str] | None, pick: str) -> Cr
     elif found and (not witnesses or CHECKER in (demanded or ())):
         started, loss = time.perf_counter(), None
         try:
-            loss = check_certificate(instance.statement, certificate(instance, found[0], "auto")).loss
+            loss = check_certificate(
+                instance.statement, as_json(certificate(instance, found[0], "auto"))
+            ).loss
         except LimitError as error:
             skipped[CHECKER], why_not = str(error), "the problem is too large for a certificate"
         except MonooptError as error:

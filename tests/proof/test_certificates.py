@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import monoopt
+from monoopt.proof import certificate_format
 from tests.brute_force import SOLVERS, feasible_cases
 from tests.reference import clean_set
 
@@ -33,6 +34,38 @@ def test_no_worse_labeling_passes():
         for labels in worse[:: len(worse) // 4 + 1]:
             with pytest.raises(monoopt.CertificateError, match="may not be optimal"):
                 monoopt.verify(problem, certificate | {"labels": labels, "loss": case.loss(labels)})
+
+
+def test_ranked_objectives_past_64_bits_are_proved():
+    wide = 0
+    for case in feasible_cases(range(200)):
+        if {"votes", "costs"} & set(case.options):
+            continue
+        weights = np.random.default_rng(len(case.y)).integers(1, 10**13, len(case.y))
+        problem = case.problem(weights=weights, then=["squared", "zero-one"], previous=case.picked("highest"))
+        certificate = json.loads(json.dumps(problem.certificate()))
+        assert monoopt.verify(problem, certificate).ranks.tolist() == problem.solve().ranks.tolist()
+        if any(entry[4] > 2**64 for entry in certificate["flow"]):
+            wide += 1
+            assert certificate["version"] == 2
+        every = case.labelings()
+        losses = (case.options["loss"][case.y, every] * (case.y >= 0)) @ weights
+        moved = (every != case.picked("highest")).sum(axis=1)
+        # Of the same loss, one that moves more rows may be worse in the last objective alone.
+        least_moved = (np.array(certificate["labels"]) != case.picked("highest")).sum()
+        tied, dearer = (losses == certificate["loss"]) & (moved > least_moved), losses > certificate["loss"]
+        for at in [*np.flatnonzero(tied)[:2], *np.flatnonzero(dearer)[:2]]:
+            with pytest.raises(monoopt.CertificateError, match="may not be optimal"):
+                monoopt.verify(problem, certificate | {"labels": every[at].tolist(), "loss": int(losses[at])})
+    assert wide > 50
+
+
+def test_a_certificate_is_written_in_pieces(tmp_path, monkeypatch):
+    monkeypatch.setattr(certificate_format, "_PIECE", 3)
+    for labels in (Y, np.zeros(60)):
+        problem = monoopt.Problem(X, labels, levels=range(3))
+        certificate_format.write(problem._certificate(None, "auto"), tmp_path / "proof.json")
+        assert json.loads((tmp_path / "proof.json").read_text()) == problem.certificate()
 
 
 def test_diamonds():

@@ -8,7 +8,7 @@ from sklearn.isotonic import IsotonicRegression
 import monoopt
 from monoopt import MonooptError, SolverError, progress
 from monoopt.regression import blocks, chain, closure, least_squares
-from monoopt.regression.closure import Flow
+from monoopt.solvers.wide_cut import Flow
 from tests.reference import clean_set, reference_rows
 from tests.regression import brute
 
