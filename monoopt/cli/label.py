@@ -1,5 +1,6 @@
 import sys
 import webbrowser
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from importlib.util import find_spec
 from pathlib import Path
@@ -15,6 +16,7 @@ from monoopt.messages import listing, plural, quote
 from monoopt.modelfile.source import Source
 
 if TYPE_CHECKING:
+    from monoopt.active.bayes import BayesLearner
     from monoopt.pages.labelling.interview import Interview
 
 # What a model file may hold for relabeling, and a learner has no use for.
@@ -100,7 +102,7 @@ def command(
 
                 server = LocalServer(stack.enter_context(listen_on(port)))
                 routes = InterviewRoutes(server, interview, outputs)
-                interview.rehearse()
+                interview.ask()
             facts = _setting(interview) | _progress(interview)
         if export:
             say_facts(facts | _findings(interview) | _outcome(outputs.written, [output, predictor]))
@@ -113,12 +115,21 @@ def command(
             if browser and sys.stdout.isatty():
                 webbrowser.open(address)
 
-        server.run_in_foreground(announce)
-        routes.close()
-        say()
-        say_facts(
-            _progress(interview) | _findings(interview) | _outcome(outputs.written, [output, predictor])
-        )
+        with ThreadPoolExecutor(1) as background:
+            if not interview.learner.answers:
+                background.submit(lambda: _rehearse(cases.learner(error_rate, seed)))
+            server.run_in_foreground(announce)
+            routes.close()
+            say()
+            say_facts(
+                _progress(interview) | _findings(interview) | _outcome(outputs.written, [output, predictor])
+            )
+
+
+def _rehearse(spare: "BayesLearner") -> None:
+    """Compile the kernels that the first answer needs, while the expert reads the first question."""
+    spare.tell(0, 0)
+    spare.ask()
 
 
 def _setting(interview: "Interview") -> dict[str, str]:

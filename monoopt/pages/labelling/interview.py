@@ -126,14 +126,6 @@ class Interview:
             self._record(Ask(row=row, expected_wrong=expected, expert=self.expert))
         return self.question
 
-    def rehearse(self) -> None:
-        """Try an answer and take it back, so that any compiling is over before the expert begins."""
-        if not self.learner.answers:
-            self.learner.tell(0, 0)
-            self.learner.ask()
-            self.learner.undo()
-        self.ask()
-
     def _record(self, event: Event) -> None:
         notes = {"case": self.cases.data.names[event.row]} if isinstance(event, Ask | Answer | Skip) else {}
         self.journal.append(event, **notes)
