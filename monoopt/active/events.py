@@ -75,7 +75,18 @@ class Retraction:
         return f"Retraction(row={self.row}" + f", expert={self.expert!r}" * (self.expert is not ...) + ")"
 
     def withdraws(self, answer: Answer) -> bool:
-        """Whether this earlier answer is one of those that no longer count."""
+        """Find out whether this retraction covers an answer.
+
+        Parameters
+        ----------
+        answer : Answer
+            One that was given before the retraction.
+
+        Returns
+        -------
+        bool
+            True if the answer no longer counts.
+        """
         return answer.row == self.row and self.expert in (..., answer.expert)
 
 

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from types import EllipsisType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypedDict
 
 import numpy as np
 
@@ -22,6 +22,16 @@ from monoopt.problem import Problem
 
 if TYPE_CHECKING:
     from monoopt.prediction.predictor import Predictor
+
+
+class Options(TypedDict, total=False):
+    """What a subclass passes on to `Learner`."""
+
+    decreasing: ColumnNames
+    segments: ColumnNames
+    missing: str | Mapping[str | int, str] | None
+    seed: int
+    known: "PerRow | None"
 
 
 class Learner(ABC):

@@ -1,13 +1,13 @@
 """Learners that trust every answer: MAL, and the exact rule that it approximates."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 
 from monoopt.active.answering import refuse_contradiction
 from monoopt.active.events import Answer
-from monoopt.active.learner import Learner
+from monoopt.active.learner import Learner, Options
 from monoopt.active.state import State
 from monoopt.active.strategies import best_row
 from monoopt.arrays import Bools, Floats, Ints
@@ -24,7 +24,7 @@ class Mal(Learner):
     This is MAL, by Barile and Feelders (2012).
     """
 
-    def __init__(self, X: Table, levels: Levels, **options: Any) -> None:
+    def __init__(self, X: Table, levels: Levels, **options: Unpack[Options]) -> None:
         super().__init__(X, levels, **options)
         lowest, highest = self._bounds()
         for answer in reversed(self.answers):
@@ -53,7 +53,7 @@ class Mal(Learner):
 class ExpectedInference(Mal):
     """Asks the row that excludes the most labels on average over all monotone functions that fit."""
 
-    def __init__(self, X: Table, levels: Levels, **options: Any) -> None:
+    def __init__(self, X: Table, levels: Levels, **options: Unpack[Options]) -> None:
         super().__init__(X, levels, **options)
         if self.order.n_points > MAX_EXPECTED_POINTS:
             raise LimitError(

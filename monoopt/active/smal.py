@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from functools import partial
 from numbers import Real
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 
 from monoopt.active import strategies
-from monoopt.active.learner import Learner
+from monoopt.active.learner import Learner, Options
 from monoopt.active.state import Relabeler, State
 from monoopt.arrays import Bools
 from monoopt.errors import MonooptError
@@ -40,7 +40,7 @@ class Smal(Learner):
         within: int | None = None,
         weight: str | strategies.Weight | None = None,
         max_functions: int = 1000,
-        **options: Any,
+        **options: Unpack[Options],
     ) -> None:
         super().__init__(X, levels, **options)
         max_functions = whole_number(max_functions, "max_functions", least=1)
@@ -87,7 +87,7 @@ class SmalPlus(Smal):
         repair: str | strategies.Part = "midway",
         condition: str | strategies.Part = "unique-optimum",
         decided_share: float | None = None,
-        **options: Any,
+        **options: Unpack[Options],
     ) -> None:
         super().__init__(X, levels, **options)
         self._repair = strategies.find_function(repair, "repair", strategies.REPAIRS)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Real
 from statistics import NormalDist
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from monoopt.active.bayes.experts import Expert, Panel
 from monoopt.active.bayes.features import STAND_INS
 from monoopt.active.bayes.posterior import Posterior
 from monoopt.active.bayes.priors import PRIORS, make_prior
-from monoopt.active.learner import Learner
+from monoopt.active.learner import Learner, Options
 from monoopt.active.state import State
 from monoopt.arrays import Array, Bools, Floats, Ints
 from monoopt.errors import LimitError, MonooptError
@@ -76,7 +76,7 @@ class BayesLearner(Learner):
         error_rate: float | None = None,
         repeats: bool = False,
         prior: str = "auto",
-        **options: Any,
+        **options: Unpack[Options],
     ) -> None:
         if error_rate is not None and not (isinstance(error_rate, Real) and 0 <= error_rate < 0.5):
             raise MonooptError(
