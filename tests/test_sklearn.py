@@ -210,6 +210,28 @@ def test_an_ensemble_may_not_sort_ordered_labels(wrap):
         assert ensemble.fit(X, y).predict([[0], [11]]).tolist() == [y[0], y[11]]
 
 
+@pytest.mark.parametrize(
+    ("fitted", "asked", "message"),
+    [
+        ("timedelta64[D]", "int64", "held a duration when fitting, and now holds a number"),
+        ("datetime64[D]", "timedelta64[D]", "held a date when fitting, and now holds a duration"),
+        ("int64", "datetime64[D]", "held a number when fitting, and now holds a date"),
+    ],
+)
+def test_another_kind_of_time_is_refused(fitted, asked, message):
+    X = np.array([[1], [2]])
+    with pytest.raises(ValueError, match=message):
+        MonotoneClassifier().fit(X.astype(fitted), [0, 1]).predict(X.astype(asked))
+
+
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")
+@pytest.mark.parametrize("names", [[2, 1], ["north", "south"]])
+def test_an_array_after_a_frame_holds_the_frames_values(names):
+    size = pd.Categorical([30, 10, 30, 10], [30, 10], ordered=True)
+    X, y = pd.DataFrame({"region": np.repeat(names, 2), "size": size}), [0, 1, 2, 3]
+    assert MonotoneClassifier(segments="region").fit(X, y).predict(X.to_numpy()).tolist() == y
+
+
 def test_polars_is_read_as_pandas_is():
     cover = pl.Series(["none", "some", "full"], dtype=pl.Enum(["none", "some", "full"]))
     X = pl.DataFrame({"debt": [9, 5, 1], "cover": cover})

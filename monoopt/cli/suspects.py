@@ -57,9 +57,8 @@ def command(
             data, unused=tuple(each for each in data.unused if columns is None or each not in columns)
         )
         with warnings.catch_warnings():
-            warnings.filterwarnings(
-                "ignore", message=".*`monoopt suspects`"
-            )  # advice to run this very command
+            # That would be advice to run this very command.
+            warnings.filterwarnings("ignore", message=".*`monoopt suspects`")
             job = pose(data)
         found = job.problem.suspects(columns, seed=seed)
         old, new = data.label.ranks, job.problem.scale.ranks(found["suggested"])
@@ -81,6 +80,8 @@ def command(
         order = "which need not be monotone, because features count too"
     facts["Likely wrong"] = f"about {expected:,.0f} of {len(ranking):,} labels (an estimate, not a proof)"
     facts["Suggested"] = f"{plural(int(changed.sum()), 'change')}, {order}"
+    if changes and not len(rows):
+        facts["List"] = "empty; say --top N to list the most suspect rows all the same"
     say_facts(facts | written(output, changes))
     spelt, shown = data.label.spellings, ranking[: min(top or _SHOWN, _MOST_SHOWN)]
     lines = [[data.names[row], spelt[old[row]], spelt[new[row]], f"{wrong[row]:.3f}"] for row in shown]

@@ -79,8 +79,8 @@ class Field:
         if self.kind == "level" or self.kind == "segment":
             # Files hold levels as text, so a cell that equals no level may still be spelt as one.
             positions = {level: at for at, level in enumerate(self.levels)}
-            spelt = {fold(str(level)): at for level, at in positions.items()}
-            numbers: Any = [positions.get(each, spelt.get(fold(str(each)), np.nan)) for each in distinct]
+            spelt = {_spelling(level): at for level, at in positions.items()}
+            numbers: Any = [positions.get(each, spelt.get(_spelling(each), np.nan)) for each in distinct]
         elif self.kind == "number":
             numbers = [float(each) if is_number(each) else np.nan for each in distinct]
         elif time_kind(distinct) == self.kind:
@@ -90,6 +90,11 @@ class Field:
                 to_seconds([x], self.kind)[0] if time_kind([x]) == self.kind else np.nan for x in distinct
             ]
         return np.append(numbers, np.nan)[codes]
+
+
+def _spelling(cell: Any) -> str:
+    """pandas turns the code 2 into 2.0 as soon as its column has a blank."""
+    return fold(str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell))
 
 
 def segment_field(column: Column) -> tuple[Field, Floats]:

@@ -6,7 +6,9 @@ try:
     from monoopt.sklearn.relabeler import MonotoneRelabeler
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
-        "monoopt.sklearn needs scikit-learn 1.9 or later: pip install scikit-learn", name=error.name
+        "monoopt.sklearn needs scikit-learn. Install monoopt with its extra sklearn, or run: "
+        "pip install scikit-learn",
+        name=error.name,
     ) from error
 
 __all__ = ["MonotoneClassifier", "MonotoneRegressor", "MonotoneRelabeler"]

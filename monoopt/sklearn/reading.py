@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -13,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from monoopt.arrays import Array, Floats
 from monoopt.errors import MonooptError
 from monoopt.model.values import as_array, listed, plain
-from monoopt.prediction.times import time_kind, to_seconds
+from monoopt.prediction.times import TimeKind, time_kind, to_seconds
 from monoopt.regression.frames import to_pandas
 
 
@@ -34,6 +35,10 @@ def input_errors() -> Iterator[None]:
 class TableEstimator(BaseEstimator):  # type: ignore[misc]
     """Reads X as floats: categories and segments by their place in what `fit` saw, and times as seconds."""
 
+    # What a pickle of the first release lacks.
+    _names: list[Any] | None = None
+    _times: dict[int, TimeKind] | None = None
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
@@ -44,29 +49,68 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         X = to_pandas(X)
         names = X.columns if isinstance(X, pd.DataFrame) else None
         self._scales = _scales_of(X, listed(segments))
+        self._names = None if names is None else list(names)
+        self._times = self._times_of(X)
         return validate_data(self, self._numbers(X), dtype=np.float64), names
 
     def _read_new(self, X: Any) -> Floats:
         check_is_fitted(self)
         with input_errors():
-            return validate_data(self, self._numbers(to_pandas(X)), dtype=np.float64, reset=False)
+            X = to_pandas(X)
+            values = validate_data(self, self._numbers(X), dtype=np.float64, reset=False)
+            self._refuse_other_times(self._times_of(X))
+        return values
+
+    def _times_of(self, X: Any) -> dict[int, TimeKind]:
+        """The kind of time in each column that is read as seconds, by position."""
+        if not isinstance(X, pd.DataFrame):
+            if (cells := as_array(X)).ndim != 2 or cells.dtype.kind not in "mMO":
+                return {}
+            X = pd.DataFrame(cells)
+        kinds = enumerate(time_kind(column) for _, column in X.items())
+        return {at: kind for at, kind in kinds if kind and self._name(at) not in self._scales}
+
+    def _refuse_other_times(self, times: dict[int, TimeKind]) -> None:
+        """All become seconds, so a number in place of a duration would be read in the wrong unit."""
+        if self._times is not None and times != self._times:
+            at = min(position for position, _ in times.items() ^ self._times.items())
+            raise MonooptError(
+                f"Column {self._name(at)!r} held a {self._times.get(at, 'number')} "
+                f"when fitting, and now holds a {times.get(at, 'number')}. Convert it."
+            )
+
+    def _name(self, position: int) -> Any:
+        return self._names[position] if self._names else position
 
     def _numbers(self, X: Any) -> Any:
-        if not isinstance(X, pd.DataFrame):
-            cells = as_array(X)
-            coded = any(isinstance(name, int) for name in self._scales)
-            if cells.ndim != 2 or not (coded or cells.dtype.kind in "mMO"):
-                return X
-            return self._numbers(pd.DataFrame(cells)).to_numpy()
+        if isinstance(X, pd.DataFrame):
+            return self._coded(X, self._scales)
+        cells = as_array(X)
+        if cells.ndim != 2 or not (self._scales or cells.dtype.kind in "mMO"):
+            return X
+        if self._names is None or len(self._names) != cells.shape[1]:
+            return self._coded(pd.DataFrame(cells), self._scales).to_numpy()
+        # An array after a DataFrame holds its values, or ranks in place of the words of a scale.
+        table = pd.DataFrame(cells, columns=self._names)
+        segments = _named(table.columns, listed(self.segments))
+        scales = {
+            name: scale
+            for name, scale in self._scales.items()
+            if cells.dtype.kind not in "iuf" or is_numeric_dtype(scale) or name in segments
+        }
+        return self._coded(table, scales).to_numpy()
+
+    @staticmethod
+    def _coded(X: pd.DataFrame, scales: dict[Any, pd.Index]) -> pd.DataFrame:
         X = X.copy(deep=False)
         for position, (name, column) in enumerate(X.items()):
-            if name in self._scales:
-                ranks = self._scales[name].get_indexer(column)
+            if name in scales:
+                ranks = scales[name].get_indexer(pd.Index(column))
                 if (ranks < 0).any():
                     row = ranks.argmin()
                     raise MonooptError(
                         f"Column {name!r} holds {plain(column.iloc[row])!r} at position {row}, "
-                        f"which is not among its categories {self._scales[name].tolist()}. Correct the cell."
+                        f"which is not among its categories {scales[name].tolist()}. Correct the cell."
                     )
                 X.isetitem(position, ranks)
             elif kind := time_kind(column):
@@ -88,10 +132,9 @@ def _scales_of(X: Any, segments: list[Any]) -> dict[Any, pd.Index]:
         if not segments or (cells := as_array(X)).ndim != 2:
             return {}
         X = pd.DataFrame(cells).infer_objects()
-    scales = {}
-    for position, (name, column) in enumerate(X.items()):
-        by_position = {position, position - X.shape[1]} - set(X.columns)
-        if name in segments or by_position.intersection(segments):
+    scales, segments = {}, _named(X.columns, segments)
+    for name, column in X.items():
+        if name in segments:
             scales[name] = pd.Index(column.dropna().unique().tolist())
         elif isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.ordered:
             scales[name] = column.dtype.categories
@@ -100,6 +143,12 @@ def _scales_of(X: Any, segments: list[Any]) -> dict[Any, pd.Index]:
                 f"Column {name!r} has no order. Make it an ordered Categorical, low to high, or leave it out."
             )
     return scales
+
+
+def _named(names: pd.Index, chosen: list[Any]) -> list[Any]:
+    """The columns that are chosen by name, or by a position that is no column's name."""
+    positions = set(chosen) - set(names)
+    return [name for at, name in enumerate(names) if name in chosen or positions & {at, at - len(names)}]
 
 
 def _holds_words(column: "pd.Series[Any]") -> bool:

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -60,6 +62,22 @@ def test_a_new_table_is_read_as_the_old_one_was(monoopt, fitted):
     assert load("p.json").predict(numbers).tolist() == ["C", "B"]
 
 
+def test_a_segments_code_may_come_as_a_float(monoopt):
+    Path("t.csv").write_text("area,x,y\n1,1,0\n2,1,1\n")
+    assert monoopt("fit t.csv --segments area -o p.json").status == 0
+    assert load("p.json").predict(pd.DataFrame({"area": [2.0, 1.0], "x": 1})).tolist() == [1, 0]
+
+
+def test_predict_needs_neither_lightgbm_nor_scikit_learn(fitted):
+    program = (
+        "import runpy, sys; sys.modules.update(lightgbm=None, sklearn=None, scipy=None); "
+        "runpy.run_module('monoopt', run_name='__main__')"
+    )
+    arguments = ["predict", "p.json", "firms.csv", "-o", "out.csv"]
+    subprocess.run([sys.executable, "-c", program, *arguments], check=True, capture_output=True, timeout=300)
+    assert pd.read_csv("out.csv")["rating_predicted"].tolist() == list("CBACB")
+
+
 def test_all_combinations_complete_the_table(monoopt, fitted):
     assert monoopt("predict p.json --all-combinations -o all.csv").status == 0
     table = pd.read_csv("all.csv")
@@ -120,6 +138,12 @@ def test_the_list_of_suspects_is_a_decisions_file(monoopt):
     assert listed["probability_wrong"].is_monotonic_decreasing
     listed.assign(decision="accept").to_csv("list.csv", index=False)
     assert monoopt(f"relabel {table} --decisions list.csv --json").json["changed"] == 2
+
+
+@pytest.mark.usefixtures("slipped")
+def test_an_empty_list_points_to_top(monoopt):
+    outcome = monoopt("suspects t.csv --id id --criteria a,b --max-changes 0 --changes list.csv")
+    assert "say --top N" in outcome.out, outcome.err
 
 
 @pytest.mark.usefixtures("slipped")
