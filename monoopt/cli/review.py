@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     from monoopt.pages.review.snapshot import Repair
     from monoopt.problem import Problem
 
-_FILES = ("output", "changes", "certificate", "report")
 _PREVIEW_SECONDS = 3.0  # under side constraints, where a search can take much longer
 
 
@@ -70,7 +69,9 @@ def command(
                 output, solver, pick, intervals, changes, certificate, report, time_limit, decided_only
             )
             request.check(data)
-            stored = stack.enter_context(open_list(data.path_of(data.spec.decisions), data))
+            stored = stack.enter_context(
+                open_list(data.path_of(data.spec.decisions), data, request.paths.values())
+            )
             server = LocalServer(stack.enter_context(listen_on(port)))
             review = Review(_repair(data, request), stored)
             outputs = _outputs(data, request, stored.path.parent, found)
@@ -132,7 +133,7 @@ def _outputs(data: "Dataset", request: "Request", folder: Path, found: dict[str,
     from monoopt.pages.review.outputs import Outputs
 
     def write(outcome: "Outcome", paths: Mapping[str, Path]) -> None:
-        only: dict[str, Any] = dict.fromkeys(_FILES) | dict(paths)
+        only: dict[str, Any] = dict.fromkeys(request.paths) | dict(paths)
         found.update(deliver(outcome, replace(request, **only)))
 
     obstacles = {}
@@ -140,5 +141,4 @@ def _outputs(data: "Dataset", request: "Request", folder: Path, found: dict[str,
         obstacles["certificate"] = "--decided-only leaves changes unmade, so there is no certificate."
     elif rules := side_constraints(data):
         obstacles["certificate"] = f"There is no certificate under side constraints ({listing(rules)})."
-    named = {kind: path for kind in _FILES if (path := getattr(request, kind))}
-    return Outputs(data, folder, named, obstacles, write)
+    return Outputs(data, folder, request.paths, obstacles, write)

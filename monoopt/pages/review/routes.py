@@ -108,7 +108,7 @@ class ReviewRoutes:
     def _decide(self, asked: _Decision) -> Content:
         before, choice = self._review.now, asked.choice
         done = self._review.decide(choice)
-        stays = choice.decision == "clear" and not before.clash
+        stays = choice.decision == "clear" and not self._review.now.clash
         row = choice.row if stays else next_row(before, self._review.now, choice.row)
         return self._shown(row) | {"message": f"Saved: {done}."}
 

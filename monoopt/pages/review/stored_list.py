@@ -4,7 +4,7 @@ import io
 import re
 import shutil
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -93,12 +93,12 @@ class StoredList:
 
 
 @contextmanager
-def open_list(path: Path, data: Dataset) -> Iterator[StoredList]:
+def open_list(path: Path, data: Dataset, outputs: Iterable[Path]) -> Iterator[StoredList]:
     """Keep other reviews out. The lock is a file of its own, since every save replaces the list."""
     check_format(path)
     others = data.inputs
     others.remove(path)
-    check_targets([path], others)
+    check_targets([path, *outputs], others)
     real = path.resolve()
     lock = FileLock(real.with_name(f".{real.name}.lock"), blocking=False)
     try:
