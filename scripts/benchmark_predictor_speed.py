@@ -2,9 +2,11 @@
 
     python scripts/benchmark_predictor_speed.py [fit] [predict] [suspects] [million]
 
-Each part runs once in a fresh process, after a small run that loads the kernels.
+Each part runs once in a fresh process, after a small run that loads the kernels. Times are CPU times,
+on one thread. The peak memory is that of the whole process, with the rows and the peers in it.
 """
 
+import os
 import sys
 import time
 
@@ -17,9 +19,9 @@ CRITERIA = 10
 
 
 def once(call):
-    started = time.perf_counter()
+    started = time.process_time()
     value = call()
-    return time.perf_counter() - started, value
+    return time.process_time() - started, value
 
 
 def boost_each_threshold(X, y):
@@ -30,19 +32,18 @@ def boost_each_threshold(X, y):
 
 
 def warm_up():
-    X, y = make_rows(200, CRITERIA)
+    X, y = make_rows(5_000, CRITERIA)  # a small table would only be interpreted
     monoopt.Problem(X, y).fit().predict(X)
     monoopt.Problem(X, y).suspects()
 
 
-def time_query(query):
+def time_queries(*queries):
     warm_up()
     X, y = make_rows(100_000, CRITERIA)
-    took, boosting = (
-        once(getattr(monoopt.Problem(X, y), query))[0],
-        once(lambda: boost_each_threshold(X, y))[0],
-    )
-    return f"{query}, 100,000 rows: {took:.1f} s, {took / boosting:.1f} times LightGBM's {boosting:.1f} s"
+    boosting = min(once(lambda: boost_each_threshold(X, y))[0] for _ in range(2))
+    times = {query: once(getattr(monoopt.Problem(X, y), query))[0] for query in queries}
+    parts = [f"{query} {took:.1f} s, {took / boosting:.1f} times that" for query, took in times.items()]
+    return "; ".join([f"100,000 rows: LightGBM {boosting:.1f} s", *parts])
 
 
 def time_predict():
@@ -58,18 +59,20 @@ def time_predict():
 
 def time_million():
     warm_up()
-    took = once(monoopt.Problem(*make_rows(1_000_000, CRITERIA)).suspects)[0]
-    return f"suspects, a million rows: {took:.0f} s"
+    X, y = make_rows(1_000_000, CRITERIA)
+    took, boosting = once(monoopt.Problem(X, y).suspects)[0], once(lambda: boost_each_threshold(X, y))[0]
+    return f"suspects, a million rows: {took:.0f} s, {took / boosting:.1f} times LightGBM's {boosting:.0f} s"
 
 
 PARTS = {
-    "fit": (time_query, "fit"),
+    "fit": (time_queries, "fit", "cross_validate"),
     "predict": (time_predict,),
-    "suspects": (time_query, "suspects"),
+    "suspects": (time_queries, "suspects"),
     "million": (time_million,),
 }
 
 if __name__ == "__main__":
+    os.environ.update(dict.fromkeys(["MONOOPT_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1"))
     for part in sys.argv[1:] or PARTS:
         line, memory = alone(*PARTS[part])
         print(f"{line}; peak {memory:.2f} GB", flush=True)

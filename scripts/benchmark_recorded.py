@@ -1,27 +1,38 @@
 """How well the bayes learner does with the answers that people really gave.
 
-    python scripts/benchmark_recorded.py [POOL ...] [--runs 20] [--questions 50] [--data FOLDER]
+    python scripts/benchmark_recorded.py [POOL ...] [--runs 6] [--questions 50] [--data FOLDER]
 
 A pool is a CSV file of rising criteria, with the label last. The expert's answer is the row's label in the
 file, and the truth is the lowest L1 repair of all labels. Each run takes a random 80% of the rows. Figures
-are percentages of the rows, as means over the runs.
+are percentages of the rows, as means over the runs. A run takes several seconds, so each pool is reported
+when it is done.
 
 The gain on SMAL has two parts. Better prediction shows when the bayes learner labels the rows from SMAL's
 questions. Better questions show when it then asks its own, in place of SMAL's or of random ones.
 """
 
 import argparse
+import sys
+import warnings
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from monoopt import Problem
+from monoopt import MonooptWarning, Problem
 from monoopt.active import create
 
 POOLS = ["auto_mpg", "car", "cpu", "era", "esl", "lev", "pima", "swd", "windsor", "wisconsin"]
 DATA = Path(__file__).parents[2] / "shared" / "data" / "clean"
+LEAST = 0.1  # percent; a pool without wrong labels still has a ratio
+RATIOS = [
+    ("bayes", "SMAL"),
+    ("SMAL's questions", "SMAL"),
+    ("bayes", "SMAL's questions"),
+    ("bayes", "random questions"),
+    ("expected", "bayes"),
+]
 
 
 def interview(learner, labels, questions):
@@ -61,33 +72,47 @@ def study(path, runs, questions):
     for seed in range(runs):
         rows = np.random.default_rng(seed).permutation(len(X))[: len(X) * 4 // 5]
         results.append(run(X[rows], labels[rows], truth[rows], problem.levels, questions, seed))
-    return pd.DataFrame(results).mean()
+    print(f"{path.stem} is done.", file=sys.stderr)
+    return pd.DataFrame(results)
+
+
+def interval(studies, above, below):
+    """The 95% interval of a geometric mean of ratios, from resampling the runs of each pool."""
+    rng, logs = np.random.default_rng(0), []
+    for runs in studies.values():
+        drawn = rng.integers(len(runs), size=(2000, len(runs)))
+        top, bottom = (runs[name].to_numpy()[drawn].mean(axis=1) for name in (above, below))
+        logs.append(log_ratio(top, bottom))
+    return np.exp(np.quantile(np.mean(logs, axis=0), [0.025, 0.975]))
+
+
+def log_ratio(top, bottom):
+    return np.log(np.maximum(top, LEAST) / np.maximum(bottom, LEAST))
+
+
+def report(studies):
+    means = pd.DataFrame({pool: runs.mean() for pool, runs in studies.items()}).T
+    print(means.round(1).to_string(), "\n")
+    for above, below in RATIOS:
+        logs, (low, high) = log_ratio(means[above], means[below]), interval(studies, above, below)
+        print(
+            f"{above} / {below}: geometric mean {np.exp(logs.mean()):.3f} ({low:.2f} to {high:.2f}); "
+            f"pools from {np.exp(logs.min()):.2f} to {np.exp(logs.max()):.2f}"
+        )
+    held = means["runs in range"].mean()
+    print(f"The 90% range held the number of wrong labels in {held:.0f}% of the runs.")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("pools", nargs="*", default=POOLS)
-    parser.add_argument("--runs", type=int, default=20)
+    parser.add_argument("--runs", type=int, default=6)
     parser.add_argument("--questions", type=int, default=50)
     parser.add_argument("--data", type=Path, default=DATA)
     options = parser.parse_args()
-    means = pd.DataFrame(
-        {pool: study(options.data / f"{pool}.csv", options.runs, options.questions) for pool in options.pools}
-    ).T
-    print(means.round(1).to_string(), "\n")
-    for above, below in [
-        ("bayes", "SMAL"),
-        ("SMAL's questions", "SMAL"),
-        ("bayes", "SMAL's questions"),
-        ("bayes", "random questions"),
-        ("expected", "bayes"),
-    ]:
-        ratios = means[above] / means[below]
-        mean = np.exp(np.log(ratios).mean())
-        print(f"{above} / {below}: geometric mean {mean:.2f}, from {ratios.min():.2f} to {ratios.max():.2f}")
-    print(
-        f"The 90% range held the number of wrong labels in {means['runs in range'].mean():.0f}% of the runs."
-    )
+    warnings.simplefilter("ignore", MonooptWarning)  # advice on the tables
+    paths = {pool: options.data / f"{pool}.csv" for pool in options.pools}
+    report({pool: study(path, options.runs, options.questions) for pool, path in paths.items()})
 
 
 if __name__ == "__main__":

@@ -35,8 +35,8 @@ RETURNED = [
 ]
 INTRODUCTION = """# Reference
 
-This page lists every public name. `python scripts/build_reference.py` writes it from the docstrings, so change
-those and not this page. The [glossary](glossary.md) defines the terms.
+This page lists every public name. `python scripts/build_reference.py` writes it from the docstrings, so
+change those and not this page. The [glossary](glossary.md) defines the terms.
 """
 
 
