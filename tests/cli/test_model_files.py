@@ -177,6 +177,12 @@ def test_the_script_that_extends_the_pulp_model():
     assert loans["exposure"][result.labels == "A"].sum() <= 0.15 * loans["exposure"].sum()
 
 
+def test_the_four_views_give_one_number():
+    script = runpy.run_path(str(MODELS / "four_views.py"))
+    views = len(script["matching"]), script["lp_minimum"], script["dual_bound"], script["outside"]
+    assert {script["problem"].solve().loss, *views} == {2}
+
+
 def test_the_packaged_example_is_the_gallerys_and_comes_from_its_script(monoopt, monkeypatch):
     assert monoopt("example new/folder").status == 0
     for name in ("loans.toml", "loans.csv"):
