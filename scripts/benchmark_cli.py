@@ -1,70 +1,105 @@
-"""Time `monoopt relabel` as a whole process against its yardsticks, and print a Markdown table.
+"""Time the commands as whole processes: python scripts/benchmark_cli.py [PART ...]
 
-    python scripts/benchmark_cli.py [ROWS]
-
-The data has 4 uniform criteria and 5 classes, with a fifth of the labels drawn anew. Each figure is the best
-wall time of a few runs, which take turns with those of its yardstick so that both meet the same noise.
+Each figure is the best wall time of a few runs, which take turns with those of its yardstick, so that both
+meet the same noise. It needs the extra `dev`.
 """
 
+import os
+import re
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
+import httpx
 import numpy as np
 import pandas as pd
-from measuring import make_rows
+from measuring import in_turns, make_rows, report, run_parts
 
 import monoopt
 
+LOANS = Path(__file__).parents[1] / "models" / "loans.toml"
 
-def write_data(path, n_rows):
+
+def write_data(n_rows):
     X, y = make_rows(n_rows)
-    pd.DataFrame(X, columns=list("abcd")).assign(y=y).to_csv(path, index=False)
-    return path
+    pd.DataFrame(X, columns=list("abcd")).assign(y=y).to_csv("t.csv", index_label="id")
 
 
-def python(*arguments):
-    subprocess.run([sys.executable, *map(str, arguments)], check=True, stdout=subprocess.DEVNULL)
+def python(*arguments, **environment):
+    command = [sys.executable, *map(str, arguments)]
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL, env=os.environ | environment)
 
 
-def command(source):
-    python("-m", "monoopt", "relabel", source, "-o", source.with_name("out.csv"))
+def relabel(*source, **environment):
+    python("-m", "monoopt", "relabel", *source, "-o", "out.csv", **environment)
 
 
-def with_pandas(source):
-    table = pd.read_csv(source)
-    table["y_monotone"] = monoopt.relabel(table[list("abcd")], table["y"]).labels
-    table.to_csv(source.with_name("out.csv"), index=False)
+def empty_cache():
+    return {"NUMBA_CACHE_DIR": tempfile.mkdtemp(dir=".")}
 
 
-def bare_imports(_):
-    python("-c", "import numba, pandas")
+@contextmanager
+def page(*arguments, **environment):
+    """Start a command that serves a page, and yield a client for it."""
+    command = [sys.executable, "-m", "monoopt", *arguments, "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=os.environ | environment) as server:
+        try:
+            address = next(found[0] for line in server.stdout if (found := re.search(r"http\S+", line)))
+            with httpx.Client(base_url=address, trust_env=False, timeout=300) as client:
+                yield client
+        finally:
+            server.kill()
 
 
-def seconds(work, source):
-    start = time.perf_counter()
-    work(source)
-    return time.perf_counter() - start
+def csv_to_csv():
+    def with_pandas():
+        table = pd.read_csv("t.csv")
+        table["y_monotone"] = monoopt.relabel(table[list("abcd")], table["y"]).labels
+        table.to_csv("out.csv", index=False)
+
+    write_data(1_000)
+    took, imports = in_turns(
+        lambda: relabel("t.csv", "--id", "id"), lambda: python("-c", "import numba, pandas")
+    )
+    report("`relabel`, 1,000 rows", took, took / imports, "times importing numba and pandas")
+    write_data(1_000_000)
+    took, by_hand = in_turns(lambda: relabel("t.csv", "--id", "id"), with_pandas, runs=2)
+    report("`relabel`, 1,000,000 rows", took, took / by_hand, "times the same with pandas")
 
 
-def main():
-    large = int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000
-    cases = [
-        (1_000, bare_imports, '`python -c "import numba, pandas"`', 5),
-        (large, with_pandas, "`read_csv`, `monoopt.relabel` and `to_csv`", 2),
-    ]
-    print("| `monoopt relabel`, CSV to CSV | seconds | yardstick | seconds | ratio |")
-    print("|---|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as folder:
-        with_pandas(write_data(Path(folder, "warm-up.csv"), 20_000))
-        for n_rows, yardstick, name, runs in cases:
-            source = write_data(Path(folder, f"{n_rows}.csv"), n_rows)
-            times = [(seconds(command, source), seconds(yardstick, source)) for _ in range(runs)]
-            ours, theirs = np.min(times, axis=0)
-            print(f"| {n_rows:,} rows | {ours:.2f} | {name} | {theirs:.2f} | {ours / theirs:.2f} |")
+def first_run():
+    def first_question(**environment):
+        with page("label", "t.csv", "--levels", "C,B,A", "--id", "id", **environment) as client:
+            client.get("").raise_for_status()
+
+    cold, warm = in_turns(lambda: relabel(LOANS, **empty_cache()), lambda: relabel(LOANS), runs=3)
+    report("`relabel`, 400 loans, nothing compiled", cold, cold / warm, "warm runs")
+    pd.DataFrame(make_rows(400)[0], columns=list("abcd")).to_csv("t.csv", index_label="id")
+    cold, warm = in_turns(lambda: first_question(**empty_cache()), first_question, runs=2)
+    report("the first question of `label`, 400 rows, nothing compiled", cold, cold / warm, "warm starts")
+
+
+def review_page():
+    """The longest waits over the first ten lines."""
+    write_data(10_000)
+    waits = {"preview": [], "decide": []}
+    with page("review", "t.csv", "--id", "id", "--decisions", "d.csv") as client:
+        state = client.post("show", json={}).json()
+        for _ in range(10):
+            choice = {"row": state["first"], "decision": "keep", "reopen": True}
+            asked = {"revision": state["revision"], "choice": choice}
+            for step, times in waits.items():
+                started = time.perf_counter()
+                state = client.post(step, json=asked).raise_for_status().json()
+                times.append(time.perf_counter() - started)
+    for step, times in waits.items():
+        report(f"`review`, 10,000 rows, {step}", np.max(times))
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        run_parts(__doc__, [csv_to_csv, first_run, review_page])

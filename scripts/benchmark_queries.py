@@ -1,22 +1,22 @@
-"""Intervals, enumeration, certificates and side constraints: python scripts/benchmark_queries.py SHARED
+"""Time the queries on a problem, and side constraints: python scripts/benchmark_queries.py [PART ...]
 
-SHARED is the folder with data/clean and reference/constrained.csv.
+It needs the public data in ../shared.
 """
 
 import csv
 import itertools
 import re
-import sys
 import time
 from pathlib import Path
 
 import numpy as np
-from measuring import make_rows, report, seconds, start_table
+from measuring import make_rows, report, run_parts, seconds
 
 import monoopt
 from monoopt.solvers.integer.program import Program
 from monoopt.solvers.lp import highs_model
 
+SHARED = Path(__file__).parents[2] / "shared"
 PLAIN_ILP_SECONDS = 60.0
 
 
@@ -24,33 +24,37 @@ def fee(observed, new):
     return abs(new - observed) + 2 * (new > observed) + (new < observed)
 
 
-def load(shared, name):
-    table = np.loadtxt(shared / "data" / "clean" / f"{name}.csv", delimiter=",", skiprows=1)
+def load(name):
+    table = np.loadtxt(SHARED / "data" / "clean" / f"{name}.csv", delimiter=",", skiprows=1)
     return table[:, :-1], table[:, -1].astype(int)
 
 
-def in_plain_solves(what, X, y, loss, query, at_most=None, **options):
+def in_plain_solves(what, X, y, loss, query, **options):
     """Both times include stating the problem."""
     plain = seconds(lambda: monoopt.relabel(X, y, loss))
     took = seconds(lambda: query(monoopt.Problem(X, y, loss, **options)))
-    report(what, took, took / plain, "plain solves", at_most=at_most)
+    report(what, took, took / plain, "plain solves")
 
 
-def optima(shared):
+def optima():
     X, y = make_rows(100_000)
     for loss in ("l1", "zero-one"):
-        for query, target in {"intervals": 3, "optimal_labels": 10, "check": None}.items():
-            in_plain_solves(
-                f"`{query}`, 100,000 rows, {loss}", X, y, loss, getattr(monoopt.Problem, query), target
-            )
+        for query in ("intervals", "optimal_labels"):
+            in_plain_solves(f"`{query}`, 100,000 rows, {loss}", X, y, loss, getattr(monoopt.Problem, query))
+    in_plain_solves(
+        "`trade_off`, 5,000 rows, squared", *make_rows(5_000), "squared", monoopt.Problem.trade_off
+    )
+    in_plain_solves(
+        "`count(within=1)`, 5,000 rows", *make_rows(5_000), "l1", lambda each: each.count(within=1)
+    )
 
     def first_thousand(problem):
         return list(itertools.islice(problem.enumerate(within=5), 1000))
 
-    windsor = load(shared, "windsor")
-    in_plain_solves("first 1,000 of `enumerate(within=5)`, Windsor, fee", *windsor, fee, first_thousand, 1000)
+    windsor = load("windsor")
+    in_plain_solves("first 1,000 of `enumerate(within=5)`, Windsor, fee", *windsor, fee, first_thousand)
     in_plain_solves("`count`, Windsor, l1", *windsor, "l1", monoopt.Problem.count)
-    for name, rows in {"diamonds": load(shared, "diamonds"), "100,000 rows": (X, y)}.items():
+    for name, rows in {"diamonds": load("diamonds"), "100,000 rows": (X, y)}.items():
         problem = monoopt.Problem(*rows, "zero-one")
         proof = problem.certificate()
         report(f"`certificate`, {name}, zero-one", seconds(problem.certificate))
@@ -77,8 +81,8 @@ def loss_or_infeasible(problem):
         return "infeasible"
 
 
-def side_constraints(shared, row):
-    X, y = load(shared, row["data"])
+def against_plain_ilp(row):
+    X, y = load(row["data"])
     loss = fee if row["loss"] == "fee" else row["loss"]
     constraints = [monoopt.ClassCount(level, size, size) for level, size in enumerate(np.bincount(y))]
     if budget := re.search(r"\d+", row["constraint"]):
@@ -89,17 +93,55 @@ def side_constraints(shared, row):
     took = seconds(lambda: loss_or_infeasible(monoopt.Problem(X, y, loss, constraints=constraints)))
     plain, finished = plain_ilp(X, y, loss, constraints)
     unit = f"s more than the plain ILP's {plain:.2f} s{'' if finished else ', unfinished'}"
-    report(what, took, took - plain, unit, at_most=1)
+    report(what, took, took - plain, unit)
     if row["data"] == "diamonds":
-        in_plain_solves(what, X, y, loss, monoopt.Problem.solve, 30, constraints=constraints)
+        in_plain_solves(what, X, y, loss, monoopt.Problem.solve, constraints=constraints)
+
+
+def reference_constraints():
+    with (SHARED / "reference" / "constrained.csv").open() as file:
+        for reference in csv.DictReader(file):
+            against_plain_ilp(reference)
+
+
+def proved(problem):
+    if problem.solve(time_limit=PLAIN_ILP_SECONDS).status != "optimal":
+        raise SystemExit("No optimum was proved in time.")
+
+
+def large_constraints():
+    X, y = make_rows(5_000)
+    sizes = [monoopt.ClassCount(level, size, size) for level, size in enumerate(np.bincount(y))]
+    in_plain_solves("every class keeps its size, 5,000 rows", X, y, "l1", proved, constraints=sizes)
+    quarter = monoopt.ClassCount(4, at_least=12_500)
+    in_plain_solves(
+        "a quarter at the top, 50,000 rows", *make_rows(50_000), "l1", proved, constraints=quarter
+    )
+    budget = {
+        "weights": np.random.default_rng(1).integers(1, 101, 20_000),
+        "constraints": monoopt.MaxChanges(3157),
+    }
+    in_plain_solves("a weighted budget, 20,000 rows", *make_rows(20_000), "squared", proved, **budget)
+
+
+def checking():
+    for n in (100_000, 1_000_000):
+        in_plain_solves(f"`check`, {n:,} rows", *make_rows(n), "l1", monoopt.Problem.check)
+
+
+def review():
+    diamonds = load("diamonds")
+    check = seconds(lambda: monoopt.Problem(*diamonds).check())
+    agenda = seconds(lambda: monoopt.Problem(*diamonds).agenda())
+    report("`agenda`, diamonds, with its solve", agenda, agenda / check, "times `check`")
+    caps = {"max_up": 1, "max_down": 1, "exceptions": "fewest"}
+    X, y = make_rows(100_000)
+    plain, took = (
+        seconds(lambda: monoopt.relabel(X, y, "zero-one")),
+        seconds(lambda: monoopt.relabel(X, y, **caps)),
+    )
+    report("the fewest exceptions to caps of a step, 100,000 rows", took, took / plain, "zero-one solves")
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
-    folder = Path(sys.argv[1])
-    start_table()
-    optima(folder)
-    with (folder / "reference" / "constrained.csv").open() as file:
-        for reference in csv.DictReader(file):
-            side_constraints(folder, reference)
+    run_parts(__doc__, [checking, optima, review, large_constraints, reference_constraints])

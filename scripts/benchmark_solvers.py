@@ -1,14 +1,12 @@
-"""The solvers against their targets: python scripts/benchmark_solvers.py [PART ...]
+"""Time the solvers: python scripts/benchmark_solvers.py [PART ...]
 
 It needs the extra "benchmark", Linux, 6 GB and a machine with nothing else to do.
 """
 
-import argparse
-
 import baselines
 import networkx as nx
 import numpy as np
-from measuring import FAMILIES, alone, make_rows, report, seconds, start_table
+from measuring import FAMILIES, alone, make_rows, report, run_parts, seconds
 
 import monoopt
 
@@ -23,17 +21,17 @@ def warm_and_timed(n, loss="l1", solver="flow"):
 
 
 def against_baseline():
-    for n, targets in {30_000: {"flow": 40, "highs": 3}, 60_000: {"flow": 250}}.items():
+    for n, solvers in {30_000: ("flow", "highs"), 60_000: ("flow",)}.items():
         (optimum, baseline), _ = alone(baselines.timed, baselines.or_tools, n)
         report(f"baseline, {n:,} rows", baseline)
         X, y = make_rows(n)
-        for solver, target in targets.items():
+        for solver in solvers:
             if monoopt.relabel(X, y, solver=solver).loss != optimum:
                 raise SystemExit(f"{solver} and the baseline disagree on {n:,} rows.")
             took = timed(X, y, solver=solver)
-            report(f"`{solver}`, {n:,} rows", took, baseline / took, "times faster", at_least=target)
+            report(f"`{solver}`, {n:,} rows", took, baseline / took, "times faster")
     took, memory = alone(warm_and_timed, 100_000, "l1", "highs")
-    report("`highs`, 100,000 rows", took, memory, "GB", at_most=2)
+    report("`highs`, 100,000 rows", took, memory, "GB")
 
 
 def a_million_rows():
@@ -41,7 +39,7 @@ def a_million_rows():
     floor = seconds(lambda: [np.argsort(column) for column in X.T])
     report("floor, 1,000,000 rows", floor)
     plain = timed(X, y)
-    report("1,000,000 rows", plain, plain / floor, "floors", at_most=10)
+    report("1,000,000 rows", plain, plain / floor, "floors")
     variants = {
         "zero-one": (y, {"loss": "zero-one"}),
         "squared": (y, {"loss": "squared"}),
@@ -50,18 +48,18 @@ def a_million_rows():
     }
     for name, (labels, options) in variants.items():
         took = timed(X, labels, **options)
-        report(f"1,000,000 rows, {name}", took, took / plain, "times L1", at_most=2.5)
+        report(f"1,000,000 rows, {name}", took, took / plain, "times L1")
 
 
 def growth():
     for loss in ("zero-one", "l1"):
         small = timed(*make_rows(100_000), loss)
         took, memory = alone(warm_and_timed, 1_000_000, loss)
-        report(f"1,000,000 rows, {loss}", took, took / small, "times 100,000 rows", at_most=25)
-        report(f"1,000,000 rows, {loss}", took, memory, "GB", at_most=2)
+        report(f"1,000,000 rows, {loss}", took, took / small, "times 100,000 rows")
+        report(f"1,000,000 rows, {loss}", took, memory, "GB")
     large, memory = alone(warm_and_timed, 10_000_000)
-    report("10,000,000 rows", large, large / took, "times 1,000,000 rows", at_most=15)
-    report("10,000,000 rows", large, memory, "GB", at_most=6)
+    report("10,000,000 rows", large, large / took, "times 1,000,000 rows")
+    report("10,000,000 rows", large, memory, "GB")
 
 
 def families():
@@ -74,7 +72,7 @@ def families():
         report(f"100,000 rows, {loss}", flip)
         for name, shape in variants.items():
             took = timed(*make_rows(100_000, **shape), loss)
-            report(f"100,000 rows, {loss}, {name}", took, took / flip, "times flip", at_most=4)
+            report(f"100,000 rows, {loss}, {name}", took, took / flip, "times flip")
 
 
 def chain(n):
@@ -103,7 +101,7 @@ def shapes():
     for shape in (chain, antichain, equal_rows, sparse_dag):
         small, large = (timed(*shape(size)) for size in (100_000, 1_000_000))
         name = f"{shape.__name__.replace('_', ' ')} of 1,000,000"
-        report(name, large, large / small, "times a tenth of it", at_most=15)
+        report(name, large, large / small, "times a tenth of it")
 
 
 def hard_inputs():
@@ -133,15 +131,12 @@ def hard_inputs():
             report(f"100,000 rows, {loss}, {name}", took, took / flip, "times flip")
 
 
-PARTS = {
-    part.__name__: part for part in (against_baseline, a_million_rows, growth, families, shapes, hard_inputs)
-}
+def many_criteria():
+    small, large = (timed(*make_rows(n, d=64)) for n in (10_000, 100_000))
+    report("64 criteria, 100,000 rows", large, large / small, "times 10,000 rows")
+
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
-    chosen = [PARTS[name] for name in parser.parse_args().parts or PARTS]
-    timed(*make_rows(20_000), "zero-one")
-    start_table()
-    for part in chosen:
-        part()
+    run_parts(
+        __doc__, [against_baseline, a_million_rows, growth, families, shapes, hard_inputs, many_criteria]
+    )

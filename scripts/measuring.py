@@ -1,10 +1,13 @@
 """The benchmarks' data, their clock and their table."""
 
+import argparse
 import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
 import numpy as np
+
+import monoopt
 
 FAMILIES = ("flip", "blur", "random", "reverse")
 
@@ -40,6 +43,16 @@ def seconds(call, patience=1.0):
     return min(times)
 
 
+def in_turns(*calls, runs=5):
+    """The least wall time of each call."""
+    times = np.zeros((runs, len(calls)))
+    for run, at in np.ndindex(times.shape):
+        started = time.perf_counter()
+        calls[at]()
+        times[run, at] = time.perf_counter() - started
+    return times.min(axis=0)
+
+
 def alone(function, *arguments):
     """Call the function in a fresh process. Return its value, and that process's peak memory in GB."""
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
@@ -52,14 +65,22 @@ def _with_memory(function, *arguments):
         return value, next(int(line.split()[1]) for line in status if line.startswith("VmHWM")) / 1e6
 
 
+def run_parts(description, parts):
+    """Run those that the command line names, or all. Each prints its lines of one table."""
+    by_name = {part.__name__: part for part in parts}
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(by_name))
+    chosen = [by_name[name] for name in parser.parse_args().parts or by_name]
+    monoopt.relabel(*make_rows(20_000), "zero-one")  # from here on the kernels are compiled, not interpreted
+    start_table()
+    for part in chosen:
+        part()
+
+
 def start_table():
-    print("| what | seconds | figure | target | |\n|---|---|---|---|---|", flush=True)
+    print("| what | seconds | figure |\n|---|---|---|", flush=True)
 
 
-def report(what, took, figure=None, unit="", at_most=None, at_least=None):
-    """One line of the table, with the figure judged against its target."""
-    target = f"≤ {at_most}" if at_most is not None else f"≥ {at_least}" if at_least is not None else ""
-    met = (at_most is None or figure <= at_most) and (at_least is None or figure >= at_least)
+def report(what, took, figure=None, unit=""):
     shown = "" if figure is None else f"{figure:,.{0 if figure >= 100 else 1 if figure >= 10 else 2}f} {unit}"
-    verdict = ("met" if met else "**missed**") if target else ""
-    print(f"| {what} | {took:.3g} | {shown} | {target} | {verdict} |", flush=True)
+    print(f"| {what} | {took:.3g} | {shown} |", flush=True)

@@ -10,6 +10,7 @@ import numpy as np
 from monoopt.cli.console import amount, say_facts, say_json, say_table, tell
 from monoopt.cli.job import Job, check_outputs, pose, written
 from monoopt.errors import MonooptError
+from monoopt.messages import plural
 from monoopt.model.result import Result
 from monoopt.modelfile.certificate_source import record
 from monoopt.modelfile.change_list import write_list
@@ -152,7 +153,7 @@ def sum_up(outcome: Outcome, request: Request, found: dict[str, Any]) -> None:
     if request.decided_only:
         made = int((outcome.partial != old).sum())
         facts["Decided only"] = (
-            f"{made:,} of those changes are made; {found['violating_pairs']:,} violating pairs are left"
+            f"{made:,} of those changes made; {plural(found['violating_pairs'], 'violating pair')} left"
         )
     hint = {} if request.output else {"Labels": "not written; say -o OUT.csv"}
     say_facts(facts | written(request.output, request.changes, request.certificate, request.report) | hint)

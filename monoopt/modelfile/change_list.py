@@ -127,6 +127,7 @@ class _Earlier:
         self._table = table = decisions.table if decisions else DecisionTable({"id": []})
         self.line_of_row = decisions.line_of_row if decisions else {}
         self._kinds = decisions.by_row() if decisions else {}
+        self._reopened = decisions.reopened if decisions else {}
         written = {*CARRIED, *own_columns(table.columns, data)}
         self.written_columns = [name for name in table.columns if name in written]
         rowless = sorted(set(range(len(table.columns["id"]))).difference(self.line_of_row.values()))
@@ -139,6 +140,8 @@ class _Earlier:
         """Why a row that does not change has a line."""
         if row in self._kinds:
             return {"accept": "done", "keep": "kept", "exempt": "exempt"}[self._kinds[row]]
+        if row in self._reopened:
+            return "reopened"
         return "suspect" if is_suspect else _ADDED if self._was_added(self.line_of_row[row]) else NO_CHANGE
 
     def cells(self, name: str, lines: Any) -> Any:

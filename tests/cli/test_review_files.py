@@ -149,7 +149,8 @@ def test_the_next_quarter(monoopt):
     assert column("out2.csv", "rating_previous") == ["C", "", "B", "B", "B", ""]
     lines = read("q2.csv").set_index("id")
     assert lines.loc["001", ["kind", "decision", "note"]].tolist() == ["done", "accept", "agreed"]
-    assert lines.loc["005", ["decision", "earlier"]].tolist() == [
+    assert lines.loc["005", ["kind", "decision", "earlier"]].tolist() == [
+        "reopened",
         "",
         "keep; since then, income was 50 and is 55",
     ]

@@ -14,7 +14,7 @@ LOG_ODDS_LIMIT = 65  # for thresholds; scores may lie a little further out
 
 
 class Leaning(NamedTuple):
-    """The logistic law towards which each function leans, as ``kernels.logistic`` takes it."""
+    """The logistic law towards which each function leans, as the kernels in `logistic` take it."""
 
     odds: Array
     cuts: Array
