@@ -36,6 +36,11 @@ class Column:
     missing: str | None = None  # how a blank compares: one of MISSING, or None if blanks are refused
     blank: Bools | None = None  # None if no cell is
 
+    @property
+    def title(self) -> str:
+        """An array's columns have only positions, which would read as values."""
+        return f"column {self.name}" if isinstance(self.name, int) else str(self.name)
+
     def value(self, row: int) -> Any:
         """As the caller gave it, or None for a blank."""
         if self.blank is not None and self.blank[row]:

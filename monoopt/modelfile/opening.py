@@ -43,8 +43,10 @@ class ModelProblem(Problem):
 
         Parameters
         ----------
-        solver, pick, time_limit
-            As for `Problem.solve`. The time limit is by default that of the model file.
+        solver, pick : str
+            As for `Problem.solve`.
+        time_limit : float, optional
+            In seconds. The default is that of the model file.
 
         Returns
         -------

@@ -60,7 +60,7 @@ class CriteriaOrder(Order):
         return (self.coordinates >= self.coordinates[point]).all(axis=1)
 
     def compare(self, lower: int, upper: int) -> str:
-        pairs = (f"{each.name}: {each.shown(upper)} against {each.shown(lower)}" for each in self.columns)
+        pairs = (f"{each.title}: {each.shown(upper)} against {each.shown(lower)}" for each in self.columns)
         return f"on every criterion ({'; '.join(pairs)})"
 
     def comparer(self, rows: Ints) -> Callable[[int], tuple[Ints, Ints]]:
@@ -72,7 +72,7 @@ class CriteriaOrder(Order):
         return lambda at: (beyond(np.less_equal, at), beyond(np.greater_equal, at))
 
     def differences(self, first: int, second: int) -> str:
-        values = ((each.name, each.shown(first), each.shown(second)) for each in self.columns)
+        values = ((each.title, each.shown(first), each.shown(second)) for each in self.columns)
         pairs = [f"{name}: {one} against {other}" for name, one, other in values if one != other]
         return f" ({', '.join(pairs) or 'equal on every criterion'})"
 

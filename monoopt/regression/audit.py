@@ -49,8 +49,6 @@ class Audit:
         The largest violations, the largest first. Each has the positions `lower` and `upper` of its rows,
         and the `gap` by which `upper` scores less. It is the largest violation of at least one of the two.
         No row is listed twice, so one stray score does not fill the list.
-    monotone : bool
-        Whether no pair violates.
     """
 
     comparable_pairs: int
@@ -61,6 +59,7 @@ class Audit:
 
     @property
     def monotone(self) -> bool:
+        """Whether no pair violates."""
         return self.violating_pairs == 0
 
 
@@ -84,7 +83,11 @@ def audit(
         The criteria, or a graph.
     y : PerRow
         A finite score for each row.
-    decreasing, segments, ids, missing
+    decreasing, segments : ColumnNames
+        As for `Problem`.
+    ids : PerRow, optional
+        As for `Problem`.
+    missing : str or mapping, optional
         As for `Problem`.
     show : int
         How many of the largest violations to list.

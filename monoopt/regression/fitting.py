@@ -126,7 +126,11 @@ def regress(
     quantile : float, optional
         A number between 0 and 1, such as 0.5 for the median. Of several best fits, the lowest is returned.
         The default is least squares, which fits the mean.
-    decreasing, segments, ids, missing
+    decreasing, segments : ColumnNames
+        As for `Problem`.
+    ids : PerRow, optional
+        As for `Problem`.
+    missing : str or mapping, optional
         As for `Problem`.
 
     Returns

@@ -9,6 +9,7 @@ import highspy
 import pytest
 
 from monoopt.problem import Problem
+from monoopt.solvers.crosscheck import Crosscheck
 from tests.tables.samples import as_csv
 
 TABLE = as_csv(name="abcdef", x=[1, 2, 3, 4, "?", 6], y=["hi", "lo", "lo", "hi", "lo", "mid"])
@@ -57,7 +58,12 @@ def test_relabel_adds_columns_and_leaves_a_skipped_row_blank(monoopt):
 
 def test_the_summary_speaks_in_level_names(monoopt):
     summary = " ".join(monoopt("relabel --max-up 0", OPTIONS).out.split())
-    for part in ("lo < mid < hi", "lo to mid costs 1", "lo ends at best at lo", "2 of 5 rows (0 up, 2 down)"):
+    for part in (
+        "lo < mid < hi",
+        "lo to mid costs 1",
+        "lo ends no higher than lo",
+        "2 of 5 rows (0 up, 2 down)",
+    ):
         assert part in summary
     assert "hi 1 1 ." in summary
 
@@ -108,10 +114,8 @@ def test_crosscheck(monoopt, monkeypatch):
     losses = {name: run["loss"] for name, run in outcome.json["solvers"].items()}
     assert losses == dict.fromkeys(["flow", "highs", "pulp", "networkx"], 4)
 
-    class Disagreement:
-        agree, solvers, skipped, differences = False, {}, {"pulp": "too large"}, ["flow and highs differ"]
-
-    monkeypatch.setattr(Problem, "crosscheck", lambda *_: Disagreement)
+    disagreement = Crosscheck(False, {}, {"pulp": "too large"}, ("flow and highs differ",))
+    monkeypatch.setattr(Problem, "crosscheck", lambda *_: disagreement)
     outcome = monoopt("crosscheck", OPTIONS)
     assert outcome.status == 1
     assert "Left out pulp: too large\nflow and highs differ" in outcome.out

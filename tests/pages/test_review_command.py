@@ -99,7 +99,7 @@ def test_a_clash_can_be_had_by_reopening_and_undo_restores_the_file():
         assert Path("d.csv").read_bytes() == saved
 
 
-def test_a_file_that_clashes_is_resolved_in_the_page_step_by_step(monoopt):
+def test_a_file_that_clashes_is_resolved_in_the_page_step_by_step(monoopt, capsys):
     Path("d.csv").write_text("id,decision,by\na,keep,Jo\nb,keep,\nd,keep,\ne,keep,\n")
     with page_of() as page:
         assert page.post("show")["clash"]["count"] == 2
@@ -109,6 +109,7 @@ def test_a_file_that_clashes_is_resolved_in_the_page_step_by_step(monoopt):
         assert monoopt("relabel m.toml --decisions d.csv").status == 1
         assert page.decide(3, "accept", 1)["clash"] is None
     assert lines().loc["a", ["decision", "by"]].tolist() == ["exempt", "Jo"]
+    assert "signed off" in capsys.readouterr().out
     assert monoopt("relabel m.toml --decisions d.csv --json").json["open"] == 0
 
 
@@ -156,7 +157,7 @@ def test_a_workbook_with_more_than_the_list_is_kept_in_a_copy(monoopt):
         page.decide(3, "exempt")
         page.post("undo")
     assert [path.read_bytes() for path in Path().glob("d-*")] == [original]
-    assert pd.read_excel("d.xlsx")["limit"].max() == 250
+    assert pd.read_excel("d.xlsx", engine="openpyxl")["limit"].max() == 250
 
 
 def test_suspects_come_first_and_stay_on_the_list_until_their_row_changes(monoopt):

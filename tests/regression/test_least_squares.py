@@ -7,7 +7,8 @@ from sklearn.isotonic import IsotonicRegression
 
 import monoopt
 from monoopt import MonooptError, SolverError, progress
-from monoopt.regression import blocks, chain, closure, least_squares
+from monoopt.regression import blocks, chain, least_squares
+from monoopt.solvers import wide_cut
 from monoopt.solvers.wide_cut import Flow
 from tests.reference import clean_set, reference_rows
 from tests.regression import brute
@@ -180,7 +181,7 @@ def test_the_methods_for_large_blocks_give_the_same_fits(kind, monkeypatch):
         )
 
     expected = fits()
-    monkeypatch.setattr(closure, "_LEAST_LISTED", 0)
+    monkeypatch.setattr(wide_cut, "_LEAST_LISTED", 0)
     monkeypatch.setattr(least_squares, "_LEAST_BANDED", 0)
     monkeypatch.setattr(least_squares, "_WIDE_BAND", 2)
     assert fits() == pytest.approx(expected, abs=1e-9)

@@ -35,7 +35,7 @@ def test_pairs_conflicts_and_explanations():
 def test_an_explanation_speaks_in_ids_and_levels():
     problem = monoopt.Problem([1, 2, 3], ["A", "B", "B"], levels=["B", "A"], ids=["x", "y", "z"])
     assert problem.explain()["reason"].tolist() == [
-        "Forced: row 'y' is at least as good but is labelled 'B' (0: 2 against 1); "
+        "Forced: row 'y' is at least as good but is labelled 'B' (column 0: 2 against 1); "
         "row 'z' is at least as good but is labelled 'B'."
     ]
 
@@ -44,7 +44,7 @@ def test_a_reason_first_cites_a_row_that_supports_the_new_label():
     X = [(9, 9), *[(8, 8)] * 3, *[(9, 0)] * 2, *[(10, 0)] * 2]
     line = monoopt.Problem(X, list("DCCCAABB"), levels=list("DCBA")).explain().set_index("row").loc[0]
     assert (line.new, line.support, line.conflicts_with[0]) in [("B", 4, 4), ("B", 5, 5)]
-    assert f"(index {line.support}) is no better but is labelled 'A' (1: 0 against 9)" in line.reason
+    assert f"(index {line.support}) is no better but is labelled 'A' (column 1: 0 against 9)" in line.reason
     assert "'C'" not in line.reason
 
 
@@ -70,7 +70,7 @@ def test_a_change_that_no_label_supports_names_the_bound_that_moved_it():
     problem = monoopt.Problem([1, 2], [0, 0], levels=[0, 1], lower=[1, None], ids=["p", "q"])
     assert problem.explain()["reason"].tolist() == [
         "Forced: row 'p' must be at least 1.",
-        "Forced: row 'p' must be at least 1, and is no better (0: 1 against 2).",
+        "Forced: row 'p' must be at least 1, and is no better (column 0: 1 against 2).",
     ]
 
 
