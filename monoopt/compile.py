@@ -55,6 +55,7 @@ def _optima() -> None:
         problem.functions(within=2, limit=5)
         count_lower_sets(X)
         sample_monotone(X, 2)
+    Problem(_RNG.random((2500, 3)), _RNG.integers(3, size=2500)).functions(within=1, limit=2)
 
 
 def _regression() -> None:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 from environment import run, set_up
 
@@ -10,15 +11,20 @@ CHECKS = {
     "format": ("ruff", "format", "--check"),
     "types": ("mypy",),
     "import directions": ("lint-imports",),
-    "tests": ("pytest", "-q", "-ra", "-n", "logical", "--maxprocesses=4", "--dist=loadfile", *sys.argv[1:]),
 }
+TESTS = ("pytest", "-q", "-ra", "-n", "logical", "--maxprocesses=4", "--dist=loadfile")
 
 if __name__ == "__main__":
     set_up("[dev]")
     # The tests already fill the cores, and start many processes that would each recompile every import.
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    failed = [name for name, command in CHECKS.items() if run(*command)]
+    with ThreadPoolExecutor(1) as beside:
+        # Otherwise every process of the tests would compile the same kernels.
+        compiling = beside.submit(run, "python", "-m", "monoopt.compile")
+        failed = [name for name, command in CHECKS.items() if run(*command)]
+        failed += ["compiling"] * bool(compiling.result())
+    failed += ["tests"] * bool(run(*TESTS, *sys.argv[1:]))
     if failed:
         sys.exit(f"Failed: {', '.join(failed)}.")
     print("All checks passed.")

@@ -71,4 +71,4 @@ class Costs:
         rows = order.rows_by_point
         same = self.weights.strides == (0,)
         weights = np.full(len(rows), self.weights[0]) if same else self.weights[rows]
-        return order.first_row, self.kinds[rows], weights, self.table
+        return order.first_row, self.kinds[rows], weights, np.ascontiguousarray(self.table)
