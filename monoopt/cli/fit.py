@@ -85,6 +85,8 @@ def _write_rules(target: Path, data: "Dataset", rules: list["Rule"]) -> None:
         tests = rule.segment | rule.conditions
         if name not in tests:
             return None
+        if isinstance(tests[name], float):
+            return str(tests[name]).replace(".", data.table.decimal_mark)
         return "blank" if tests[name] is None else str(tests[name]).removesuffix(" 00:00:00")
 
     headings = {column.name: f"{column.name} is" for column in data.segments}

@@ -33,6 +33,7 @@ def command(
         import numpy as np
 
         from monoopt.modelfile.predictor_file import label_of, read_cases
+        from monoopt.prediction.advice import warn_of_strange_cases
         from monoopt.prediction.combinations import combinations
         from monoopt.prediction.predictor import load
         from monoopt.storage.atomic import check_targets
@@ -48,6 +49,7 @@ def command(
             values, columns = combinations(predictor.rater.precedents)
         else:
             values = predictor.rater.encoding.read(cases.X, cases.names)[0]
+            warn_of_strange_cases(predictor.rater.precedents, values)
             check_new_names(cases.table, [f"{predictor.label}_{key}" for key in _ADDED if output])
         ranks, settled, added = _rate(predictor, values)
         if output and cases:

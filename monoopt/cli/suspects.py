@@ -64,7 +64,10 @@ def command(
         old, new = data.label.ranks, job.problem.scale.ranks(found["suggested"])
         wrong, changed = found["probability_wrong"].to_numpy(), (old >= 0) & (new != old)
         ranking = np.argsort(-wrong, kind="stable")[: np.count_nonzero(old >= 0)]
-        rows = ranking[:top] if top else ranking[changed[ranking]]
+        exempt, excused = job.problem._instance.exempt, np.zeros(len(old), bool)
+        excused[list(found.attrs.get("exceptions", ()))] = True
+        excused &= True if exempt is None else ~exempt
+        rows = ranking[:top] if top else ranking[(changed | excused)[ranking]]
         job.write(output, {"suggested": data.label.cells(new), "probability_wrong": wrong.round(6)})
         if changes:
             _write_list(changes, job, rows, new[rows], wrong[rows])
@@ -75,11 +78,15 @@ def command(
         say_json(job.counts() | outcome | {"status": "estimate", "warnings": watcher.warnings})
         return
     facts, order = job.facts(), "which make the labels monotone"
+    if exempt is not None or excused.any():
+        order += " apart from the exceptions"
     if columns is not None:
         facts["Features"] = listing(columns, most=30)
         order = "which need not be monotone, because features count too"
     facts["Likely wrong"] = f"about {expected:,.0f} of {len(ranking):,} labels (an estimate, not a proof)"
     facts["Suggested"] = f"{plural(int(changed.sum()), 'change')}, {order}"
+    if excused.any():
+        facts["Exceptions"] = f"{plural(int(excused.sum()), 'row')} by the solver, with no change suggested"
     if changes and not len(rows):
         facts["List"] = "empty; say --top N to list the most suspect rows all the same"
     say_facts(facts | written(output, changes))

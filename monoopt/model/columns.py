@@ -48,7 +48,9 @@ class Column:
         return plain(self.values[row] if self.levels is None else self.levels[self.values[row]])
 
     def shown(self, row: int) -> str:
-        return "blank" if (value := self.value(row)) is None else str(value)
+        if isinstance(value := self.value(row), float):
+            return str(value).removesuffix(".0")
+        return "blank" if value is None else str(value)
 
     def take(self, rows: Ints) -> "Column":
         return replace(self, values=self.values[rows], blank=None if self.blank is None else self.blank[rows])

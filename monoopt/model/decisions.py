@@ -159,7 +159,8 @@ def _match(
     if line_of_id and not row_of_line:
         raise MonooptError(
             f"No id of the decisions, such as {next(iter(line_of_id))!r}, matches a row, such as "
-            f"{rows.id(0)!r}. Check that they belong to this table, and which column holds the ids."
+            f"{rows.id(0)!r}. Check that they belong to this table, which column holds the ids, and that "
+            "their rows were not skipped."
         )
     gone = tuple(line for line in line_of_id.values() if line not in row_of_line)
     return {row: line for line, row in row_of_line.items()}, gone

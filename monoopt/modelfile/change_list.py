@@ -69,7 +69,7 @@ def compose_list(
 
     def as_typed(name: str, column: Column) -> Any:
         cells = with_gone(name, trimmed(column.cells.take(listed)))
-        return typed(Column(name, cells, np.arange(len(cells)))) if column.decimal != "," else cells
+        return typed(Column(name, cells, np.arange(len(cells)), decimal=column.decimal))
 
     place, carried = data.names.column, {name: earlier.cells(name, lines) for name in earlier.written_columns}
     columns = {
@@ -105,10 +105,10 @@ def write_list(target: Path, data: Dataset, columns: Columns) -> None:
 
 
 def replace_list(target: Path, data: Dataset, columns: Columns, delimiter: str) -> None:
-    if target.suffix.lower() == ".xlsx" and data.table.decimal != ",":  # people's own numbers stay numbers
-        own = own_columns(dict(columns), data)
+    if target.suffix.lower() == ".xlsx":  # people's own numbers stay numbers
+        own, lines = own_columns(dict(columns), data), np.arange(len(columns[0][1]))
         columns = [
-            (name, typed(Column(name, cells, np.arange(len(cells)))) if name in own else cells)
+            (name, typed(Column(name, cells, lines, decimal=data.table.decimal)) if name in own else cells)
             for name, cells in columns
         ]
     write_columns(target, columns, delimiter, data.table.decimal_mark)

@@ -8,7 +8,10 @@ import pandas as pd
 from pydantic import Field
 
 from monoopt.arrays import Ints
-from monoopt.modelfile.criteria import Criterion, read_criterion
+from monoopt.errors import MonooptError
+from monoopt.model.columns import MISSING
+from monoopt.modelfile.bands import band_names
+from monoopt.modelfile.criteria import Criterion, kind_of, read_criterion
 from monoopt.modelfile.dataset import Dataset
 from monoopt.modelfile.declarations import declare
 from monoopt.modelfile.frames import as_frame
@@ -18,7 +21,7 @@ from monoopt.storage.schema import Section, validated
 from monoopt.tables.identifiers import RowNames
 from monoopt.tables.options import Name, Reading
 from monoopt.tables.reading import read_table
-from monoopt.tables.table import Table
+from monoopt.tables.table import Column, Table
 
 
 class RecordedCriterion(CriterionSpec):
@@ -74,13 +77,22 @@ def read_new_cases(path: Path, recorded: dict[str, Any], options: dict[str, Any]
     table = declare(table, [*columns.missing_codes, *options.get("missing_code", ())], chosen)
     segments = [table.column(name, "a segment") for name in columns.segments]
     refuse_uncomputed([*map(table.column, chosen), *segments])
+    if options.get("missing") in MISSING:
+        raise MonooptError(
+            f"How a blank compares is part of the predictor. Fit again with --missing {options['missing']}, "
+            "or say --missing skip here."
+        )
     missing = options.get("missing", columns.missing)
     rows = complete_rows(table, criterion_gaps(table, chosen, missing) + segment_gaps(segments, missing))
-    criteria = tuple(
-        read_criterion(table.column(name).take(rows), each, reading, each.kind)
-        for name, each in chosen.items()
-    )
+    criteria = tuple(_read(table.column(name).take(rows), each, reading) for name, each in chosen.items())
     X = as_frame(criteria, [column.take(rows) for column in segments])
     X.columns = pd.Index([*columns.criteria, *columns.segments])
     ids = [table.column(options["id"], "the id")] if "id" in options else table.matching(columns.id or "")
     return NewCases(table, rows, criteria, X, RowNames((ids or table.columns)[0].take(rows), bool(ids)))
+
+
+def _read(column: Column, spec: RecordedCriterion, reading: Reading) -> Criterion:
+    if spec.bands and kind_of(column) == "text":  # the names of the bands, in place of numbers
+        names = spec.levels or band_names(spec.bands, spec.closed)
+        spec = spec.model_copy(update={"levels": names, "bands": None})
+    return read_criterion(column, spec, reading, spec.kind)

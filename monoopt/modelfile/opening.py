@@ -10,8 +10,10 @@ import pandas as pd
 from monoopt.errors import MonooptError
 from monoopt.model.result import Result
 from monoopt.modelfile.dataset import Dataset, load
+from monoopt.modelfile.predictor_file import with_reading
 from monoopt.modelfile.source import Source
 from monoopt.modelfile.to_problem import problem_arguments
+from monoopt.prediction.predictor import Predictor
 from monoopt.problem import Problem
 from monoopt.storage.atomic import check_targets
 from monoopt.tables.writing import extended_frame, write_table
@@ -54,6 +56,21 @@ class ModelProblem(Problem):
         """
         stated = self._data.spec.time_limit if self._data else None
         return super().solve(solver, pick, stated if time_limit is None else time_limit)
+
+    def fit(self, seed: int = 0) -> Predictor:
+        """Learn a predictor that knows how the table was read, as one from `monoopt fit` does.
+
+        Parameters
+        ----------
+        seed : int
+            The same seed gives the same answer.
+
+        Returns
+        -------
+        Predictor
+        """
+        predictor = super().fit(seed)
+        return with_reading(predictor, self._data) if self._data else predictor
 
     def output_table(self, result: Result | None = None) -> pd.DataFrame:
         """Return the whole table, with the new labels in a column `LABEL_monotone`.

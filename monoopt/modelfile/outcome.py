@@ -103,6 +103,7 @@ class Outcome:
 
     def facts(self) -> dict[str, str]:
         facts, counts, levels = {}, self.counts(), self.data.label.levels
+        or_skipped = " or been skipped" * bool(self.data.skipped)
         if self._has_exemptions:
             sizes = np.bincount(self.exception_sources + 1, minlength=4)[1:].tolist()
             parts = [
@@ -113,7 +114,8 @@ class Outcome:
             facts["Exceptions"] = plural(sum(sizes), "row") + f" ({', '.join(parts)})" * bool(parts)
         if before := self.previous:
             facts["Since the previous"] = (
-                f"{plural(before.added, 'row')} added, {before.removed:,} removed, {counts['moved']:,} moved"
+                f"{plural(before.added, 'row')} added, {before.removed:,} removed"
+                + f"{' or skipped' * bool(or_skipped)}, {counts['moved']:,} moved"
                 + f"; {before.ignored:,} ignored, as their input label has changed" * bool(before.ignored)
             )
             if len(rows := np.flatnonzero(self.moved)):
@@ -130,7 +132,9 @@ class Outcome:
             if counts["reopened"]:
                 facts["Reopened"] = f"{plural(counts['reopened'], 'decision')}, whose row has changed since"
             if counts["set_aside"]:
-                facts["Set aside"] = f"{plural(counts['set_aside'], 'decision')}, whose row has gone"
+                facts["Set aside"] = (
+                    f"{plural(counts['set_aside'], 'decision')}, whose row has gone{or_skipped}"
+                )
         return facts
 
     def change_list(self, explained: pd.DataFrame) -> Columns:

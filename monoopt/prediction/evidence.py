@@ -16,6 +16,7 @@ from monoopt.model.weights import Weights
 from monoopt.prediction.encoding import Encoding
 from monoopt.prediction.precedents import Precedents
 from monoopt.prediction.sample import Role, Sample
+from monoopt.solvers.bounds import EVERY_ROW
 from monoopt.solvers.instance import Instance
 from monoopt.solvers.solve import solve
 
@@ -81,10 +82,12 @@ class Evidence:
     def repair_among(self, rows: Ints) -> Ints:
         """The ranks that these rows get if they are repaired on their own, and -1 for all others.
 
-        Constraints across rows, and previous labels, are about the whole table and are left out.
+        Constraints across rows, previous labels and decisions stem from the whole table, and are left out.
         """
         statement, order = self.instance.statement, self.instance.order.take(rows)
-        lows, highs = (each[rows] for each in self.instance.bounds.hard())
+        bounds = self.instance.bounds
+        stated = [(kind, EVERY_ROW) for kind in bounds.ranges if kind not in ("accept", "keep")]
+        lows, highs = (each[rows] for each in bounds.hard(stated))
         part = Statement(
             order.stated,
             Rows(None, len(rows)),

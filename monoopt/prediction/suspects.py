@@ -10,6 +10,7 @@ import pandas as pd
 from monoopt.arrays import Floats, Ints
 from monoopt.errors import MonooptError, MonooptWarning
 from monoopt.limits import check_table
+from monoopt.model.result import Result
 from monoopt.model.values import whole_number
 from monoopt.model.weights import Weights
 from monoopt.prediction.boosting import require_lightgbm
@@ -54,7 +55,8 @@ def find_suspects(instance: Instance, features: Any, probabilities: Any, seed: i
             MonooptWarning,
             stacklevel=3,
         )
-    suggested = _monotone_labels(instance, posterior) if features is None else _likeliest(instance, posterior)
+    monotone = _monotone_labels(instance, posterior) if features is None else None
+    suggested = np.array(monotone.ranks) if monotone else _likeliest(instance, posterior)
     columns = {
         "id": list(instance.rows.all_ids()),
         "label": instance.rows.wrap_labels(labels.astype(np.int64), instance.scale.array),
@@ -63,6 +65,8 @@ def find_suspects(instance: Instance, features: Any, probabilities: Any, seed: i
     }
     table = pd.DataFrame(columns, index=instance.rows.index)
     table.attrs["monotone"] = features is None
+    if monotone and instance.seeks_exceptions:
+        table.attrs["exceptions"] = tuple(np.flatnonzero(monotone.exceptions).tolist())
     return table
 
 
@@ -123,13 +127,13 @@ def _opinions(evidence: Evidence, training: Ints, repaired: Ints, judged: Ints, 
     return np.concatenate(in_slices("Judging held-out rows", len(judged), judge, _SLICE), axis=1)
 
 
-def _monotone_labels(instance: Instance, posterior: Floats) -> Ints:
+def _monotone_labels(instance: Instance, posterior: Floats) -> Result:
     """The likeliest monotone labeling that meets the problem's rules."""
     statement = instance.statement
     weights = statement.weights.units / np.mean(statement.weights.units, dtype=np.float64)
     costs = np.rint(-posterior.clip(-_DEAREST) * _COST_STEPS * weights[:, None]).astype(np.int64)
     priced = replace(statement, losses=(), cost_table=costs, weights=Weights.ones(statement.n_rows))
-    return np.array(repair(Instance(priced, instance.order)).ranks)
+    return repair(Instance(priced, instance.order))
 
 
 def _likeliest(instance: Instance, posterior: Floats) -> Ints:

@@ -61,7 +61,9 @@ class PlainCosts:
         if self._statement.previous is not None:
             tables.append(self.differences(self._statement.previous))
         tables = list(map(self.as_reported, tables))
-        return [self._outside().astype(np.int64), *tables] if self.excusable.any() else tables
+        if self.excusable.any():
+            tables.insert(0, (self._outside() & self.excusable[:, None]).astype(np.int64))
+        return tables
 
     def differences(self, labels: Ints) -> Ints:
         return (self.steps(labels) > 0).astype(np.int64)

@@ -67,7 +67,7 @@ def _about_the_scale(statement: Statement) -> Iterator[str]:
     if not np.isfinite(values).all():
         return
     if statement.votes is None and (codes := likely_codes(scale.array)):
-        yield _code(
+        yield about_code(
             "The label", codes, int(np.isin(values, codes)[statement.observed[statement.observed >= 0]].sum())
         )
     is_uneven, chain = has_uneven_steps(values), chain_of(scale.levels)
@@ -97,10 +97,10 @@ def _about_codes(order: StatedOrder) -> Iterator[str]:
     for column in order.columns if isinstance(order, Criteria) else ():
         values = column.values if column.blank is None else column.values[~column.blank]
         if column.levels is None and (codes := likely_codes(values)):
-            yield _code(f"Criterion {quote(column.name)}", codes, int(np.isin(values, codes).sum()))
+            yield about_code(f"Criterion {quote(column.name)}", codes, int(np.isin(values, codes).sum()))
 
 
-def _code(subject: str, codes: list[int | float], count: int) -> str:
+def about_code(subject: str, codes: list[int | float], count: int) -> str:
     shown = [str(code).removesuffix(".0") for code in codes]
     return (
         f"{subject} holds {listing(shown)} in {plural(count, 'row')}, far outside its other values. That is "

@@ -1,6 +1,7 @@
 """Write the user's table with more columns, or a table of our own. The suffix chooses the format."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -101,6 +102,13 @@ def undefused(cells: Cells) -> Cells:
 
 def typed(column: Column) -> Any:
     """Numbers where that loses nothing. Leading zeros, long ids and anything else stay text."""
+    if column.decimal == "," and column.stored_as_number is None:
+        if matches(column.cells, r"\.").any():
+            return column.cells
+        pointed = pc.replace_substring(column.cells, ",", ".")
+        return (
+            column.cells if (read := typed(replace(column, cells=pointed, decimal="."))) is pointed else read
+        )
     blank = is_blank(column.cells)
     cells = pc.if_else(blank, None, column.cells)
     if column.stored_as_number is not None:

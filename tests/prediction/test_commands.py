@@ -2,10 +2,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
-from monoopt import Problem, load
+from monoopt import Problem, load, open_model
 
 MODEL = """\
 format = 1
@@ -154,3 +155,59 @@ def test_features_are_no_criteria_and_the_output_says_what_follows(monoopt):
     assert "need not be monotone" in outcome.out, outcome.err
     assert len(pd.read_csv("list.csv")) == 5
     assert "another use" in monoopt("suspects t.csv --id id --criteria a,b --features y").err
+
+
+def test_a_model_file_opened_from_python_gives_the_commands_predictor(fitted):
+    open_model("firms.toml").fit().save("python.json")
+    assert Path("python.json").read_text() == Path("p.json").read_text()
+
+
+def test_the_names_of_bands_serve_as_their_numbers_do(monoopt, fitted):
+    monoopt("predict p.json --all-combinations -o all.csv")
+    table = pd.read_csv("all.csv")
+    table[["region", "cover", "audit"]].to_csv("new.csv", index=False)
+    assert monoopt("predict p.json new.csv -o out.csv").status == 0
+    assert pd.read_csv("out.csv")["rating_predicted"].equals(table["rating_predicted"])
+
+
+def test_predict_does_not_take_another_rule_for_blanks(monoopt, fitted):
+    assert "Fit again with --missing apart" in monoopt("predict p.json firms.csv --missing apart").err
+
+
+def test_a_likely_code_and_a_segment_without_repaired_rows_get_a_warning(monoopt):
+    Path("t.csv").write_text("area,x,free,y\nn,1,no,0\nn,2,no,0\nn,3,no,1\nn,5,no,1\ns,3,yes,1\n")
+    Path("new.csv").write_text("area,x\nn,-999\ns,2\n")
+    monoopt("fit t.csv --segments area --exempt free -o p.json")
+    segment, code = sorted(monoopt("predict p.json new.csv --json").json["warnings"], reverse=True)
+    assert "No repaired row has 's'" in segment
+    assert "holds -999 in 1 row" in code
+    Path("new.csv").write_text("area,x\nn,0\nn,6\n")
+    assert monoopt("predict p.json new.csv --json").json["warnings"] == []
+
+
+def test_rules_and_lists_keep_decimal_commas_as_numbers(monoopt):
+    Path("t.csv").write_text("id;x;y\na;0,5;0\nb;1,5;1\nc;2,25;2\nd;3;1\n")
+    monoopt("fit t.csv --id id --rules r.csv")
+    assert Path("r.csv").read_text().rstrip().endswith(";1,5")
+    for name in ("list.xlsx", "list.csv"):
+        monoopt(f"relabel t.csv --id id --changes {name}")
+    assert pd.read_excel("list.xlsx", engine="openpyxl", dtype=object)["x"].tolist() == [2.25]
+    assert ";2,25;" in Path("list.csv").read_text()
+
+
+def test_accepting_the_proposals_does_not_flatter_the_error():
+    rng = np.random.default_rng(0)
+    X = rng.random((150, 2))
+    y = np.digitize(X.sum(axis=1) + rng.normal(0, 0.3, 150), [0.7, 1.3])
+    accepted = Problem(X, y).agenda().assign(decision="accept")
+    assert Problem(X, y, decisions=accepted).cross_validate() == Problem(X, y).cross_validate()
+
+
+def test_the_solvers_exceptions_are_on_the_list_of_suspects(monoopt):
+    labels = [3, *np.repeat(range(4), 10)]
+    pd.DataFrame({"id": [f"r{x}" for x in range(41)], "x": range(41), "y": labels}).to_csv(
+        "t.csv", index=False
+    )
+    outcome = monoopt("suspects t.csv --id id --max-up 1 --max-down 1 --exceptions fewest --changes l.csv")
+    assert "1 row by the solver" in outcome.out
+    assert pd.read_csv("l.csv")["id"].tolist() == ["r0"]

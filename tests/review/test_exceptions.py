@@ -160,3 +160,10 @@ def test_a_certificate_cannot_excuse_more_rows_than_it_must():
 def test_clashing_pins_offer_both_ways_out():
     with pytest.raises(monoopt.InfeasibleError, match=r"exempt.*exceptions='fewest'"):
         monoopt.relabel([1, 2], [1, 0], pins=[True, True])
+
+
+def test_a_skipped_row_is_no_exception_to_the_checks():
+    options = {"unlabelled": "skip", "exceptions": "fewest", "max_up": 1, "max_down": 1}
+    problem = monoopt.Problem([[0], [1], [2]], [2, 1, None], levels=range(3), **options)
+    assert monoopt.verify(problem, problem.certificate()).loss == 1
+    assert problem.crosscheck().agree
