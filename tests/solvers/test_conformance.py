@@ -9,8 +9,8 @@ import pytest
 import monoopt
 from monoopt.compiling import interpreting
 from monoopt.solvers import optimal_face
+from monoopt.solvers.flow import pseudoflow, transport
 from monoopt.solvers.flow import solver as flow
-from monoopt.solvers.flow import transport
 from tests.brute_force import SOLVERS, feasible_cases, random_case, random_loss
 from tests.reference import clean_set, reference_loss, reference_rows
 
@@ -56,6 +56,16 @@ def test_each_way_of_the_flow_matches_brute_force(way, monkeypatch):
             map(set, case.optima().T)
         )
         assert monoopt.verify(problem, problem.certificate()).loss == case.loss(case.optima()[0])
+
+
+@pytest.mark.parametrize(("is_uneven", "most_slices"), [(False, 0), (True, 10)])
+def test_a_reversed_chain_takes_no_quadratic_number_of_steps(is_uneven, most_slices, monkeypatch):
+    slices, grow = [], pseudoflow.grow
+    monkeypatch.setattr(pseudoflow, "grow", lambda *state: slices.append(1) or grow(*state))
+    monkeypatch.setattr(flow, "_are_uneven", lambda gains: is_uneven)
+    rows = np.arange(10_000)
+    assert monoopt.relabel(-rows, rows // 2_000, "zero-one").loss == 8_000
+    assert len(slices) <= most_slices
 
 
 def interpret_all_kernels(monkeypatch):

@@ -14,7 +14,7 @@ from monoopt.compiling.jit import kernel, step
 from monoopt.order.tree import TOP, Tree, first_above, lower_last_coordinate, next_above, switch_off
 
 # The columns of ``links``. SENDER and TAKER are a node's places among those, or -1.
-PARENT, CHILD, NEXT, BEFORE, LABEL, CURSOR, SCAN, QUEUED, SENDER, TAKER, N_COLUMNS = range(11)
+PARENT, CHILD, NEXT, BEFORE, LABEL, CURSOR, SCAN, QUEUED, SENDER, TAKER, REFERRED, N_COLUMNS = range(12)
 LIFTED = -1  # the label of a node that can reach no room
 HEIGHT = TOP - 1  # the last coordinate of a taker with the label 0
 
@@ -65,6 +65,20 @@ def _enqueue(forest: Forest, root: int) -> None:
 
 
 @step
+def _take_turns(forest: Forest, sender: int, taker: int) -> int:
+    """A taker that already holds excess refers senders to the later takers, each in its turn.
+
+    Else senders with the same takers above them would all visit each of those, in quadratic time.
+    """
+    node = forest.takers[taker]
+    if forest.excess[node] <= 0:
+        return taker
+    other = next_above(forest.tree, forest.senders, sender, max(forest.links[node, REFERRED], taker) + 1)
+    forest.links[node, REFERRED] = other
+    return max(other, taker)
+
+
+@step
 def _lower_neighbour(forest: Forest, node: int, label: int) -> int:
     """A node with the next lower label to which this one can send, or -1."""
     links, sender, cursor = forest.links, forest.links[node, SENDER], forest.links[node, CURSOR]
@@ -76,7 +90,7 @@ def _lower_neighbour(forest: Forest, node: int, label: int) -> int:
             taker = next_above(forest.tree, forest.senders, sender, cursor)
         links[node, CURSOR] = taker if taker >= 0 else len(forest.takers)
         if taker >= 0:
-            return forest.takers[taker]
+            return forest.takers[_take_turns(forest, sender, taker)]
     if len(forest.tie_tails) > 0 and label > 0:
         for tie in range(forest.first_tie[node], forest.first_tie[node + 1]):
             if links[forest.tie_tails[tie], LABEL] == label - 1:

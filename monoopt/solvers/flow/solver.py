@@ -42,11 +42,10 @@ def _by_dominance(nodes: Nodes) -> Dual:
         checkpoint("Finding the flow", len(senders) - stop, 2 * len(senders))
         transport.send_greedily(net, max(0, stop - _SLICE), stop)
     left = [np.count_nonzero(amounts) / max(len(amounts), 1) for amounts in (net.supply, net.room)]
-    if 0 < min(left) <= max(left) < 1 - _MOST_CONTESTED and len(nodes) > _LEAST_TRIAL:
-        return by_pseudoflow(nodes, sends, takes)
+    is_contested = 0 < min(left) <= max(left) < 1 - _MOST_CONTESTED and len(nodes) > _LEAST_TRIAL
     roots: Ints = np.arange(len(senders) - 1, -1, -1)
-    net = _search_singly(net, roots)
-    net.counters[transport.CREDIT] = _MOST_PASSES * len(takers)
+    net = _search_singly(net, roots)  # even if contested: on rows that nearly form a chain it settles all
+    net.counters[transport.CREDIT] = 0 if is_contested else _MOST_PASSES * len(takers)
     while len(roots := transport.still_waiting(net, roots)) and net.counters[transport.CREDIT] > 0:
         checkpoint("Finding the flow", len(senders) - len(roots), len(senders))
         net = _search(net, roots, together=True)
