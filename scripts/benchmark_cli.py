@@ -48,7 +48,8 @@ def page(*arguments, **environment):
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=os.environ | environment) as server:
         try:
             address = next(found[0] for line in server.stdout if (found := re.search(r"http\S+", line)))
-            with httpx.Client(base_url=address, trust_env=False, timeout=300) as client:
+            root, query = address.split("?")
+            with httpx.Client(base_url=root, params=query, trust_env=False, timeout=300) as client:
                 yield client
         finally:
             server.kill()

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow.compute as pc
-from clevercsv import Detector
 
 from monoopt.errors import MonooptError
 from monoopt.messages import quote
@@ -48,7 +47,11 @@ def find_dialect(lines: Cells, reading: Reading, path: Path) -> Dialect:
             f"{path.name} is blank-separated, which monoopt does not read. Save it as CSV or TSV."
         )
     sample = "\n".join(top)[:20_000].replace("\0", "")
-    found = Detector().detect(sample, delimiters=[delimiter] if delimiter else list(",;\t|"))
+    found = None
+    if re.search(r"[;\t|'\\]", sample):  # else there is no choice, and the import takes half a second
+        from clevercsv import Detector
+
+        found = Detector().detect(sample, delimiters=[delimiter] if delimiter else list(",;\t|"))
     delimiter = delimiter or (found and found.delimiter) or ","
     # An apostrophe in a name has no partner on its line, as a quote has.
     are_paired = not any(re.sub(r"\\'|\w'\w", "", line).count("'") % 2 for line in top)
