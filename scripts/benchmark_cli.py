@@ -14,7 +14,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
-import numpy as np
 import pandas as pd
 from measuring import in_turns, make_rows, report, run_parts
 
@@ -97,7 +96,7 @@ def review_page():
                 state = client.post(step, json=asked).raise_for_status().json()
                 times.append(time.perf_counter() - started)
     for step, times in waits.items():
-        report(f"`review`, 10,000 rows, {step}", np.max(times))
+        report(f"`review`, 10,000 rows, {step}", max(times))
 
 
 if __name__ == "__main__":
