@@ -18,6 +18,7 @@ _LEAST_TRIAL = 1024  # senders by which single searches are judged
 _MOST_PASSES = 6  # of searches through all the takers
 _MOST_UNEVEN = 1000  # the greatest gain over the least
 _MOST_CONTESTED = 0.5  # the share of the senders, and of the takers, that the greedy flow uses up
+_LEAST_LEFT = 0.01  # with a smaller share of either left, there are few paths still to find
 
 
 class FlowSolver(Solver):
@@ -42,7 +43,7 @@ def _by_dominance(nodes: Nodes) -> Dual:
         checkpoint("Finding the flow", len(senders) - stop, 2 * len(senders))
         transport.send_greedily(net, max(0, stop - _SLICE), stop)
     left = [np.count_nonzero(amounts) / max(len(amounts), 1) for amounts in (net.supply, net.room)]
-    is_contested = 0 < min(left) <= max(left) < 1 - _MOST_CONTESTED and len(nodes) > _LEAST_TRIAL
+    is_contested = _LEAST_LEFT < min(left) <= max(left) < 1 - _MOST_CONTESTED and len(nodes) > _LEAST_TRIAL
     roots: Ints = np.arange(len(senders) - 1, -1, -1)
     net = _search_singly(net, roots)  # even if contested: on rows that nearly form a chain it settles all
     net.counters[transport.CREDIT] = 0 if is_contested else _MOST_PASSES * len(takers)
