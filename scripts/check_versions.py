@@ -45,10 +45,12 @@ def passes(python, resolution, further, pytest_arguments):
         pins, environment = Path(folder, "pins.txt"), Path(folder, "env")
         program = environment / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
         choice = ["--python", program, "--resolution", resolution]
+        # The tests' own libraries must not hold back the versions under test, nor fall back to old ones.
+        pinned = ["--requirements", pins, "--overrides", pins]
         is_installed = (
             uv("venv", "--python", python, environment)
             and uv("pip", "compile", "pyproject.toml", *EXTRAS, *choice, "--output-file", pins)
-            and uv("pip", "install", "--python", program, "--requirements", pins, *FOR_TESTS, *further)
+            and uv("pip", "install", "--python", program, *pinned, *FOR_TESTS, *further)
         )
         variables = os.environ | {"NUMBA_CACHE_DIR": str(Path(folder, "kernels"))}
         command = [program, "-m", "pytest", "-q", "-p", "no:cacheprovider", *NOT_TESTED, *pytest_arguments]

@@ -53,7 +53,8 @@ class Narrowing:
         self._costs = costs.by_point(order)
         self._separable = face.separable and costs.is_convex
         self._n_thresholds = costs.table.shape[1] - 1
-        self._lows, self._highs = face.lows.astype(np.int32), face.highs.astype(np.int32)
+        self._lows: Ints = face.lows.astype(np.int32)
+        self._highs: Ints = face.highs.astype(np.int32)
         self._ties = [(face.tie_points, face.tie_thresholds)]
 
     def run(self) -> Face:
