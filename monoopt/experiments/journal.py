@@ -2,9 +2,11 @@
 
 import hashlib
 import json
+import warnings
 from typing import Any
 
-from monoopt.errors import MonooptError
+from monoopt import __version__
+from monoopt.errors import MonooptError, MonooptWarning
 from monoopt.experiments.interview import Outcome
 from monoopt.experiments.own_code import as_json
 from monoopt.experiments.plan import Plan, Trial
@@ -39,11 +41,29 @@ class Journal:
                 self._admit(entry)
             except (KeyError, TypeError, AttributeError) as error:
                 raise file.damaged(line) from error
+        self._other_releases = {str(each.get("monoopt", "0.1.0")) for each in file.records.values()}
+        self._other_releases.discard(__version__)
+        definitions = json.dumps(spec.model_dump(), default=as_json)
+        if self.outcomes and ("<lambda>" in definitions or "<locals>" in definitions):
+            self._warn(
+                "runs that are used again, but a lambda or an inner function cannot be told from an earlier "
+                "one. If yours has changed, choose another folder."
+            )
 
     def add(self, trial: Trial, outcomes: dict[str, Outcome]) -> None:
+        if self._other_releases:
+            self._warn(
+                f"runs by monoopt {min(self._other_releases)}, to which {__version__} now adds. A learner "
+                "can change between releases, as bayes did after 0.1.0. To keep them apart, choose another "
+                "folder."
+            )
+            self._other_releases.clear()
         digests = {"setup": self._setup, "pool": self._pools[trial.pool]}
         marked = {name: outcome | {"digest": self._learners[name]} for name, outcome in outcomes.items()}
-        self._file.append(trial._asdict() | {"digests": digests, "learners": marked})
+        self._file.append(trial._asdict() | {"monoopt": __version__, "digests": digests, "learners": marked})
+
+    def _warn(self, holds: str) -> None:
+        warnings.warn(f"{self._file.path.parent} holds {holds}", MonooptWarning, stacklevel=2)
 
     def _admit(self, entry: dict[str, Any]) -> None:
         trial, digests = Trial(*(entry[field] for field in Trial._fields)), entry["digests"]

@@ -17,7 +17,7 @@ def call(function: Callable[..., Any], arguments: dict[str, Any], options: dict[
         inspect.signature(function).bind(*arguments.values(), **options)
     except TypeError as error:
         raise MonooptError(
-            f"It is called with ({', '.join([*arguments, *options])}), but: {error}."
+            f"It is called with ({', '.join([*arguments, *options])}), which does not fit: {error}."
         ) from error
     return function(*arguments.values(), **options)
 

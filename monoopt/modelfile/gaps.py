@@ -59,8 +59,11 @@ def complete_rows(table: Table, gaps: list[Gap]) -> Ints:
     for gap in gaps:
         (refused if gap.way_out else skipped)[gap.rows] = True
     if (refused := refused & ~skipped).any():
-        row, count = int(np.argmax(refused)), int(refused.sum())
-        column, _, way_out = next(gap for gap in gaps if gap.rows[row])
+        row = int(np.argmax(refused))
+        column, rows, way_out = next(gap for gap in gaps if gap.rows[row])
+        count, total = int((rows & refused).sum()), int(refused.sum())
+        extent = f", and {count:,} rows in all lack one" * (count > 1)
+        extent += f". With the other columns, {total:,} rows have a blank" * (total > count)
         if table.is_totals(row):
             raise MonooptError(
                 f"{column.place(row)}: the value is missing, in what looks like a row of totals. Delete the "
@@ -69,7 +72,7 @@ def complete_rows(table: Table, gaps: list[Gap]) -> Ints:
         raise MonooptError(
             f"{column.place(row)}: the value is missing"
             f"{f' ({quote(column.text(row))})' if column.text(row) else ''}"
-            f"{f', and {count:,} rows in all lack one' if count > 1 else ''}. {way_out}"
+            f"{extent}. {way_out}"
         )
     if skipped.all():
         emptiest = max(gaps, key=lambda gap: gap.rows.sum()).column

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from monoopt.arrays import Ints
 from monoopt.errors import MonooptError
+from monoopt.messages import quote
 from monoopt.model.columns import MISSING
 from monoopt.modelfile.bands import band_names
 from monoopt.modelfile.criteria import Criterion, kind_of, read_criterion
@@ -19,6 +20,7 @@ from monoopt.modelfile.gaps import complete_rows, criterion_gaps, refuse_uncompu
 from monoopt.modelfile.spec import CriterionSpec, Names, Values
 from monoopt.storage.schema import Section, validated
 from monoopt.tables.identifiers import RowNames
+from monoopt.tables.numbers import unit_of
 from monoopt.tables.options import Name, Reading
 from monoopt.tables.reading import read_table
 from monoopt.tables.table import Column, Table
@@ -26,6 +28,7 @@ from monoopt.tables.table import Column, Table
 
 class RecordedCriterion(CriterionSpec):
     kind: Literal["number", "date", "text"]
+    unit: str | None = None
 
 
 class RecordedColumns(Section):
@@ -58,7 +61,7 @@ def record_columns(data: Dataset) -> dict[str, Any]:
         else:
             settings["kind"] = "date" if each.values.dtype.kind == "M" else "number"
             read_criterion(each.column, each.spec, data.spec, settings["kind"])
-        criteria[each.name] = settings
+        criteria[each.name] = settings | ({} if (unit := _unit(each)) is None else {"unit": unit})
     return {
         "criteria": criteria,
         "segments": [column.name for column in data.segments],
@@ -95,4 +98,19 @@ def _read(column: Column, spec: RecordedCriterion, reading: Reading) -> Criterio
     if spec.bands and kind_of(column) == "text":  # the names of the bands, in place of numbers
         names = spec.levels or band_names(spec.bands, spec.closed)
         spec = spec.model_copy(update={"levels": names, "bands": None})
-    return read_criterion(column, spec, reading, spec.kind)
+    criterion = read_criterion(column, spec, reading, spec.kind)
+    then, now = spec.unit, _unit(criterion)
+    # Leaving out a currency changes no number, but leaving out a percent sign does.
+    if then is not None and now is not None and then != now and ((then and now) or "%" in (then, now)):
+        before, here = (f"with {quote(each)}" if each else "as bare numbers" for each in (then, now))
+        raise MonooptError(
+            f"Column {quote(column.name)} is written {here}, but the predictor was fitted on values written "
+            f"{before}. Write them in the same way."
+        )
+    return criterion
+
+
+def _unit(criterion: Criterion) -> str | None:
+    values = criterion.values if criterion.unbanded is None else criterion.unbanded
+    is_numeric = (criterion.levels is None or criterion.unbanded is not None) and values.dtype.kind != "M"
+    return unit_of(criterion.column, values) if is_numeric else None

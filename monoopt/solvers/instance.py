@@ -129,7 +129,8 @@ class Instance:
             "exceptions='fewest'": statement.rules.fewest_exceptions,
         }
         for option in filter(present.__getitem__, options):
-            raise MonooptError(f"{query} cannot honour {option}. Drop that option for this query.")
+            named = "the ranked objectives in 'then'" if option == "then" else option
+            raise MonooptError(f"{query} cannot honour {named}. Drop that option for this query.")
 
     @cached_property
     def _ranges(self) -> tuple[Ints, Ints] | None:

@@ -20,6 +20,7 @@ _TIDYING = [
     (r"[\x{2212}\x{2013}]", "-"),
     (r"[\s\p{Z}]+", " "),
     (r"^ | $| ?% ?$|^'", ""),
+    (r"(\d[.,])--?$", r"\100"),  # a whole price, as in 15,-
     (r"^\( ?(.*?) ?\)$|^(.*\d)-$", r"-\1\2"),  # accountants' negative numbers
     (r"^([-+]) ", r"\1"),
     *[(r"(\d)[ '\x{2019}](\d{3})\b", r"\1\2")] * 3,
@@ -167,8 +168,21 @@ class NumberReader:
         raise unclear_mark(column, doubtful[0])
 
 
+def unit_of(column: Column, values: Array) -> str | None:
+    """A percent sign, a currency, "" for bare numbers, or None for shares, which can stand beside any."""
+    if matches(column.cells, "%").any():
+        return "%"
+    if len(signs := _currencies(column).drop_null()):
+        return str(signs[0].as_py())
+    return "" if (np.abs(values[np.isfinite(values)]) >= 1).any() else None
+
+
+def _currencies(column: Column) -> Cells:
+    return pc.struct_field(pc.extract_regex(column.cells, f"(?P<sign>{_CURRENCY})"), "sign")
+
+
 def _refuse_mixed_currencies(column: Column) -> None:
-    signs = pc.struct_field(pc.extract_regex(column.cells, f"(?P<sign>{_CURRENCY})"), "sign")
+    signs = _currencies(column)
     if len(used := signs.drop_null().unique()) > 1:
         first, second = (pc.index(signs, sign).as_py() for sign in used[:2])
         raise _mixed(column, first, second, "Convert them to one currency")

@@ -10,7 +10,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from monoopt import Problem
-from monoopt.errors import MonooptError
+from monoopt.errors import MonooptError, MonooptWarning
 from monoopt.experiments import run
 
 SPEC = {
@@ -183,3 +183,9 @@ def test_recorded_labels_may_not_be_blank():
     pools = {"gaps": {"table": Problem([1, 2, 3], [0, None, 1], unlabelled="infer")}}
     with pytest.raises(MonooptError, match="one label in each row"):
         start(pools=pools, expert="recorded", error_rates=[])
+
+
+def test_runs_of_a_lambda_are_not_used_again_in_silence(tmp_path):
+    start(tmp_path, expert=lambda X, truth, *_, seed: truth)
+    with pytest.warns(MonooptWarning, match="a lambda or an inner function"):
+        start(tmp_path, expert=lambda X, truth, *_, seed: 0 * truth)

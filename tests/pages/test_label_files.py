@@ -134,6 +134,7 @@ def test_a_saved_predictor_gives_the_interviews_labels_and_reads_new_rows_alike(
     assert monoopt("predict p.json", table, "-o new.csv").status == 0
     labels = [row["label_monotone"] for row in read_table(Path("out.csv"))]
     assert [row["label_predicted"] for row in read_table(Path("new.csv"))] == [*labels, "high", "low"]
+    assert read_table(Path("new.csv"))[0]["label_at_least_id"].startswith("c")
 
 
 def test_a_predictor_for_a_graph_is_refused_before_any_question(tmp_path, monoopt):

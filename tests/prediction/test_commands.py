@@ -211,3 +211,26 @@ def test_the_solvers_exceptions_are_on_the_list_of_suspects(monoopt):
     outcome = monoopt("suspects t.csv --id id --max-up 1 --max-down 1 --exceptions fewest --changes l.csv")
     assert "1 row by the solver" in outcome.out
     assert pd.read_csv("l.csv")["id"].tolist() == ["r0"]
+
+
+@pytest.mark.parametrize(
+    ("fitted_as", "new", "is_read"),
+    [
+        ("{}%", "30", False),
+        ("{}%", "0.3", True),
+        ("{}", "30%", False),
+        ("0.{}", "30%", True),
+        ("€{}", "$30", False),
+        ("€{}", "30", True),
+    ],
+)
+def test_new_cases_in_another_unit_are_refused(monoopt, fitted_as, new, is_read):
+    lines = [f"{fitted_as.format(10 * size)},{grade}" for size, grade in enumerate([1, 1, 2, 3, 3], 1)]
+    Path("t.csv").write_text("\n".join(["share,grade", *lines]), encoding="utf-8")
+    Path("new.csv").write_text(f"id,share\na,{new}\n")
+    assert monoopt("fit t.csv -o p.json").status == 0
+    outcome = monoopt("predict p.json new.csv -o out.csv")
+    if is_read:
+        assert pd.read_csv("out.csv")["grade_predicted"].tolist() == [2]
+    else:
+        assert "Write them in the same way" in " ".join(outcome.err.split())

@@ -38,6 +38,17 @@ def test_a_labelling_journal_keeps_every_answer(monoopt):
     assert answers == json.loads(Path("answers.json").read_text())
 
 
+def test_a_column_named_label_that_a_journal_left_unused_stays_so(monoopt):
+    pd.read_csv("cases.csv").assign(label="A").to_csv("cases.csv", index=False)
+    options = "--id loan --levels D,C,B,A --criteria income,debt,arrears --decreasing debt,arrears"
+    outcome = monoopt(f"label cases.csv {options} --export -o out.csv")
+    assert ("0 in the table" in outcome.out, "do not count as answers" in outcome.err) == (True, True)
+
+
+def test_runs_are_not_added_to_an_experiment_folder_in_silence(monoopt):
+    assert "runs by monoopt 0.1.0" in monoopt("experiment experiment.toml -o experiment --runs 3").err
+
+
 def test_an_experiment_folder_resumes_without_running_anything_again(monoopt):
     assert "4 were already done" in monoopt("experiment experiment.toml -o experiment").out
     assert (

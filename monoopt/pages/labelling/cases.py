@@ -92,7 +92,7 @@ class Cases:
 
 def load_cases(source: Source, earlier: Header | None = None) -> Cases:
     """``earlier`` is the header of the journal, if there is one already."""
-    data = _load(source, earlier.criteria if earlier else [])
+    data = _load(source, earlier)
     if earlier and data.skipped and len(earlier.levels) < len(data.label.levels):
         # The journal may date from when the labels of skipped rows did not add to an undeclared scale.
         narrower = Cases(load(replace(data.source, whole_scale=False), labelled=False))
@@ -101,14 +101,16 @@ def load_cases(source: Source, earlier: Header | None = None) -> Cases:
     return Cases(data)
 
 
-def _load(source: Source, earlier_criteria: list[str]) -> Dataset:
+def _load(source: Source, earlier: Header | None) -> Dataset:
     """The new columns are named after `label` by default, so a column of that name holds the labels.
 
-    It keeps another role if the options give it one, or if it is among a journal's ``earlier_criteria``.
+    It keeps another role if the options give it one, or if it had one when the journal was begun.
     """
     advice = "If it holds labels, say --label label."
-    if "label" in map(fold, earlier_criteria):
+    if earlier and "label" in map(fold, earlier.criteria):
         data, advice = load(source, labelled=False), "The journal was begun with it as a criterion."
+    elif earlier and earlier.label is None:  # version 1, under which only --label named the column
+        data, advice = load(source, labelled=False), f"The journal may have been begun without them. {advice}"
     else:
         try:
             data = load(replace(source, model={"label": {"column": "label"}}), labelled=False)

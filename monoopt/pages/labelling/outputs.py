@@ -8,6 +8,7 @@ from monoopt.errors import MonooptError
 from monoopt.pages.labelling.cases import Cases
 from monoopt.pages.labelling.export import write_labels
 from monoopt.pages.labelling.interview import Interview
+from monoopt.problem import Problem
 
 
 class Outputs:
@@ -68,4 +69,7 @@ def check_predictor(cases: Cases) -> None:
 def _write_predictor(interview: Interview, target: Path) -> None:
     from monoopt.modelfile.predictor_file import save_predictor
 
-    save_predictor(interview.learner.predictor(), interview.cases.data, target)
+    # The learner's own predictor would name the rows by position.
+    learner, data = interview.learner, interview.cases.data
+    problem = Problem(learner.order, learner.predict(), levels=learner.levels, ids=data.names)
+    save_predictor(problem.fit(learner.seed), data, target)
