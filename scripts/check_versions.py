@@ -51,6 +51,7 @@ def passes(python, resolution, further, pytest_arguments):
             uv("venv", "--python", python, environment)
             and uv("pip", "compile", "pyproject.toml", *EXTRAS, *choice, "--output-file", pins)
             and uv("pip", "install", "--python", program, *pinned, *FOR_TESTS, *further)
+            and uv("pip", "install", "--python", program, "--no-deps", "--editable", ROOT)
         )
         variables = os.environ | {"NUMBA_CACHE_DIR": str(Path(folder, "kernels"))}
         command = [program, "-m", "pytest", "-q", "-p", "no:cacheprovider", *NOT_TESTED, *pytest_arguments]
