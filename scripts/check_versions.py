@@ -21,7 +21,7 @@ from environment import LOCK, ROOT
 
 PLATFORMS = ["x86_64-manylinux_2_28", "aarch64-apple-darwin", "x86_64-apple-darwin", "x86_64-pc-windows-msvc"]
 EXTRAS = ["--extra", "dask", "--extra", "label", "--extra", "sklearn"]
-FOR_TESTS = ["httpx", "imbalanced-learn", "packaging", "playwright", "polars", "pytest"]
+FOR_TESTS = ["httpx", "imbalanced-learn", "packaging", "playwright", "polars", "pytest-xdist"]
 # These check the locked set itself.
 NOT_TESTED = ["--ignore", "tests/test_install.py"]
 # An older pandas cannot load what a newer one pickled.
