@@ -6,16 +6,16 @@ output, in order, and it must exit with 0 unless it ends in a comment such as `#
 """
 
 import doctest
-import os
+import io
 import re
 import shlex
 import shutil
-import subprocess
-import sys
+from contextlib import redirect_stderr, redirect_stdout
 from urllib.parse import unquote
 
 import pytest
 
+from monoopt.cli import run
 from tests.shared_data import ROOT, SHARED, require
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -47,18 +47,13 @@ def run_console(block):
         command, *shown = example.splitlines()
         program, *arguments = shlex.split(command, comments=True)
         assert program == "monoopt", f"only monoopt is run; put `{command}` in a ```sh block"
-        done = subprocess.run(
-            [sys.executable, "-P", "-m", "monoopt", *arguments],
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            encoding="utf-8",
-            env=os.environ | {"PYTHONUNBUFFERED": "1", "PYTHONUTF8": "1"},
-            timeout=600,
-        )
+        # In this process, since starting one for each command would take minutes in all.
+        with redirect_stdout(io.StringIO()) as printed, redirect_stderr(printed):
+            found, output = run(arguments), printed.getvalue()
         status = re.search(r"# .*exit status (\d+)", command)
-        assert done.returncode == (int(status[1]) if status else 0), f"$ {command}\n{done.stdout}"
-        absent = first_absent(shown, done.stdout)
-        assert absent is None, f"$ {command}\ndoes not print {absent!r}, but\n{done.stdout}"
+        assert found == (int(status[1]) if status else 0), f"$ {command}\n{output}"
+        absent = first_absent(shown, output)
+        assert absent is None, f"$ {command}\ndoes not print {absent!r}, but\n{output}"
 
 
 def first_absent(shown, output):
