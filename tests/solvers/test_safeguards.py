@@ -1,5 +1,6 @@
 """No answer leaves unchecked, and long work can be followed and stopped."""
 
+import highspy
 import numpy as np
 import pytest
 
@@ -27,6 +28,27 @@ def test_a_dual_that_leaves_a_gap_is_an_error(monkeypatch):
     monkeypatch.setattr(HighsSolver, "cut", lambda *_: Dual(NO_ARCS, np.empty(0, dtype=np.int64)))
     with pytest.raises(monoopt.SolverError, match="does not prove"):
         monoopt.relabel([1, 2], [1, 0], solver="highs")
+
+
+def solved_with_an_error_under(monkeypatch, presolves):
+    status = highspy.Highs.getModelStatus
+
+    def failing(model):
+        fails = model.getOptions().presolve in presolves
+        return highspy.HighsModelStatus.kSolveError if fails else status(model)
+
+    monkeypatch.setattr(highspy.Highs, "getModelStatus", failing)
+    return monoopt.Problem([1, 2, 3], [1, 0, 0], constraints=[monoopt.ClassCount(1, 1, 3)]).solve("pulp")
+
+
+def test_a_solve_error_is_tried_again_without_presolve(monkeypatch):
+    result = solved_with_an_error_under(monkeypatch, {"choose"})
+    assert (result.status, result.loss) == ("optimal", 2)
+
+
+def test_a_solve_error_that_stays_is_reported(monkeypatch):
+    with pytest.raises(monoopt.SolverError, match="Solve error"):
+        solved_with_an_error_under(monkeypatch, {"choose", "off"})
 
 
 @pytest.mark.parametrize(("ranks", "difference"), [([2, 2], "losses"), ([1, 1], "2 rows differently")])

@@ -2,6 +2,7 @@
 
 import math
 import threading
+import time
 from collections.abc import Callable
 from queue import SimpleQueue
 from typing import Any
@@ -73,7 +74,6 @@ def run_branching(model: Any, offer: Callable[[Array], None], raise_bound: Calla
     checkpoint("Solving the integer program", 0, 0)
     for option, value in _BRANCHING_OPTIONS.items():
         model.setOptionValue(option, value)
-    model.setOptionValue("time_limit", max(seconds_left(), 0.0))
     stop, solutions, bounds = threading.Event(), SimpleQueue[Array](), [-math.inf]
 
     def on_poll(event: Any) -> None:
@@ -82,7 +82,7 @@ def run_branching(model: Any, offer: Callable[[Array], None], raise_bound: Calla
 
     model.cbMipInterrupt.subscribe(on_poll)
     model.cbMipImprovingSolution.subscribe(lambda event: solutions.put(np.array(event.data_out.mip_solution)))
-    thread = threading.Thread(target=model.run, daemon=True)
+    thread = threading.Thread(target=_run_with_retry, args=(model, seconds_left()), daemon=True)
     thread.start()
     try:
         with no_time_limit():  # HiGHS keeps it, and hands back what it has found
@@ -100,6 +100,18 @@ def run_branching(model: Any, offer: Callable[[Array], None], raise_bound: Calla
     if model.getSolution().value_valid:
         offer(np.array(model.getSolution().col_value))
     raise_bound(math.inf if status == Status.kInfeasible else whole(model.getInfo().mip_dual_bound))
+
+
+def _run_with_retry(model: Any, seconds: float) -> None:
+    """HiGHS 1.11 and 1.12 now and then end in a solve error, which goes away without presolve."""
+    deadline = time.monotonic() + seconds
+    for presolve in ("choose", "off"):
+        model.clearSolver()
+        model.setOptionValue("presolve", presolve)
+        model.setOptionValue("time_limit", max(deadline - time.monotonic(), 0.0))
+        model.run()
+        if model.getModelStatus() != Status.kSolveError:
+            return
 
 
 def tells_units_apart(coefficients: Array) -> bool:
