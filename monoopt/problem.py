@@ -36,10 +36,10 @@ if TYPE_CHECKING:
     from monoopt.prediction.predictor import Predictor
     from monoopt.prediction.validation import Validation
     from monoopt.review.conflicts import Violations
-    from monoopt.solvers.crosscheck import Crosscheck
-    from monoopt.solvers.instance import Instance
+    from monoopt.solvers.formulation.instance import Instance
     from monoopt.solvers.integer.pulp_model import PulpModel
     from monoopt.solvers.lp.closure import LinearProgram
+    from monoopt.solvers.proving.crosscheck import Crosscheck
 
 
 class Problem:
@@ -179,7 +179,7 @@ class Problem:
 
     @cached_property
     def _instance(self) -> Instance:
-        from monoopt.solvers.instance import Instance
+        from monoopt.solvers.formulation.instance import Instance
 
         return Instance(self._statement, self._built_order)
 
@@ -219,7 +219,7 @@ class Problem:
         >>> Problem([1, 2, 3], [1, 0, 0]).check()
         Violations(comparable_pairs=3, violating_pairs=2)
         """
-        from monoopt.review.advice import warn_fully
+        from monoopt.assumptions.advice import warn_fully
         from monoopt.review.conflicts import count_violations
 
         warn_fully(self._statement)
@@ -260,7 +260,7 @@ class Problem:
         TimeLimitError
             If the time ran out before any labeling was found.
         """
-        from monoopt.review.advice import warn_quickly
+        from monoopt.assumptions.advice import warn_quickly
         from monoopt.solvers import unlabelled
         from monoopt.solvers.solve import solve
 
@@ -293,7 +293,7 @@ class Problem:
         -------
         Crosscheck
         """
-        from monoopt.solvers.crosscheck import crosscheck
+        from monoopt.solvers.proving.crosscheck import crosscheck
 
         return crosscheck(self._instance, solvers, pick)
 
@@ -494,7 +494,7 @@ class Problem:
         return as_json(self._certificate(result, solver))
 
     def _certificate(self, result: Result | None, solver: str) -> dict[str, Any]:
-        from monoopt.solvers.certificate import certificate
+        from monoopt.solvers.proving.certificate import certificate
 
         if result is None and self._statement.unlabelled == "predict":
             result = self.solve(solver)

@@ -17,7 +17,7 @@ MODULES = ["monoopt", "monoopt.active", "monoopt.experiments", "monoopt.sklearn"
 # Classes that users are handed, and never name.
 RETURNED = [
     "review.conflicts:Violations",
-    "solvers.crosscheck:Crosscheck",
+    "solvers.proving.crosscheck:Crosscheck",
     "proof.checker:Proof",
     "optima.subset:Subset",
     "optima.enumeration:Functions",

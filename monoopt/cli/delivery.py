@@ -12,12 +12,12 @@ from monoopt.cli.job import Job, check_outputs, pose, written
 from monoopt.errors import MonooptError
 from monoopt.messages import plural
 from monoopt.model.result import Result
-from monoopt.modelfile.certificate_source import record
 from monoopt.modelfile.change_list import write_list
+from monoopt.modelfile.columns.labels import Label
 from monoopt.modelfile.dataset import Dataset
-from monoopt.modelfile.labels import Label
+from monoopt.modelfile.earlier_runs.certificate_source import record
+from monoopt.modelfile.earlier_runs.review_inputs import ReviewInputs, without_review
 from monoopt.modelfile.outcome import Outcome, review_keys
-from monoopt.modelfile.review_inputs import ReviewInputs, without_review
 from monoopt.proof import certificate_format
 from monoopt.storage.atomic import together, write_text
 from monoopt.tables.writing import check_format

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from monoopt.assumptions.advice import warn_fully
 from monoopt.modelfile.dataset import Dataset, load
 from monoopt.modelfile.source import Source
 from monoopt.modelfile.to_problem import build_problem
 from monoopt.problem import Problem
 from monoopt.progress import checkpoint
-from monoopt.review.advice import warn_fully
 from monoopt.storage.atomic import check_targets
 from monoopt.tables.writing import check_format, check_new_names, write_table
 

@@ -11,7 +11,7 @@ from monoopt.modelfile.source import Source
 if TYPE_CHECKING:
     from monoopt.arrays import Floats
     from monoopt.modelfile.dataset import Dataset
-    from monoopt.modelfile.spec import ModelSpec
+    from monoopt.modelfile.settings.spec import ModelSpec
 
 _ROUNDING = 1e-15  # a row whose value is the mean of its level may miss it by a float spacing
 

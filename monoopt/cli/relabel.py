@@ -44,7 +44,7 @@ def command(
     with working(as_json) as watcher:
         from monoopt.cli import delivery
         from monoopt.modelfile.dataset import load
-        from monoopt.modelfile.review_inputs import read_review_inputs
+        from monoopt.modelfile.earlier_runs.review_inputs import read_review_inputs
 
         request = delivery.Request(
             output, solver, pick, intervals, changes, certificate, report, time_limit, decided_only

@@ -111,7 +111,7 @@ def command(
 
 def _repair(data: "Dataset", request: "Request") -> "Repair":
     from monoopt.cli.delivery import pose_for_review
-    from monoopt.modelfile.review_inputs import read_review_inputs, without_review
+    from monoopt.modelfile.earlier_runs.review_inputs import read_review_inputs, without_review
     from monoopt.pages.review.snapshot import Repair
 
     inputs = read_review_inputs(without_review(data, ["decisions"]))

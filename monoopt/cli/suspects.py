@@ -44,8 +44,8 @@ def command(
         import numpy as np
 
         from monoopt.cli.job import check_outputs, pose, written
+        from monoopt.modelfile.columns.features import read_feature_columns
         from monoopt.modelfile.dataset import load
-        from monoopt.modelfile.features import read_feature_columns
         from monoopt.tables.writing import check_format
 
         check_format(changes)

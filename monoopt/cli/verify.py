@@ -26,15 +26,15 @@ def command(
     with working(as_json, compiles=False):
         import monoopt
         from monoopt.cli.job import Job
-        from monoopt.modelfile import review_inputs as review
-        from monoopt.modelfile.certificate_source import (
+        from monoopt.modelfile.dataset import load
+        from monoopt.modelfile.earlier_runs import review_inputs as review
+        from monoopt.modelfile.earlier_runs.certificate_source import (
             check_output,
             check_same_values,
             naming_causes,
             recall,
         )
-        from monoopt.modelfile.dataset import load
-        from monoopt.modelfile.settings import read_model
+        from monoopt.modelfile.settings.source_ import read_model
         from monoopt.modelfile.to_problem import build_problem
 
         claims = _read(certificate)

@@ -1,10 +1,10 @@
 """Advice on data that is posed as no `Problem`: a measured label, or a pool with few labels or none."""
 
 from monoopt.arrays import Array
+from monoopt.assumptions.advice import about_the_order, warn
 from monoopt.model.scale import Scale
 from monoopt.model.stated_order import state_order
 from monoopt.modelfile.dataset import Dataset
-from monoopt.review.advice import about_the_order, warn
 
 
 def warn_about(data: Dataset) -> None:

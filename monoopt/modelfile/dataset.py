@@ -14,15 +14,15 @@ from monoopt.arrays import Ints
 from monoopt.errors import MonooptError, MonooptWarning
 from monoopt.limits import check_size
 from monoopt.messages import listing, plural, quote
-from monoopt.modelfile.criteria import Criterion, choose_criteria, read_criterion
-from monoopt.modelfile.declarations import declare, describe_declarations, unconfirmed_orders
-from monoopt.modelfile.frames import as_frame
-from monoopt.modelfile.gaps import complete_rows, criterion_gaps, other_gaps, refuse_uncomputed
-from monoopt.modelfile.labels import Label, ManyValuesError, read_label, read_measurements
-from monoopt.modelfile.roles import earlier_results, label_column, roles_of, with_file_roles
-from monoopt.modelfile.settings import read_spec
+from monoopt.modelfile.columns.criteria import Criterion, choose_criteria, read_criterion
+from monoopt.modelfile.columns.declarations import declare, describe_declarations, unconfirmed_orders
+from monoopt.modelfile.columns.frames import as_frame
+from monoopt.modelfile.columns.gaps import complete_rows, criterion_gaps, other_gaps, refuse_uncomputed
+from monoopt.modelfile.columns.labels import Label, ManyValuesError, read_label, read_measurements
+from monoopt.modelfile.columns.roles import earlier_results, label_column, roles_of, with_file_roles
+from monoopt.modelfile.settings.source_ import read_spec
+from monoopt.modelfile.settings.spec import ModelSpec, Overrides
 from monoopt.modelfile.source import Source
-from monoopt.modelfile.spec import ModelSpec, Overrides
 from monoopt.progress import checkpoint
 from monoopt.tables.identifiers import RowNames
 from monoopt.tables.numbers import NumberReader
@@ -79,7 +79,7 @@ class Dataset:
     def X(self) -> Any:
         """The criteria and the segment columns as a DataFrame, or else the graph's order."""
         if self.spec.graph:
-            from monoopt.modelfile.graph import read_order
+            from monoopt.modelfile.columns.graph import read_order
 
             ids = self.table.column(self.spec.id or "")
             return read_order(self.spec.graph, self.source.path.parent, ids, self.rows)

@@ -10,7 +10,7 @@ from monoopt.errors import MonooptError
 from monoopt.messages import fold, listing, quote
 from monoopt.model.decisions import DecisionTable
 from monoopt.modelfile.dataset import Dataset
-from monoopt.modelfile.matching import as_ids, is_same_value, require_ids
+from monoopt.modelfile.earlier_runs.matching import as_ids, is_same_value, require_ids
 from monoopt.tables.levels import positions_of
 from monoopt.tables.options import Reading
 from monoopt.tables.reading import read_table

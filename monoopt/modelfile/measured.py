@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from monoopt.assumptions.advice import MOST_CLASSES, has_uneven_steps
 from monoopt.errors import MonooptError
 from monoopt.model.stated_order import Criteria, state_order
 from monoopt.modelfile.dataset import Dataset
-from monoopt.review.advice import MOST_CLASSES, has_uneven_steps
 from monoopt.tables.levels import read_flags
 
 if TYPE_CHECKING:

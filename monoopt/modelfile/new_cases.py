@@ -11,13 +11,13 @@ from monoopt.arrays import Ints
 from monoopt.errors import MonooptError
 from monoopt.messages import quote
 from monoopt.model.columns import MISSING
-from monoopt.modelfile.bands import band_names
-from monoopt.modelfile.criteria import Criterion, kind_of, read_criterion
+from monoopt.modelfile.columns.bands import band_names
+from monoopt.modelfile.columns.criteria import Criterion, kind_of, read_criterion
+from monoopt.modelfile.columns.declarations import declare
+from monoopt.modelfile.columns.frames import as_frame
+from monoopt.modelfile.columns.gaps import complete_rows, criterion_gaps, refuse_uncomputed, segment_gaps
 from monoopt.modelfile.dataset import Dataset
-from monoopt.modelfile.declarations import declare
-from monoopt.modelfile.frames import as_frame
-from monoopt.modelfile.gaps import complete_rows, criterion_gaps, refuse_uncomputed, segment_gaps
-from monoopt.modelfile.spec import CriterionSpec, Names, Values
+from monoopt.modelfile.settings.spec import CriterionSpec, Names, Values
 from monoopt.storage.schema import Section, validated
 from monoopt.tables.identifiers import RowNames
 from monoopt.tables.numbers import unit_of

@@ -14,7 +14,7 @@ from monoopt.model.decisions import KINDS, Decisions
 from monoopt.model.result import Result
 from monoopt.modelfile.change_list import Columns, compose_list
 from monoopt.modelfile.dataset import Dataset
-from monoopt.modelfile.previous import Previous
+from monoopt.modelfile.earlier_runs.previous import Previous
 from monoopt.problem import Problem
 
 _DECISIONS = (*KINDS, "open")

@@ -10,9 +10,9 @@ import numpy as np
 from monoopt.errors import MonooptError
 from monoopt.messages import plural, quote
 from monoopt.model.scale import Scale
-from monoopt.modelfile.criteria import Criterion
+from monoopt.modelfile.columns.criteria import Criterion
+from monoopt.modelfile.columns.labels import Label
 from monoopt.modelfile.dataset import Dataset
-from monoopt.modelfile.labels import Label
 from monoopt.modelfile.new_cases import NewCases, read_new_cases, record_columns
 from monoopt.prediction.fields import Field
 from monoopt.prediction.predictor import Predictor

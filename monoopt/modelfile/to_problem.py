@@ -11,10 +11,10 @@ from monoopt.arrays import Array, Bools
 from monoopt.errors import MonooptError
 from monoopt.messages import listing, quote, suggestion
 from monoopt.model.scale import Scale
+from monoopt.modelfile.columns.frames import categories
 from monoopt.modelfile.dataset import Dataset
-from monoopt.modelfile.frames import categories
-from monoopt.modelfile.review_inputs import review_options
-from monoopt.modelfile.spec import LinearSpec, Loss, Where
+from monoopt.modelfile.earlier_runs.review_inputs import review_options
+from monoopt.modelfile.settings.spec import LinearSpec, Loss, Where
 from monoopt.problem import Problem
 from monoopt.progress import checkpoint
 from monoopt.tables.levels import positions_of, read_flags

@@ -11,10 +11,10 @@ from monoopt.limits import MAX_COST
 from monoopt.optima.components import separate
 from monoopt.progress import checkpoint
 from monoopt.solvers.choice import named
-from monoopt.solvers.costs import Costs
-from monoopt.solvers.instance import Instance
+from monoopt.solvers.cuts.nodes import Nodes
+from monoopt.solvers.formulation.costs import Costs
+from monoopt.solvers.formulation.instance import Instance
 from monoopt.solvers.integer.relaxation import Priced
-from monoopt.solvers.nodes import Nodes
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from monoopt.arrays import Array, Ints
 from monoopt.errors import LimitError
 from monoopt.optima.components import choose_pivot, separate
 from monoopt.progress import checkpoint
-from monoopt.solvers.neighbourhood import Neighbourhood, Network
+from monoopt.solvers.near_optima.neighbourhood import Neighbourhood, Network
 
 Polynomial = dict[int, Any]
 

@@ -14,9 +14,9 @@ from monoopt.optima.random_walk import sample
 from monoopt.progress import checkpoint
 from monoopt.solvers.base import Solver
 from monoopt.solvers.choice import choose_for_query
-from monoopt.solvers.instance import Instance
-from monoopt.solvers.neighbourhood import Neighbourhood
-from monoopt.solvers.reduced_costs import list_assignments
+from monoopt.solvers.formulation.instance import Instance
+from monoopt.solvers.near_optima.neighbourhood import Neighbourhood
+from monoopt.solvers.near_optima.reduced_costs import list_assignments
 from monoopt.solvers.results import checked_result
 from monoopt.solvers.solve import solve
 

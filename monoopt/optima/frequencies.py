@@ -17,9 +17,9 @@ from monoopt.optima.enumeration import near_optima
 from monoopt.optima.random_walk import sample
 from monoopt.order.base import Order
 from monoopt.solvers.choice import named
-from monoopt.solvers.costs import Costs
-from monoopt.solvers.instance import Instance
-from monoopt.solvers.neighbourhood import Neighbourhood
+from monoopt.solvers.formulation.costs import Costs
+from monoopt.solvers.formulation.instance import Instance
+from monoopt.solvers.near_optima.neighbourhood import Neighbourhood
 
 _WEIGHT_SLICES = 1024
 

@@ -9,8 +9,8 @@ from monoopt.model.types import Labels
 from monoopt.order.traversal import depth_first
 from monoopt.solvers.base import Solver
 from monoopt.solvers.choice import choose_for_query
-from monoopt.solvers.instance import Instance
-from monoopt.solvers.nodes import Nodes
+from monoopt.solvers.cuts.nodes import Nodes
+from monoopt.solvers.formulation.instance import Instance
 from monoopt.solvers.results import check_labels
 
 

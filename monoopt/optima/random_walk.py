@@ -8,8 +8,8 @@ from monoopt.arrays import Floats, Ints
 from monoopt.optima.markov_chains import Lists, walk
 from monoopt.order.traversal import group_by
 from monoopt.progress import checkpoint
-from monoopt.solvers.neighbourhood import Neighbourhood
-from monoopt.solvers.reduced_costs import list_followers
+from monoopt.solvers.near_optima.neighbourhood import Neighbourhood
+from monoopt.solvers.near_optima.reduced_costs import list_followers
 
 _WARM_UP_SAMPLES = 100
 _SWEEPS_A_SAMPLE = 2

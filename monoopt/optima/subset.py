@@ -9,7 +9,7 @@ from monoopt.model.loss import make_loss
 from monoopt.model.types import Labels
 from monoopt.optima.intervals import optimal_labels
 from monoopt.solvers.choice import choose_for_query
-from monoopt.solvers.instance import Instance
+from monoopt.solvers.formulation.instance import Instance
 from monoopt.solvers.solve import solve
 
 _STATUSES = np.array(["unlabelled", "never kept", "sometimes kept", "always kept"], dtype=object)

@@ -7,12 +7,12 @@ from monoopt.model.result import Result
 from monoopt.optima.convex_hull import Hull
 from monoopt.progress import checkpoint, limit_time, no_time_limit, seconds_left
 from monoopt.solvers.choice import choose
-from monoopt.solvers.costs import Costs
-from monoopt.solvers.instance import Instance
+from monoopt.solvers.formulation.costs import Costs
+from monoopt.solvers.formulation.instance import Instance
+from monoopt.solvers.formulation.side_rules import SideRule
 from monoopt.solvers.integer.search import Search
 from monoopt.solvers.integer.stages import best_of, pursue, search_in_stages
 from monoopt.solvers.results import checked_result
-from monoopt.solvers.side_rules import SideRule
 
 
 def trade_off(instance: Instance, time_limit: float | None) -> list[Result]:

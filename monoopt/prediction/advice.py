@@ -6,11 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from monoopt.arrays import Floats
+from monoopt.assumptions.advice import about_code
+from monoopt.assumptions.codes import likely_codes
 from monoopt.errors import MonooptWarning
 from monoopt.messages import listing, quote
 from monoopt.prediction.precedents import Precedents
-from monoopt.review.advice import about_code
-from monoopt.review.codes import likely_codes
 
 
 def warn_of_strange_cases(precedents: Precedents, values: Floats) -> None:

@@ -16,8 +16,8 @@ from monoopt.model.weights import Weights
 from monoopt.prediction.encoding import Encoding
 from monoopt.prediction.precedents import Precedents
 from monoopt.prediction.sample import Role, Sample
-from monoopt.solvers.bounds import EVERY_ROW
-from monoopt.solvers.instance import Instance
+from monoopt.solvers.formulation.bounds import EVERY_ROW
+from monoopt.solvers.formulation.instance import Instance
 from monoopt.solvers.solve import solve
 
 

@@ -10,7 +10,7 @@ from monoopt.prediction.evidence import Evidence
 from monoopt.prediction.forecast import fit_forecast
 from monoopt.prediction.predictor import Predictor
 from monoopt.prediction.rater import Rater, decides_monotonely
-from monoopt.solvers.instance import Instance
+from monoopt.solvers.formulation.instance import Instance
 from monoopt.solvers.solve import solve
 
 

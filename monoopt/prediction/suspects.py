@@ -22,7 +22,7 @@ from monoopt.prediction.logit_fitting import fit_logit
 from monoopt.prediction.pooling import fit_pool
 from monoopt.prediction.sample import level_shares, sigmoid
 from monoopt.progress import checkpoint, in_slices
-from monoopt.solvers.instance import Instance
+from monoopt.solvers.formulation.instance import Instance
 
 _MODELS = 4
 _LEAST_SHARE = 1e-4  # no model may rule a level out on its own

@@ -9,7 +9,7 @@ from monoopt.model.values import whole_number
 from monoopt.prediction.evidence import Evidence
 from monoopt.prediction.fitting import fit_rows, repair
 from monoopt.progress import checkpoint
-from monoopt.solvers.instance import Instance
+from monoopt.solvers.formulation.instance import Instance
 
 _FOLDS = 5
 _ENOUGH_ROWS = 20_000  # once so many rows are scored, further folds would hardly move the mean

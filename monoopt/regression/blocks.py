@@ -11,8 +11,8 @@ from monoopt.order.base import Order
 from monoopt.order.traversal import group_by
 from monoopt.order.tree import TOP
 from monoopt.progress import checkpoint, in_threads, thread_count
-from monoopt.solvers.nodes import Nodes
-from monoopt.solvers.wide_cut import Flow, heaviest_upper_set
+from monoopt.solvers.cuts.nodes import Nodes
+from monoopt.solvers.cuts.wide_cut import Flow, heaviest_upper_set
 
 # Blocks are cut together in batches of about this many points. A cut searches all of its batch until the last
 # block is done, which speaks for small batches, and each call has a cost, which speaks for large ones.

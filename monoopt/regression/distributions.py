@@ -9,7 +9,7 @@ from monoopt.progress import checkpoint
 from monoopt.regression.extension import extend
 from monoopt.regression.least_squares import fit_least_squares
 from monoopt.solvers.choice import constraint_names
-from monoopt.solvers.instance import Instance
+from monoopt.solvers.formulation.instance import Instance
 
 _GRID = 2.0**52  # on multiples of its inverse, sums and differences of probabilities are exact
 

@@ -12,7 +12,7 @@ from monoopt.order.base import Order
 from monoopt.regression import chain, optimality
 from monoopt.regression.blocks import Blocks
 from monoopt.regression.measurements import below_one
-from monoopt.solvers.wide_cut import Flow, as_integers
+from monoopt.solvers.cuts.wide_cut import Flow, as_integers
 
 _GRID_BITS = 37  # a block's spread is divided into at least 2 to this power of steps
 _TOP_EXPONENT = 900  # y is scaled to this size, where its sums cannot overflow and least is lost to underflow

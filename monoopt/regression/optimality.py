@@ -13,7 +13,7 @@ from monoopt.compiling.jit import kernel
 from monoopt.errors import SolverError
 from monoopt.order.base import Order
 from monoopt.order.criteria import CriteriaOrder
-from monoopt.solvers.wide_cut import Flow
+from monoopt.solvers.cuts.wide_cut import Flow
 
 TOLERANCE = 5e-10  # of the range of y. It leaves as much again for the rounding of the check itself
 

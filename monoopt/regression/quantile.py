@@ -13,7 +13,7 @@ from monoopt.order.base import Order
 from monoopt.order.traversal import group_by
 from monoopt.regression import optimality
 from monoopt.regression.blocks import Blocks
-from monoopt.solvers.wide_cut import as_integers
+from monoopt.solvers.cuts.wide_cut import as_integers
 
 _MOST_PLACES = 15
 

@@ -8,7 +8,7 @@ from monoopt.model.result import Result
 from monoopt.order.base import Order
 from monoopt.progress import checkpoint
 from monoopt.review.conflicts import count_conflicts
-from monoopt.solvers.instance import Instance
+from monoopt.solvers.formulation.instance import Instance
 from monoopt.solvers.results import point_ranks_of
 from monoopt.solvers.solve import solve
 

@@ -12,7 +12,7 @@ from monoopt.optima.intervals import extremes_of, optimal_shadows, reported_labe
 from monoopt.review.conflicts import count_conflicts
 from monoopt.review.reasons import Reasons
 from monoopt.solvers.choice import choose
-from monoopt.solvers.instance import Instance
+from monoopt.solvers.formulation.instance import Instance
 from monoopt.solvers.results import point_ranks_of
 from monoopt.solvers.solve import solve
 

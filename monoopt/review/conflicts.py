@@ -8,7 +8,7 @@ from monoopt.arrays import Ints
 from monoopt.errors import MonooptError
 from monoopt.model.values import whole_number
 from monoopt.order.base import Order
-from monoopt.solvers.instance import Instance
+from monoopt.solvers.formulation.instance import Instance
 
 
 @dataclass(frozen=True, eq=False)

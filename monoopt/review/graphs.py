@@ -8,7 +8,7 @@ import numpy as np
 from monoopt.errors import LimitError
 from monoopt.progress import checkpoint
 from monoopt.review.conflicts import count_violations
-from monoopt.solvers.instance import Instance
+from monoopt.solvers.formulation.instance import Instance
 
 MAX_EDGES = 10_000_000  # networkx takes some 300 bytes for each
 

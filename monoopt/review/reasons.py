@@ -9,7 +9,7 @@ import numpy as np
 from monoopt.arrays import Ints
 from monoopt.messages import plural
 from monoopt.model.result import Result
-from monoopt.solvers.instance import Instance
+from monoopt.solvers.formulation.instance import Instance
 
 _NAMED = 3  # conflicting rows for each change
 

@@ -7,11 +7,11 @@ from typing import ClassVar
 
 from monoopt.arrays import Ints
 from monoopt.order.base import Order
-from monoopt.solvers.costs import Costs
-from monoopt.solvers.instance import Instance
-from monoopt.solvers.nodes import Dual, Nodes
-from monoopt.solvers.optimal_face import Face, Keep, Narrowing
-from monoopt.solvers.propagation import Box
+from monoopt.solvers.cuts.nodes import Dual, Nodes
+from monoopt.solvers.cuts.optimal_face import Face, Keep, Narrowing
+from monoopt.solvers.formulation.costs import Costs
+from monoopt.solvers.formulation.instance import Instance
+from monoopt.solvers.formulation.propagation import Box
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,14 @@ from functools import cache
 
 from monoopt.errors import LimitError, MonooptError
 from monoopt.solvers.base import Solver
-from monoopt.solvers.instance import Instance
+from monoopt.solvers.formulation.instance import Instance
 
 # Imported on first use, so that a solve by flow loads none of the others.
 SOLVERS = {
     "flow": "monoopt.solvers.flow.solver:FlowSolver",
     "highs": "monoopt.solvers.lp.highs:HighsSolver",
     "pulp": "monoopt.solvers.lp.pulp_lp:PulpSolver",
-    "networkx": "monoopt.solvers.independent_set:IndependentSetSolver",
+    "networkx": "monoopt.solvers.proving.independent_set:IndependentSetSolver",
 }
 
 

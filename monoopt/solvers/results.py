@@ -6,7 +6,7 @@ from monoopt.arrays import Ints
 from monoopt.errors import MonooptError, SolverError
 from monoopt.model.result import Result
 from monoopt.model.values import frozen
-from monoopt.solvers.instance import Instance
+from monoopt.solvers.formulation.instance import Instance
 
 
 def broken_rule(instance: Instance, point_ranks: Ints) -> str | None:

@@ -4,7 +4,7 @@ from monoopt.errors import MonooptError
 from monoopt.model.result import Result
 from monoopt.progress import limit_time
 from monoopt.solvers.choice import choose
-from monoopt.solvers.instance import Instance
+from monoopt.solvers.formulation.instance import Instance
 from monoopt.solvers.results import checked_result
 
 PICKS = ("closest", "lowest", "highest")

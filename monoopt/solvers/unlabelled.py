@@ -9,9 +9,9 @@ from monoopt.errors import MonooptWarning
 from monoopt.messages import plural
 from monoopt.model.result import Result
 from monoopt.solvers.choice import named
-from monoopt.solvers.costs import Costs
-from monoopt.solvers.instance import Instance
-from monoopt.solvers.propagation import Box
+from monoopt.solvers.formulation.costs import Costs
+from monoopt.solvers.formulation.instance import Instance
+from monoopt.solvers.formulation.propagation import Box
 from monoopt.solvers.results import checked_result, point_ranks_of
 
 

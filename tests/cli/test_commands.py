@@ -9,7 +9,7 @@ import highspy
 import pytest
 
 from monoopt.problem import Problem
-from monoopt.solvers.crosscheck import Crosscheck
+from monoopt.solvers.proving.crosscheck import Crosscheck
 from tests.tables.samples import as_csv
 
 TABLE = as_csv(name="abcdef", x=[1, 2, 3, 4, "?", 6], y=["hi", "lo", "lo", "hi", "lo", "mid"])

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import monoopt as package
-from monoopt.modelfile.certificate_source import record
 from monoopt.modelfile.dataset import load
+from monoopt.modelfile.earlier_runs.certificate_source import record
 from monoopt.modelfile.new_cases import read_new_cases, record_columns
 from monoopt.modelfile.source import Source
 from monoopt.modelfile.to_problem import build_problem

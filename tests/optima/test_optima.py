@@ -10,7 +10,7 @@ import pytest
 
 import monoopt
 from monoopt.optima import counting
-from monoopt.solvers import neighbourhood
+from monoopt.solvers.near_optima import neighbourhood
 from tests.brute_force import SOLVERS, feasible_cases, random_case
 from tests.reference import clean_set, fee
 

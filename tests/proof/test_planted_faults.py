@@ -7,10 +7,10 @@ import pytest
 
 import monoopt
 from monoopt.order import criteria
-from monoopt.solvers import instance, side_rules
-from monoopt.solvers.bounds import Bounds
-from monoopt.solvers.costs import Costs
-from monoopt.solvers.independent_set import IndependentSetSolver
+from monoopt.solvers.formulation import instance, side_rules
+from monoopt.solvers.formulation.bounds import Bounds
+from monoopt.solvers.formulation.costs import Costs
+from monoopt.solvers.proving.independent_set import IndependentSetSolver
 
 rng = np.random.default_rng(0)
 X = np.column_stack([rng.integers(40, size=(1000, 2)), rng.integers(2, size=1000)])

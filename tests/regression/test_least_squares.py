@@ -8,8 +8,8 @@ from sklearn.isotonic import IsotonicRegression
 import monoopt
 from monoopt import MonooptError, SolverError, progress
 from monoopt.regression import blocks, chain, least_squares
-from monoopt.solvers import wide_cut
-from monoopt.solvers.wide_cut import Flow
+from monoopt.solvers.cuts import wide_cut
+from monoopt.solvers.cuts.wide_cut import Flow
 from tests.reference import clean_set, reference_rows
 from tests.regression import brute
 

@@ -8,7 +8,7 @@ import pytest
 
 import monoopt
 from monoopt.compiling import interpreting
-from monoopt.solvers import optimal_face
+from monoopt.solvers.cuts import optimal_face
 from monoopt.solvers.flow import pseudoflow, transport
 from monoopt.solvers.flow import solver as flow
 from tests.brute_force import SOLVERS, feasible_cases, random_case, random_loss

@@ -7,8 +7,8 @@ import pytest
 import monoopt
 from monoopt import progress
 from monoopt.order.build import make_order
+from monoopt.solvers.cuts.nodes import NO_ARCS, Dual
 from monoopt.solvers.lp.highs import HighsSolver
-from monoopt.solvers.nodes import NO_ARCS, Dual
 
 
 def answering(monkeypatch, ranks):

@@ -10,8 +10,8 @@ import pytest
 
 import monoopt
 from monoopt import ClassCount, Linear, MaxChanges, progress
-from monoopt.solvers import neighbourhood
 from monoopt.solvers.integer import narrowing, relaxation
+from monoopt.solvers.near_optima import neighbourhood
 from tests.brute_force import feasible_cases
 from tests.reference import clean_set, reference_loss, reference_rows
 

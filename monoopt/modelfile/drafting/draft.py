@@ -6,23 +6,23 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from monoopt.arrays import Array, Ints
+from monoopt.assumptions.advice import MOST_CLASSES
+from monoopt.assumptions.comparability import estimate_comparability
+from monoopt.assumptions.effects import MOST_STEPS, sample_rows
 from monoopt.errors import MonooptError
 from monoopt.limits import check_size
 from monoopt.messages import fold, quote
 from monoopt.model.columns import Column as StatedColumn
 from monoopt.model.stated_order import Criteria
-from monoopt.modelfile.criteria import kind_of
-from monoopt.modelfile.declarations import declare
+from monoopt.modelfile.columns.criteria import kind_of
+from monoopt.modelfile.columns.declarations import declare
+from monoopt.modelfile.columns.gaps import refuse_uncomputed
+from monoopt.modelfile.columns.roles import earlier_results, roles_of, with_file_roles
 from monoopt.modelfile.drafting.entries import Entry, is_named_like_a_category, with_codes, with_levels
 from monoopt.modelfile.drafting.orders import suggest
-from monoopt.modelfile.gaps import refuse_uncomputed
-from monoopt.modelfile.roles import earlier_results, roles_of, with_file_roles
-from monoopt.modelfile.settings import read_spec
+from monoopt.modelfile.settings.source_ import read_spec
+from monoopt.modelfile.settings.spec import ModelSpec, Overrides
 from monoopt.modelfile.source import Source
-from monoopt.modelfile.spec import ModelSpec, Overrides
-from monoopt.review.advice import MOST_CLASSES
-from monoopt.review.comparability import estimate_comparability
-from monoopt.review.effects import MOST_STEPS, sample_rows
 from monoopt.tables.identifiers import why_an_id
 from monoopt.tables.levels import Level, is_missing, names_in
 from monoopt.tables.numbers import NumberReader

@@ -7,9 +7,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from monoopt.arrays import Array, Bools, Ints
+from monoopt.assumptions.codes import likely_codes
+from monoopt.assumptions.effects import MOST_STEPS
 from monoopt.errors import MonooptError
 from monoopt.messages import fold, quote
-from monoopt.modelfile.criteria import kind_of, read_criterion
+from monoopt.modelfile.columns.criteria import kind_of, read_criterion
 from monoopt.modelfile.drafting.known_scales import (
     NO_LEVEL,
     order_by_numbering,
@@ -17,9 +19,7 @@ from monoopt.modelfile.drafting.known_scales import (
     order_of_grades,
     plain_grade,
 )
-from monoopt.modelfile.spec import CriterionSpec
-from monoopt.review.codes import likely_codes
-from monoopt.review.effects import MOST_STEPS
+from monoopt.modelfile.settings.spec import CriterionSpec
 from monoopt.tables.levels import Level, is_missing, names_in, own_levels, read_ranks
 from monoopt.tables.numbers import readings
 from monoopt.tables.options import Reading

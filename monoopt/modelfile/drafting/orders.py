@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from monoopt.assumptions.effects import AdditiveFit, standard_ranks
 from monoopt.messages import quote
 from monoopt.modelfile.drafting.entries import Entry
-from monoopt.review.effects import AdditiveFit, standard_ranks
 
 _NEARLY_THE_SAME = 0.97
 _CLEAR = 3  # standard errors

@@ -8,10 +8,10 @@ from typing import Any
 import tomlkit
 from tomlkit.items import Table
 
+from monoopt.assumptions.advice import has_uneven_steps
 from monoopt.messages import listing, plural, quote
 from monoopt.modelfile.drafting.draft import Draft
 from monoopt.modelfile.drafting.entries import Entry
-from monoopt.review.advice import has_uneven_steps
 
 _INTRODUCTION = (
     'Drafted by `monoopt init`. What is marked "suggested" was read from the data, which may itself be '

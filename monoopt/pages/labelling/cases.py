@@ -12,7 +12,7 @@ from monoopt.active.bayes import BayesLearner
 from monoopt.arrays import Array, Floats, Ints
 from monoopt.errors import MonooptError, MonooptWarning
 from monoopt.messages import fold
-from monoopt.modelfile.criteria import Criterion
+from monoopt.modelfile.columns.criteria import Criterion
 from monoopt.modelfile.dataset import Dataset, load
 from monoopt.modelfile.source import Source
 from monoopt.order.build import make_order

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from monoopt.active.events import Answer as StandingAnswer
-from monoopt.modelfile.criteria import Criterion
+from monoopt.modelfile.columns.criteria import Criterion
 from monoopt.pages.labelling.cases import Cases, Range
 from monoopt.pages.labelling.findings import Findings
 from monoopt.pages.labelling.interview import Interview

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from monoopt.arrays import Ints
+from monoopt.modelfile.columns.gaps import criterion_gaps, other_gaps
 from monoopt.modelfile.dataset import Dataset
-from monoopt.modelfile.gaps import criterion_gaps, other_gaps
 from monoopt.modelfile.outcome import Outcome
 from monoopt.pages.report.lists import Lists
 from monoopt.pages.report.sign_off import SignOff

@@ -4,9 +4,10 @@ import warnings
 from datetime import UTC, datetime
 
 from monoopt import __version__
+from monoopt.assumptions.advice import warn_fully
 from monoopt.errors import MonooptWarning
 from monoopt.model.statement import Statement
-from monoopt.modelfile.declarations import unconfirmed_orders
+from monoopt.modelfile.columns.declarations import unconfirmed_orders
 from monoopt.modelfile.outcome import Outcome
 from monoopt.pages.rendering import render_page
 from monoopt.pages.report.conflicts import describe_conflicts
@@ -16,7 +17,6 @@ from monoopt.pages.report.packing import pack
 from monoopt.pages.report.proof import gather_evidence, obstacle
 from monoopt.pages.report.sign_off import sign_off_of
 from monoopt.pages.report.terms import terms_of
-from monoopt.review.advice import warn_fully
 
 
 def report_on(outcome: Outcome) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from monoopt.errors import LimitError
 from monoopt.model.result import Result
 from monoopt.model.summary import describe
-from monoopt.modelfile.certificate_source import record
+from monoopt.modelfile.earlier_runs.certificate_source import record
 from monoopt.modelfile.outcome import Outcome
 from monoopt.problem import Problem
 from monoopt.proof.certificate_format import hash_of

@@ -10,7 +10,7 @@ from monoopt.messages import plural
 from monoopt.model.decisions import DecisionTable
 from monoopt.modelfile.change_list import Columns
 from monoopt.modelfile.decision_file import with_line
-from monoopt.modelfile.matching import require_own_ids
+from monoopt.modelfile.earlier_runs.matching import require_own_ids
 from monoopt.pages.review.snapshot import Repair, Snapshot
 from monoopt.pages.review.stored_list import StoredList
 from monoopt.tables.table import as_cells

@@ -12,8 +12,8 @@ from monoopt.model.result import Result
 from monoopt.modelfile.change_list import Columns
 from monoopt.modelfile.dataset import Dataset
 from monoopt.modelfile.decision_file import as_decisions
+from monoopt.modelfile.earlier_runs.previous import Previous
 from monoopt.modelfile.outcome import Outcome
-from monoopt.modelfile.previous import Previous
 from monoopt.modelfile.suspect_lines import Suspect, suspects_in
 from monoopt.problem import Problem
 from monoopt.tables.table import Column, as_cells, to_cells

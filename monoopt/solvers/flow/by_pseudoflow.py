@@ -6,9 +6,9 @@ from monoopt.arrays import Bools, Ints
 from monoopt.order.criteria import index
 from monoopt.order.traversal import group_by
 from monoopt.progress import checkpoint
+from monoopt.solvers.cuts.nodes import Dual, Nodes
 from monoopt.solvers.flow import pseudoflow
 from monoopt.solvers.flow.pseudoflow import CURSOR, HEIGHT, LABEL, PARENT, SENDER, TAKER
-from monoopt.solvers.nodes import Dual, Nodes
 
 _SLICE = 1 << 18  # steps between two looks at the clock
 

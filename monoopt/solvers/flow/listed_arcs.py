@@ -5,8 +5,8 @@ import numpy as np
 from monoopt.arrays import Ints
 from monoopt.order import traversal
 from monoopt.progress import checkpoint
+from monoopt.solvers.cuts.nodes import Dual, Nodes
 from monoopt.solvers.flow import push_relabel
-from monoopt.solvers.nodes import Dual, Nodes
 
 ENDLESS = 2**62  # a tie is an arc that starts with this flow, so that it stays open both ways
 

@@ -8,10 +8,10 @@ import numpy as np
 from monoopt.arrays import Array
 from monoopt.errors import SolverError
 from monoopt.progress import checkpoint
+from monoopt.solvers.formulation.propagation import Box
 from monoopt.solvers.integer.program import Program, common_factor
 from monoopt.solvers.integer.search import Search
 from monoopt.solvers.lp import highs_model
-from monoopt.solvers.propagation import Box
 
 _NODES_FOR_A_SUGGESTION = 2000
 _GREATEST_ENTRY = 10**15  # HiGHS refuses a matrix past this

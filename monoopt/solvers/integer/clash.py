@@ -7,14 +7,14 @@ import numpy as np
 from monoopt.errors import InfeasibleError, LimitError, TimeLimitError
 from monoopt.messages import plural
 from monoopt.solvers.base import Solver
-from monoopt.solvers.bounds import Rule
-from monoopt.solvers.costs import Costs
-from monoopt.solvers.instance import Instance
+from monoopt.solvers.formulation.bounds import Rule
+from monoopt.solvers.formulation.costs import Costs
+from monoopt.solvers.formulation.instance import Instance
+from monoopt.solvers.formulation.propagation import propagate
+from monoopt.solvers.formulation.side_rules import SideRule
 from monoopt.solvers.integer.narrowing import settle
 from monoopt.solvers.integer.relaxation import cheapest
 from monoopt.solvers.integer.search import Search
-from monoopt.solvers.propagation import propagate
-from monoopt.solvers.side_rules import SideRule
 
 AnyRule = SideRule | Rule
 _MOST_SHOWN = 12

@@ -10,10 +10,10 @@ from collections.abc import Callable
 import numpy as np
 
 from monoopt.arrays import Ints
-from monoopt.solvers.costs import Costs
+from monoopt.solvers.formulation.costs import Costs
+from monoopt.solvers.formulation.side_rules import SideRule
 from monoopt.solvers.integer.relaxation import cheapest
 from monoopt.solvers.integer.search import Search
-from monoopt.solvers.side_rules import SideRule
 
 
 def search_by_threshold(search: Search, settle: Callable[[Search], object]) -> None:

@@ -7,9 +7,9 @@ import numpy as np
 
 from monoopt.arrays import Ints
 from monoopt.errors import LimitError
+from monoopt.solvers.formulation.propagation import Box
 from monoopt.solvers.integer.relaxation import relax, span
 from monoopt.solvers.integer.search import Search
-from monoopt.solvers.propagation import Box
 
 # A number of parts and not a time, so that the result does not depend on the machine.
 _MOST_PARTS, _MOST_POINTS_IN_ALL = 3000, 3_000_000

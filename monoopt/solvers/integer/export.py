@@ -15,7 +15,7 @@ from monoopt.errors import MonooptError, MonooptWarning
 from monoopt.model.weights import Weights
 from monoopt.order.traversal import group_by
 from monoopt.progress import checkpoint
-from monoopt.solvers.instance import Instance
+from monoopt.solvers.formulation.instance import Instance
 from monoopt.solvers.integer.program import Program, rule_names
 from monoopt.storage.atomic import atomic_path
 

@@ -2,12 +2,12 @@
 
 from monoopt.solvers.base import Solver
 from monoopt.solvers.choice import named
+from monoopt.solvers.formulation.propagation import Box
 from monoopt.solvers.integer.branching import branch
 from monoopt.solvers.integer.class_sizes import search_by_threshold
 from monoopt.solvers.integer.exact_branching import branch_exactly
 from monoopt.solvers.integer.relaxation import Priced, relax, span
 from monoopt.solvers.integer.search import Search
-from monoopt.solvers.propagation import Box
 
 
 def settle(search: Search, solver: Solver, priced: Priced | None = None) -> Priced | None:

@@ -8,12 +8,12 @@ import numpy as np
 from monoopt.arrays import Array, Ints
 from monoopt.errors import LimitError
 from monoopt.order.base import Order
-from monoopt.solvers.costs import Costs
-from monoopt.solvers.instance import Instance
+from monoopt.solvers.cuts.nodes import Nodes
+from monoopt.solvers.formulation.costs import Costs
+from monoopt.solvers.formulation.instance import Instance
+from monoopt.solvers.formulation.propagation import Box
+from monoopt.solvers.formulation.side_rules import SideRule
 from monoopt.solvers.lp import highs_model
-from monoopt.solvers.nodes import Nodes
-from monoopt.solvers.propagation import Box
-from monoopt.solvers.side_rules import SideRule
 
 MAX_ARCS = 20_000_000
 

@@ -13,12 +13,12 @@ from monoopt.model.result import Result
 from monoopt.model.types import Level
 from monoopt.progress import watched
 from monoopt.solvers.choice import named
-from monoopt.solvers.instance import Instance
+from monoopt.solvers.formulation.instance import Instance
+from monoopt.solvers.formulation.side_rules import SideRule
 from monoopt.solvers.integer.program import Program, common_factor, rule_names
 from monoopt.solvers.lp import highs_model
 from monoopt.solvers.lp.pulp_lp import as_highs, weighted_sum
 from monoopt.solvers.results import checked_result
-from monoopt.solvers.side_rules import SideRule
 
 _TOLERANCE = 1e-4
 _INFEASIBLE = -1  # the status, in PuLP 3 and 4

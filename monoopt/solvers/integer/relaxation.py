@@ -14,11 +14,11 @@ from monoopt.arrays import Floats, Ints
 from monoopt.limits import MAX_COST
 from monoopt.progress import checkpoint
 from monoopt.solvers.choice import named
-from monoopt.solvers.costs import Costs
+from monoopt.solvers.formulation.costs import Costs
+from monoopt.solvers.formulation.propagation import Box
 from monoopt.solvers.integer.search import Search
 from monoopt.solvers.lp import highs_model
-from monoopt.solvers.neighbourhood import Neighbourhood
-from monoopt.solvers.propagation import Box
+from monoopt.solvers.near_optima.neighbourhood import Neighbourhood
 
 _MOST_ROUNDS = 150
 _FINEST_PRICE = 10_000  # parts of one unit of cost, for a rule's greatest coefficient

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from monoopt.arrays import Ints
 from monoopt.order.base import Order
-from monoopt.solvers.costs import Costs
-from monoopt.solvers.propagation import Box
-from monoopt.solvers.side_rules import SideRule
+from monoopt.solvers.formulation.costs import Costs
+from monoopt.solvers.formulation.propagation import Box
+from monoopt.solvers.formulation.side_rules import SideRule
 
 
 class Search:

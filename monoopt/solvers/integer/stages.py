@@ -12,14 +12,14 @@ from monoopt.errors import LimitError, MonooptWarning, SearchInterrupted, TimeLi
 from monoopt.model.result import Result
 from monoopt.progress import no_time_limit, noting
 from monoopt.solvers.base import Solver
-from monoopt.solvers.costs import Costs
-from monoopt.solvers.instance import Instance
+from monoopt.solvers.formulation.costs import Costs
+from monoopt.solvers.formulation.instance import Instance
+from monoopt.solvers.formulation.side_rules import SideRule
 from monoopt.solvers.integer.clash import explain_clash
 from monoopt.solvers.integer.narrowing import settle
 from monoopt.solvers.integer.relaxation import Priced
 from monoopt.solvers.integer.search import Search
 from monoopt.solvers.results import checked_result
-from monoopt.solvers.side_rules import SideRule
 
 
 def solve_with_side_rules(instance: Instance, solver: Solver, pick: str) -> Result:

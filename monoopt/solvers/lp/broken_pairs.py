@@ -5,7 +5,7 @@ import numpy as np
 from monoopt.arrays import Bools, Ints
 from monoopt.order.criteria import index
 from monoopt.order.dominance import find_spread_above
-from monoopt.solvers.nodes import NO_ARCS, Nodes
+from monoopt.solvers.cuts.nodes import NO_ARCS, Nodes
 
 
 def broken_pairs(nodes: Nodes, true: Bools, rng: np.random.Generator) -> Ints:

@@ -9,7 +9,7 @@ from monoopt.errors import MonooptError
 from monoopt.limits import check_table
 from monoopt.model.weights import Weights
 from monoopt.solvers.choice import constraint_names
-from monoopt.solvers.instance import Instance
+from monoopt.solvers.formulation.instance import Instance
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -5,9 +5,9 @@ import numpy as np
 from monoopt.arrays import Ints
 from monoopt.errors import SolverError
 from monoopt.solvers.base import Capabilities, Solver
+from monoopt.solvers.cuts.nodes import Dual, Nodes
 from monoopt.solvers.lp import highs_model
 from monoopt.solvers.lp.broken_pairs import broken_pairs
-from monoopt.solvers.nodes import Dual, Nodes
 
 
 class HighsSolver(Solver):

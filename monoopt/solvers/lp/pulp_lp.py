@@ -8,9 +8,9 @@ import pulp
 
 from monoopt.progress import watched
 from monoopt.solvers.base import Capabilities, Solver
+from monoopt.solvers.cuts.nodes import Dual, Nodes
 from monoopt.solvers.lp import highs_model
 from monoopt.solvers.lp.highs import integer_dual
-from monoopt.solvers.nodes import Dual, Nodes
 
 
 class PulpSolver(Solver):

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from monoopt.arrays import Ints
-from monoopt.modelfile.criteria import Criterion
+from monoopt.modelfile.columns.criteria import Criterion
 from monoopt.tables.levels import Level, names_in
 from monoopt.tables.table import Column
 

@@ -11,14 +11,14 @@ from monoopt.model.result import Result
 from monoopt.proof.certificate_format import assemble, check_cells
 from monoopt.solvers.base import Solver
 from monoopt.solvers.choice import choose_for_query
-from monoopt.solvers.costs import Costs
+from monoopt.solvers.cuts.nodes import NO_ARCS, Dual, Nodes
+from monoopt.solvers.cuts.wide_cut import Flow, heaviest_upper_set
 from monoopt.solvers.flow.listed_arcs import residual
 from monoopt.solvers.flow.push_relabel import Residual, trim
-from monoopt.solvers.instance import Instance
-from monoopt.solvers.nodes import NO_ARCS, Dual, Nodes
+from monoopt.solvers.formulation.costs import Costs
+from monoopt.solvers.formulation.instance import Instance
 from monoopt.solvers.results import point_ranks_of
 from monoopt.solvers.solve import solve
-from monoopt.solvers.wide_cut import Flow, heaviest_upper_set
 
 
 def certificate(instance: Instance, result: Result | None, solver_name: str) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from monoopt.arrays import Ints
 from monoopt.errors import MonooptError
 from monoopt.messages import quote, suggestion
 from monoopt.model.stated_order import Graph, state_order
-from monoopt.modelfile.spec import GraphSpec
+from monoopt.modelfile.settings.spec import GraphSpec
 from monoopt.tables.levels import positions_of
 from monoopt.tables.options import Reading
 from monoopt.tables.reading import read_table

@@ -14,9 +14,9 @@ import pyarrow.compute as pc
 from monoopt.arrays import Ints
 from monoopt.errors import CertificateError, MonooptError
 from monoopt.messages import quote
+from monoopt.modelfile.columns.declarations import count_declarations
 from monoopt.modelfile.dataset import Dataset
-from monoopt.modelfile.declarations import count_declarations
-from monoopt.modelfile.settings import read_model, read_spec
+from monoopt.modelfile.settings.source_ import read_model, read_spec
 from monoopt.modelfile.source import Source
 from monoopt.tables.levels import positions_of
 from monoopt.tables.options import Reading

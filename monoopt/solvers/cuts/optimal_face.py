@@ -11,9 +11,9 @@ from monoopt.arrays import Bools, Ints
 from monoopt.errors import SolverError
 from monoopt.order.base import Order
 from monoopt.progress import checkpoint, in_threads, thread_count
-from monoopt.solvers import node_gains
-from monoopt.solvers.costs import Costs
-from monoopt.solvers.nodes import NO_ARCS, Dual, Nodes
+from monoopt.solvers.cuts import node_gains
+from monoopt.solvers.cuts.nodes import NO_ARCS, Dual, Nodes
+from monoopt.solvers.formulation.costs import Costs
 
 Keep = Literal["all", "lowest", "highest"]
 Cut = Callable[[Nodes], Dual]

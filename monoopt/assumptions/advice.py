@@ -10,14 +10,14 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from monoopt.arrays import Array
+from monoopt.assumptions.codes import likely_codes
+from monoopt.assumptions.comparability import estimate_comparability
+from monoopt.assumptions.directions import about_directions
 from monoopt.errors import MonooptWarning
 from monoopt.messages import chain_of, listing, plural, quote
 from monoopt.model.scale import Scale
 from monoopt.model.stated_order import Criteria, StatedOrder
 from monoopt.model.statement import Statement
-from monoopt.review.codes import likely_codes
-from monoopt.review.comparability import estimate_comparability
-from monoopt.review.directions import about_directions
 
 MOST_CLASSES = 20  # a label with more values than this may be a measurement
 

@@ -9,7 +9,7 @@ import numpy as np
 from monoopt.arrays import Ints
 from monoopt.messages import plural
 from monoopt.model.stated_constraints import StatedConstraint, shown
-from monoopt.solvers.costs import Costs
+from monoopt.solvers.formulation.costs import Costs
 
 
 @dataclass(frozen=True)

@@ -17,9 +17,9 @@ from monoopt.proof.labeling import checked_losses
 from monoopt.proof.plain_costs import PlainCosts
 from monoopt.proof.plain_order import plain_order
 from monoopt.solvers.base import Solver
-from monoopt.solvers.certificate import certificate
 from monoopt.solvers.choice import SOLVERS, choose
-from monoopt.solvers.instance import Instance
+from monoopt.solvers.formulation.instance import Instance
+from monoopt.solvers.proving.certificate import certificate
 from monoopt.solvers.solve import solve
 
 CHECKER = "certificate"

@@ -8,7 +8,7 @@ import numpy as np
 from monoopt.arrays import Bools, Ints
 from monoopt.errors import MonooptError
 from monoopt.messages import quote
-from monoopt.modelfile.spec import CriterionSpec, ModelSpec
+from monoopt.modelfile.settings.spec import CriterionSpec, ModelSpec
 from monoopt.tables.levels import is_missing
 from monoopt.tables.table import Column, Table, is_blank
 

@@ -8,9 +8,9 @@ import numpy as np
 from monoopt.arrays import Ints
 from monoopt.errors import MonooptError
 from monoopt.messages import quote
+from monoopt.modelfile.columns.labels import read_label
 from monoopt.modelfile.dataset import Dataset
-from monoopt.modelfile.labels import read_label
-from monoopt.modelfile.matching import require_ids, rows_of
+from monoopt.modelfile.earlier_runs.matching import require_ids, rows_of
 from monoopt.tables.levels import positions_of
 from monoopt.tables.options import Reading
 from monoopt.tables.reading import read_table

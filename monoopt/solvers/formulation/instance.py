@@ -18,10 +18,10 @@ from monoopt.model.statement import Statement
 from monoopt.model.values import exact
 from monoopt.order.base import Order
 from monoopt.order.build import build_order
-from monoopt.solvers.bounds import Bounds
-from monoopt.solvers.costs import Costs
-from monoopt.solvers.propagation import Box, propagate
-from monoopt.solvers.side_rules import side_rules
+from monoopt.solvers.formulation.bounds import Bounds
+from monoopt.solvers.formulation.costs import Costs
+from monoopt.solvers.formulation.propagation import Box, propagate
+from monoopt.solvers.formulation.side_rules import side_rules
 
 
 class Instance:

@@ -12,7 +12,7 @@ from monoopt.limits import MAX_COST
 from monoopt.order.criteria import index
 from monoopt.order.tree import Tree, first_above, next_above
 from monoopt.solvers.choice import named
-from monoopt.solvers.nodes import NO_ARCS, Dual, Nodes
+from monoopt.solvers.cuts.nodes import NO_ARCS, Dual, Nodes
 
 _ROOM = MAX_COST // 2
 _ARCS_A_NODE = 10  # the most that are listed

@@ -18,7 +18,7 @@ from monoopt.order.criteria import NO_COLUMN, CriteriaOrder, index
 from monoopt.order.dominance import place
 from monoopt.order.graph import NO_PLACES, no_tree
 from monoopt.order.tree import Tree
-from monoopt.solvers import node_gains
+from monoopt.solvers.cuts import node_gains
 
 NO_ARCS = np.empty((0, 2), dtype=np.int32)
 

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from monoopt.errors import MonooptError
+from monoopt.modelfile.settings.spec import FORMAT, ModelSpec, Overrides
 from monoopt.modelfile.source import Source
-from monoopt.modelfile.spec import FORMAT, ModelSpec, Overrides
 from monoopt.storage.schema import parse_toml, validated
 from monoopt.storage.text import decode, read_bytes
 

@@ -6,10 +6,10 @@ from typing import Any
 
 from monoopt.errors import CertificateError
 from monoopt.model.decisions import DecisionTable
+from monoopt.modelfile.columns.frames import categories
 from monoopt.modelfile.dataset import Dataset
 from monoopt.modelfile.decision_file import read_decision_file
-from monoopt.modelfile.frames import categories
-from monoopt.modelfile.previous import Previous, read_previous
+from monoopt.modelfile.earlier_runs.previous import Previous, read_previous
 
 KEYS = ("previous", "decisions")
 

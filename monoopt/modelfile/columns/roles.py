@@ -4,7 +4,7 @@ import re
 
 from monoopt.errors import MonooptError
 from monoopt.messages import quote
-from monoopt.modelfile.spec import ModelSpec
+from monoopt.modelfile.settings.spec import ModelSpec
 from monoopt.tables.table import Column, Table
 
 _ADDED = ("monotone", "lowest", "highest", "previous", "exception", "decision", "partial")

@@ -11,8 +11,8 @@ from monoopt.arrays import Array, Bools
 from monoopt.errors import MonooptError, MonooptWarning
 from monoopt.messages import listing, quote
 from monoopt.model.columns import MISSING
-from monoopt.modelfile.bands import band_names, cut
-from monoopt.modelfile.spec import CriterionSpec, ModelSpec, Overrides
+from monoopt.modelfile.columns.bands import band_names, cut
+from monoopt.modelfile.settings.spec import CriterionSpec, ModelSpec, Overrides
 from monoopt.tables.dates import is_date, read_dates
 from monoopt.tables.identifiers import why_an_id
 from monoopt.tables.levels import Level, is_missing, names_in, own_levels, read_ranks

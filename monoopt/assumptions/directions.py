@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from monoopt.arrays import Array, Floats, Ints
+from monoopt.assumptions.effects import MISPLACED, MOST_STEPS, AdditiveFit, Estimate, sample_rows
 from monoopt.messages import chain_of, quote
 from monoopt.model.columns import Column
 from monoopt.model.scale import Scale
 from monoopt.model.stated_order import Criteria
-from monoopt.review.effects import MISPLACED, MOST_STEPS, AdditiveFit, Estimate, sample_rows
 
 _SAMPLE = 20_000
 

@@ -8,7 +8,7 @@ from monoopt.arrays import Ints
 from monoopt.errors import Clash, InfeasibleError
 from monoopt.model.statement import Statement
 from monoopt.order.base import Order
-from monoopt.solvers.bounds import Bounds, Rule
+from monoopt.solvers.formulation.bounds import Bounds, Rule
 
 Box = tuple[Ints, Ints]  # each point's least and greatest rank
 

@@ -12,11 +12,12 @@ from monoopt.order.criteria import index
 from monoopt.order.dominance import have_more_above
 from monoopt.order.traversal import group_by
 from monoopt.progress import checkpoint
-from monoopt.solvers import node_gains, reduced_costs
 from monoopt.solvers.base import Solver
-from monoopt.solvers.costs import Costs
-from monoopt.solvers.nodes import Nodes
-from monoopt.solvers.propagation import Box
+from monoopt.solvers.cuts import node_gains
+from monoopt.solvers.cuts.nodes import Nodes
+from monoopt.solvers.formulation.costs import Costs
+from monoopt.solvers.formulation.propagation import Box
+from monoopt.solvers.near_optima import reduced_costs
 
 # Up to this many points, writing out the whole order costs less than first finding those that can move.
 _FEW_POINTS = 200

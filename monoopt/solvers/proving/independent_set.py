@@ -8,9 +8,9 @@ from monoopt.errors import SolverError
 from monoopt.progress import checkpoint
 from monoopt.proof.independent_set import optimal_ranks
 from monoopt.solvers.base import Capabilities, Solver
-from monoopt.solvers.instance import Instance
-from monoopt.solvers.nodes import Dual, Nodes
-from monoopt.solvers.propagation import Box
+from monoopt.solvers.cuts.nodes import Dual, Nodes
+from monoopt.solvers.formulation.instance import Instance
+from monoopt.solvers.formulation.propagation import Box
 
 
 class IndependentSetSolver(Solver):

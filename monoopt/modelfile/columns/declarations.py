@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from monoopt.errors import MonooptError
 from monoopt.messages import chain_of, listing, plural, quote
-from monoopt.modelfile.spec import ColumnSpec
+from monoopt.modelfile.settings.spec import ColumnSpec
 from monoopt.tables.levels import Level, is_alias, is_coded, positions_of
 from monoopt.tables.table import Column, Table
 

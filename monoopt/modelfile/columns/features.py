@@ -8,9 +8,9 @@ import pandas as pd
 
 from monoopt.errors import MonooptError
 from monoopt.messages import quote
-from monoopt.modelfile.criteria import kind_of, read_criterion
+from monoopt.modelfile.columns.criteria import kind_of, read_criterion
 from monoopt.modelfile.dataset import Dataset
-from monoopt.modelfile.spec import CriterionSpec
+from monoopt.modelfile.settings.spec import CriterionSpec
 from monoopt.tables.levels import is_missing, names_in
 from monoopt.tables.table import Column
 

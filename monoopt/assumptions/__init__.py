@@ -1,0 +1,1 @@
+"""What a result rests on that nobody stated, and whether the data speak against it."""

@@ -1,0 +1,1 @@
+"""A statement as the solvers take it: cost tables, bounds and side rules, in integers on a compiled order."""
