@@ -38,6 +38,14 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def flag_of(key: str) -> str:
+    """
+    >>> flag_of("max_down")
+    '--max-down'
+    """
+    return f"--{key}".replace("_", "-")
+
+
 def suggestion(typed: str, known: Sequence[str]) -> str:
     """A sentence that offers the nearest known name, or nothing."""
     by_key = {fold(name): name for name in known}

@@ -3,7 +3,7 @@
 import gc
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from importlib import import_module
 from typing import Annotated
@@ -12,6 +12,7 @@ import typer
 
 from monoopt import __version__
 from monoopt.cli.console import tell
+from monoopt.cli.options import flags_of, with_options
 from monoopt.errors import CertificateError, InfeasibleError, MonooptError
 
 _COMMANDS = {
@@ -20,7 +21,7 @@ _COMMANDS = {
     "Examine the answer": ["crosscheck", "verify"],
     "Rate new cases, and estimate": ["fit", "predict", "suspects", "regress"],
     "Label by asking": ["label"],
-    "Research": ["trade_off", "export", "enumerate", "count", "frequencies", "experiment"],
+    "Research": ["trade-off", "export", "enumerate", "count", "frequencies", "experiment"],
 }
 
 
@@ -41,7 +42,8 @@ def _overview(
     """
 
 
-def make_app() -> typer.Typer:
+def make_app(named: Collection[str] | None = None) -> typer.Typer:
+    """Only the ``named`` commands get the shared flags, whose declarations take a while to import."""
     app = typer.Typer(
         add_completion=False,
         no_args_is_help=True,
@@ -51,8 +53,9 @@ def make_app() -> typer.Typer:
     app.callback()(_overview)
     for panel, names in _COMMANDS.items():
         for name in names:
-            module = import_module(f"monoopt.cli.{name}")
-            app.command(name.replace("_", "-"), rich_help_panel=panel)(module.command)
+            command = import_module(f"monoopt.cli.{name.replace('-', '_')}").command
+            flags = flags_of(name) if named is None or name in named else {}
+            app.command(name, rich_help_panel=panel)(with_options(command, flags))
     return app
 
 
@@ -60,7 +63,7 @@ def run(arguments: Sequence[str]) -> int:
     """Run one command and return its exit status."""
     try:
         try:
-            make_app()(list(arguments), prog_name="monoopt")
+            make_app(arguments)(list(arguments), prog_name="monoopt")
         finally:
             sys.stdout.flush()
     except SystemExit as end:

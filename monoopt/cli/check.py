@@ -4,17 +4,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from monoopt.cli.console import say, say_facts, say_json, say_table
-from monoopt.cli.options import Json, with_source
+from monoopt.cli.options import Json
 from monoopt.cli.watch import working
 from monoopt.errors import MonooptError
-from monoopt.modelfile.source import Source
+from monoopt.options import Source
 
 if TYPE_CHECKING:
     from monoopt.modelfile.completeness import Coverage
     from monoopt.modelfile.dataset import Dataset
 
 
-@with_source()
 def command(
     source: Source,
     complete: Annotated[

@@ -1,12 +1,11 @@
 import sys
 
 from monoopt.cli.console import amount, say_facts, say_json
-from monoopt.cli.options import Json, Solver, Within, with_source
+from monoopt.cli.options import Json, Solver, Within
 from monoopt.cli.watch import working
-from monoopt.modelfile.source import Source
+from monoopt.options import Source
 
 
-@with_source()
 def command(source: Source, within: Within = 0, solver: Solver = "auto", as_json: Json = False) -> None:
     """Count the optimal or near-optimal labelings exactly."""
     with working(as_json) as watcher:

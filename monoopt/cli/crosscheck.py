@@ -3,12 +3,11 @@ from typing import Annotated
 import typer
 
 from monoopt.cli.console import amount, say, say_facts, say_json, say_table
-from monoopt.cli.options import Json, with_source
+from monoopt.cli.options import Json
 from monoopt.cli.watch import working
-from monoopt.modelfile.source import Source
+from monoopt.options import Source
 
 
-@with_source()
 def command(
     source: Source,
     solvers: Annotated[

@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from monoopt.cli.console import amount, say, say_facts, say_json, say_table
-from monoopt.cli.options import Json, Output, Solver, Within, with_source
+from monoopt.cli.options import Json, Output, Solver, Within
 from monoopt.cli.watch import working
 from monoopt.messages import listing, plural
-from monoopt.modelfile.source import Source
+from monoopt.options import Source
 from monoopt.progress import checkpoint
 
 if TYPE_CHECKING:
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 _MOST_NAMED = 6
 
 
-@with_source()
 def command(
     source: Source,
     within: Within = 0,

@@ -4,13 +4,12 @@ from typing import Annotated
 import typer
 
 from monoopt.cli.console import say_facts, say_json
-from monoopt.cli.options import Json, with_source
+from monoopt.cli.options import Json
 from monoopt.cli.watch import working
 from monoopt.errors import MonooptError
-from monoopt.modelfile.source import Source
+from monoopt.options import Source
 
 
-@with_source()
 def command(
     source: Source,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="model.lp", help="Ends in .lp or .mps.")],

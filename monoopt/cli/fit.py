@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from monoopt.cli.console import say_facts, say_json, say_table
-from monoopt.cli.options import Json, with_source
+from monoopt.cli.options import Json
 from monoopt.cli.watch import working
 from monoopt.messages import plural
-from monoopt.modelfile.source import Source
+from monoopt.options import Source
 from monoopt.storage.atomic import together
 
 if TYPE_CHECKING:
@@ -20,7 +20,6 @@ Seed = Annotated[int, typer.Option(metavar="N", min=0, help="The same seed gives
 _RULES_SHOWN = 10
 
 
-@with_source()
 def command(
     source: Source,
     output: Annotated[

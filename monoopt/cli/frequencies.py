@@ -4,14 +4,13 @@ from typing import Annotated
 import typer
 
 from monoopt.cli.console import say_facts, say_json, say_table
-from monoopt.cli.options import Json, Output, Solver, Within, with_source
+from monoopt.cli.options import Json, Output, Solver, Within
 from monoopt.cli.watch import working
-from monoopt.modelfile.source import Source
+from monoopt.options import Source
 
 _SHOWN = 10
 
 
-@with_source()
 def command(
     source: Source,
     within: Within = 0,

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from monoopt.cli.console import say, say_facts, say_json, say_table
-from monoopt.cli.options import Json, with_source
+from monoopt.cli.options import Json
 from monoopt.cli.watch import working
 from monoopt.errors import MonooptError
 from monoopt.messages import chain_of, listing, plural, quote
-from monoopt.modelfile.source import Source
+from monoopt.options import Source
 from monoopt.storage.atomic import check_targets, write_text
 
 if TYPE_CHECKING:
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from monoopt.modelfile.drafting.entries import Entry
 
 
-@with_source(rules=False)
 def command(
     source: Source,
     output: Annotated[

@@ -7,8 +7,8 @@ from typing import Any
 
 from monoopt.assumptions.advice import warn_fully
 from monoopt.modelfile.dataset import Dataset, load
-from monoopt.modelfile.source import Source
 from monoopt.modelfile.to_problem import build_problem
+from monoopt.options import Source
 from monoopt.problem import Problem
 from monoopt.progress import checkpoint
 from monoopt.storage.atomic import check_targets

@@ -9,24 +9,17 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from monoopt.cli.console import say, say_facts
-from monoopt.cli.options import Output, with_source
+from monoopt.cli.options import Output
 from monoopt.cli.watch import working
 from monoopt.errors import MonooptError
 from monoopt.messages import listing, plural, quote
-from monoopt.modelfile.source import Source
+from monoopt.options import Source
 
 if TYPE_CHECKING:
     from monoopt.active.bayes import BayesLearner
     from monoopt.pages.labelling.interview import Interview
 
-# What a model file may hold for relabeling, and a learner has no use for.
-_RULES = (
-    *("loss", "then", "weight", "pin", "lower", "upper"),
-    *("caps", "max_changes", "class_count", "linear"),
-)
 
-
-@with_source(rules=False)
 def command(
     source: Source,
     budget: Annotated[
@@ -135,12 +128,11 @@ def _rehearse(spare: "BayesLearner") -> None:
 def _setting(interview: "Interview") -> dict[str, str]:
     data = interview.cases.data
     criteria = [f"{each.name}{' (decreasing)' * each.decreasing}" for each in data.criteria]
-    stated = data.spec.model_dump(exclude_defaults=True)
     facts = data.describe() | {
         "Scale": " < ".join(interview.cases.levels),
         "Criteria": ", ".join(criteria) or "none; a graph orders the rows",
         "Segments": ", ".join(column.name for column in data.segments),
-        "Left aside": ", ".join(key for key in _RULES if key in stated),
+        "Left aside": ", ".join(data.spec.beyond("label")),
         "Journal": str(interview.journal.path),
         "Expert": interview.expert or "",
     }

@@ -4,23 +4,22 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from monoopt.cli.console import say_facts, say_json, say_table
-from monoopt.cli.options import Json, Output, with_source
+from monoopt.cli.options import Json, Output
 from monoopt.cli.watch import working
 from monoopt.errors import MonooptError
 from monoopt.messages import plural
-from monoopt.modelfile.source import Source
+from monoopt.options import Source
 
 if TYPE_CHECKING:
     from monoopt.arrays import Floats, Ints
     from monoopt.prediction.predictor import Predictor
 
-_PREDICTOR = Annotated[Path, typer.Argument(metavar="PREDICTOR.json", help="What `monoopt fit` saved.")]
+_PREDICTOR = Annotated[Source, typer.Argument(metavar="PREDICTOR.json", help="What `monoopt fit` saved.")]
 _ADDED = ("predicted", "at_least", "at_most", "at_least_id", "at_most_id", "confidence")
 
 
-@with_source(rules=False, columns=["id", "missing", "missing_code"], file=_PREDICTOR)
 def command(
-    source: Source,
+    source: _PREDICTOR,
     new: Annotated[Path | None, typer.Argument(metavar="NEW", help="A table of cases to rate.")] = None,
     output: Output = None,
     all_combinations: Annotated[

@@ -3,10 +3,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from monoopt.cli.console import say_facts, say_json, say_table
-from monoopt.cli.options import Json, Output, with_source
+from monoopt.cli.options import Json, Output
 from monoopt.cli.watch import working
 from monoopt.errors import MonooptError
-from monoopt.modelfile.source import Source
+from monoopt.options import Source
 
 if TYPE_CHECKING:
     from monoopt.arrays import Floats
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 _ROUNDING = 1e-15  # a row whose value is the mean of its level may miss it by a float spacing
 
 
-@with_source(rules=["weight", "exempt", "unlabelled"])
 def command(
     source: Source,
     output: Output = None,
@@ -70,12 +69,7 @@ def command(
 
 
 def _refuse_rules(spec: "ModelSpec") -> None:
-    """The rules for classes have no meaning here. `init` writes the default loss, so that one may stay."""
-    levels = spec.label.levels or []
-    rules = spec.given("pin", "lower", "upper", "previous", "decisions")
-    rules += [key for key in ("then", "max_changes", "class_count", "linear") if getattr(spec, key)]
-    rules += ["caps"] * bool(spec.caps.given("up", "down")) + ["exceptions"] * (spec.exceptions != "none")
-    rules += ["loss"] * bool(spec.loss and spec.loss.name != "l1")
+    levels, rules = spec.label.levels or [], spec.beyond("regress")
     if not spec.label.cut_points and (
         any(isinstance(each, str) for each in levels) or levels != sorted(levels)
     ):

@@ -3,10 +3,10 @@ from typing import Annotated, Literal
 
 import typer
 
-from monoopt.cli.options import Json, Output, Solver, TimeLimit, with_source
+from monoopt.cli.options import Json, Output, Solver, TimeLimit
 from monoopt.cli.watch import working
 from monoopt.errors import SearchInterrupted
-from monoopt.modelfile.source import Source
+from monoopt.options import Source
 
 Pick = Annotated[Literal["closest", "lowest", "highest"], typer.Option(help="Which of the optima to return.")]
 Intervals = Annotated[
@@ -26,7 +26,6 @@ DecidedOnly = Annotated[
 ]
 
 
-@with_source()
 def command(
     source: Source,
     output: Output = None,

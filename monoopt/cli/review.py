@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from monoopt.cli.console import say, say_facts, tell
-from monoopt.cli.options import Json, Output, Solver, TimeLimit, with_source
+from monoopt.cli.options import Json, Output, Solver, TimeLimit
 from monoopt.cli.relabel import Certificate, Changes, DecidedOnly, Intervals, Pick, Report
 from monoopt.cli.watch import working
 from monoopt.errors import MonooptError, MonooptWarning
 from monoopt.messages import listing
-from monoopt.modelfile.source import Source
+from monoopt.options import Source
 
 if TYPE_CHECKING:
     from monoopt.cli.delivery import Request
@@ -30,7 +30,6 @@ if TYPE_CHECKING:
 _PREVIEW_SECONDS = 3.0  # under side constraints, where a search can take much longer
 
 
-@with_source()
 def command(
     source: Source,
     output: Output = None,

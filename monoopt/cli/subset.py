@@ -1,10 +1,9 @@
 from monoopt.cli.console import amount, say_facts, say_json
-from monoopt.cli.options import Json, Output, Solver, with_source
+from monoopt.cli.options import Json, Output, Solver
 from monoopt.cli.watch import working
-from monoopt.modelfile.source import Source
+from monoopt.options import Source
 
 
-@with_source()
 def command(source: Source, output: Output = None, solver: Solver = "auto", as_json: Json = False) -> None:
     """Remove rows instead: a largest monotone subset. OUT gets LABEL_kept and LABEL_status."""
     with working(as_json) as watcher:

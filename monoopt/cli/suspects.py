@@ -7,10 +7,11 @@ import typer
 
 from monoopt.cli.console import say_facts, say_json, say_table
 from monoopt.cli.fit import Seed
-from monoopt.cli.options import Json, Output, split_names, with_source
+from monoopt.cli.options import Json, Output
 from monoopt.cli.watch import working
 from monoopt.messages import listing, plural
-from monoopt.modelfile.source import Source
+from monoopt.modelfile.settings.syntax import split_names
+from monoopt.options import Source
 from monoopt.storage.atomic import together
 
 if TYPE_CHECKING:
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
 _SHOWN, _MOST_SHOWN = 10, 50
 
 
-@with_source()
 def command(
     source: Source,
     output: Output = None,

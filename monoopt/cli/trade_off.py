@@ -4,14 +4,13 @@ from typing import Annotated, Any
 import typer
 
 from monoopt.cli.console import amount, say_facts, say_json, say_table
-from monoopt.cli.options import Json, Output, TimeLimit, with_source
+from monoopt.cli.options import Json, Output, TimeLimit
 from monoopt.cli.watch import working
 from monoopt.errors import MonooptError
-from monoopt.modelfile.source import Source
+from monoopt.options import Source
 from monoopt.storage.atomic import atomic_path, together
 
 
-@with_source()
 def command(
     source: Source,
     output: Output = None,

@@ -5,13 +5,12 @@ from typing import Annotated, Any
 import typer
 
 from monoopt.cli.console import amount, say, say_facts, say_json
-from monoopt.cli.options import Json, with_source
+from monoopt.cli.options import Json
 from monoopt.cli.watch import working
 from monoopt.errors import CertificateError
-from monoopt.modelfile.source import Source
+from monoopt.options import Source
 
 
-@with_source()
 def command(
     source: Source,
     certificate: Annotated[
@@ -34,7 +33,7 @@ def command(
             naming_causes,
             recall,
         )
-        from monoopt.modelfile.settings.source_ import read_model
+        from monoopt.modelfile.settings.overlay import read_model
         from monoopt.modelfile.to_problem import build_problem
 
         claims = _read(certificate)

@@ -16,8 +16,8 @@ from monoopt.experiments.spec import Spec
 from monoopt.limits import check_size
 from monoopt.model.values import whole_number
 from monoopt.modelfile.dataset import load
-from monoopt.modelfile.source import Source
 from monoopt.modelfile.to_problem import build_problem
+from monoopt.options import Source
 from monoopt.problem import Problem
 
 

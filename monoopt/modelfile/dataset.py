@@ -20,9 +20,9 @@ from monoopt.modelfile.columns.frames import as_frame
 from monoopt.modelfile.columns.gaps import complete_rows, criterion_gaps, other_gaps, refuse_uncomputed
 from monoopt.modelfile.columns.labels import Label, ManyValuesError, read_label, read_measurements
 from monoopt.modelfile.columns.roles import earlier_results, label_column, roles_of, with_file_roles
-from monoopt.modelfile.settings.source_ import read_spec
+from monoopt.modelfile.settings.overlay import read_spec
 from monoopt.modelfile.settings.spec import ModelSpec, Overrides
-from monoopt.modelfile.source import Source
+from monoopt.options import Source
 from monoopt.progress import checkpoint
 from monoopt.tables.identifiers import RowNames
 from monoopt.tables.numbers import NumberReader

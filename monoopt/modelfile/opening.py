@@ -11,8 +11,8 @@ from monoopt.errors import MonooptError
 from monoopt.model.result import Result
 from monoopt.modelfile.dataset import Dataset, load
 from monoopt.modelfile.predictor_file import with_reading
-from monoopt.modelfile.source import Source
 from monoopt.modelfile.to_problem import problem_arguments
+from monoopt.options import Source
 from monoopt.prediction.predictor import Predictor
 from monoopt.problem import Problem
 from monoopt.storage.atomic import check_targets

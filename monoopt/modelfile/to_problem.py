@@ -14,7 +14,8 @@ from monoopt.model.scale import Scale
 from monoopt.modelfile.columns.frames import categories
 from monoopt.modelfile.dataset import Dataset
 from monoopt.modelfile.earlier_runs.review_inputs import review_options
-from monoopt.modelfile.settings.spec import LinearSpec, Loss, Where
+from monoopt.modelfile.settings.spec import LinearSpec, Loss, ModelSpec, Where
+from monoopt.options import declared_in
 from monoopt.problem import Problem
 from monoopt.progress import checkpoint
 from monoopt.tables.levels import positions_of, read_flags
@@ -28,30 +29,35 @@ def problem_arguments(data: Dataset) -> dict[str, Any]:
     checkpoint("ordering the rows", 0, 0)
     spec, label = data.spec, data.label
     has_column = label.votes is None and (label.costs is None or spec.label.column is not None)
-    lower, upper = (
-        categories(label.ranks_in(data.column(name)), label.levels) if name else None
-        for name in (spec.lower, spec.upper)
-    )
     return dict(
         **data.order_options(),
         y=categories(label.ranks, label.levels) if has_column else None,
         loss=_loss(spec.loss) if spec.loss else "l1",
         weights=read_weights(data),
         levels=Scale(label.levels, is_inferred=label.is_inferred),
-        lower=lower,
-        upper=upper,
         constraints=list(_constraints(data)),
-        pins=read_flags(data.column(spec.pin)) if spec.pin else None,
         max_up=spec.caps.up,
         max_down=spec.caps.down,
         unlabelled=spec.unlabelled,
         costs=label.costs,
         votes=label.votes,
         then=[_loss(loss) for loss in spec.then],
-        exempt=read_flags(data.column(spec.exempt)) if spec.exempt else None,
         exceptions=spec.exceptions,
+        **dict(_row_rules(data)),
         **review_options(data),
     )
+
+
+def _row_rules(data: Dataset) -> Iterator[tuple[str, Any]]:
+    for key, option in declared_in(ModelSpec).items():
+        if option.holds and (name := getattr(data.spec, key)):
+            column, label = data.column(name), data.label
+            cells = (
+                read_flags(column)
+                if option.holds == "marks"
+                else categories(label.ranks_in(column), label.levels)
+            )
+            yield option.argument or key, cells
 
 
 def _loss(loss: Loss) -> Any:

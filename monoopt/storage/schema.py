@@ -7,7 +7,7 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from monoopt.errors import MonooptError
-from monoopt.messages import fold, listing, quote, suggestion
+from monoopt.messages import flag_of, fold, listing, quote, suggestion
 
 OneOrMore = BeforeValidator(lambda value: list(value) if isinstance(value, list | tuple) else [value])
 Keyword = BeforeValidator(lambda value: fold(value) if isinstance(value, str) else value)
@@ -52,7 +52,7 @@ def validated(schema: type[Schema], settings: Any, origin: str = "", *, as_flags
         fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
         place = [part for part in fault["loc"] if part != "[key]"]
         if as_flags:
-            place[0] = f"--{place[0]}".replace("_", "-")
+            place[0] = flag_of(str(place[0]))
         raise MonooptError(f"{origin and origin + ': '}{_in_words(schema, place, fault)}") from error
 
 

@@ -11,8 +11,8 @@ import monoopt as package
 from monoopt.modelfile.dataset import load
 from monoopt.modelfile.earlier_runs.certificate_source import record
 from monoopt.modelfile.new_cases import read_new_cases, record_columns
-from monoopt.modelfile.source import Source
 from monoopt.modelfile.to_problem import build_problem
+from monoopt.options import Source
 from monoopt.tables.writing import write_table
 from tests.cli.test_model_files import write_model
 from tests.tables.samples import as_csv

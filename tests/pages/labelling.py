@@ -10,7 +10,7 @@ from contextlib import contextmanager
 
 import httpx
 
-from monoopt.modelfile.source import Source
+from monoopt.options import Source
 from monoopt.pages.labelling.cases import load_cases
 from monoopt.pages.labelling.interview import Interview
 from monoopt.pages.labelling.journal import Answer, open_journal

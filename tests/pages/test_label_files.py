@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from monoopt.modelfile.dataset import load
-from monoopt.modelfile.source import Source
+from monoopt.options import Source
 from monoopt.pages.labelling.cases import Cases
 from monoopt.pages.labelling.journal import open_journal
 from monoopt.pages.labelling.outputs import Outputs

@@ -7,8 +7,8 @@ import pytest
 from monoopt.assumptions.advice import warn_fully
 from monoopt.errors import MonooptError
 from monoopt.modelfile.dataset import load
-from monoopt.modelfile.source import Source
 from monoopt.modelfile.to_problem import build_problem
+from monoopt.options import Source
 
 LOANS = """\
 loan,opened,income,debt,score,collateral,note,rating

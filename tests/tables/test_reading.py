@@ -10,7 +10,7 @@ import pytest
 
 from monoopt.errors import LimitError, MonooptError
 from monoopt.modelfile.dataset import load
-from monoopt.modelfile.source import Source
+from monoopt.options import Source
 from monoopt.storage import text
 from monoopt.tables import grid
 from tests.tables.samples import LOANS, OPTIONS, as_csv, read, refusal, values_of

@@ -11,7 +11,7 @@ import pytest
 
 from monoopt.errors import MonooptError
 from monoopt.modelfile.dataset import load
-from monoopt.modelfile.source import Source
+from monoopt.options import Source
 from monoopt.storage.atomic import atomic_path, check_targets, together, write_text
 from monoopt.tables.writing import write_columns, write_table
 from tests.tables.samples import LOANS, OPTIONS, read

@@ -5,6 +5,7 @@ import re
 from monoopt.errors import MonooptError
 from monoopt.messages import quote
 from monoopt.modelfile.settings.spec import ModelSpec
+from monoopt.options import declared_in
 from monoopt.tables.table import Column, Table
 
 _ADDED = ("monotone", "lowest", "highest", "previous", "exception", "decision", "partial")
@@ -27,17 +28,13 @@ def label_column(table: Table, spec: ModelSpec, labelled: bool, may_lack: bool) 
 def roles_of(table: Table, spec: ModelSpec, label: Column | None, others: list[Column]) -> dict[str, str]:
     """What each column is for, other than being a criterion."""
     roles = {column.name: "the label" for column in filter(None, [label, *others])}
-    named = [
-        *((spec.id, "the id"), (spec.weight, "the weight"), (spec.pin, "the pins")),
-        *((spec.lower, "the lower bound"), (spec.upper, "the upper bound"), (spec.exempt, "the exemptions")),
-        *((name, "a segment") for name in spec.segments),
-    ]
-    for name, role in named:
-        if name is None:
+    named = [(getattr(spec, key), each.role, each.holds) for key, each in declared_in(ModelSpec).items()]
+    for name, role, holds in [*named, *((name, "a segment", None) for name in spec.segments)]:
+        if name is None or role is None:
             continue
         column = table.column(name, role)
         # The label as a bound says "only up" or "only down".
-        if roles.setdefault(column.name, role) != role and "bound" not in role:
+        if roles.setdefault(column.name, role) != role and holds != "levels":
             raise MonooptError(
                 f"Column {quote(column.name)} cannot be both {roles[column.name]} and {role}. Name the label "
                 "with --label; by default it is the last column."

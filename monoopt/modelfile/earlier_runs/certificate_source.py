@@ -16,8 +16,8 @@ from monoopt.errors import CertificateError, MonooptError
 from monoopt.messages import quote
 from monoopt.modelfile.columns.declarations import count_declarations
 from monoopt.modelfile.dataset import Dataset
-from monoopt.modelfile.settings.source_ import read_model, read_spec
-from monoopt.modelfile.source import Source
+from monoopt.modelfile.settings.overlay import read_model, read_spec
+from monoopt.options import Source
 from monoopt.tables.levels import positions_of
 from monoopt.tables.options import Reading
 from monoopt.tables.reading import read_table

@@ -1,4 +1,4 @@
-"""The schema of a model file. Options on the command line fill the same schema."""
+"""Every key of a model file and every shared flag, each declared once. See `monoopt.options`."""
 
 from decimal import Decimal
 from itertools import pairwise
@@ -6,10 +6,14 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, StrictInt, model_validator
 
+from monoopt.modelfile.settings.syntax import parse_levels, parse_loss, parse_orders, split_names
+from monoopt.options import EVERY_COMMAND, LABELLED, REPAIRS, Option, declared_in
 from monoopt.storage.schema import Keyword, OneOrMore, Section
 from monoopt.tables.options import Name, Reading
 
 FORMAT = 1
+
+_FITS = REPAIRS | {"regress"}
 
 
 def _as_level(value: Any) -> Any:
@@ -167,30 +171,105 @@ class LinearSpec(_Bounded):
 
 class ModelSpec(Reading):
     format: Literal[1]
-    data: Name
-    id: Name | None = None
-    weight: Name | None = None
-    pin: Name | None = None
-    lower: Name | None = None
-    upper: Name | None = None
-    segments: Names = []
-    exempt: Name | None = None
-    exceptions: Annotated[Literal["none", "fewest"], Keyword] = "none"
-    previous: Name | None = None
-    decisions: Name | None = None
-    missing: Annotated[Literal["refuse", "skip", Treatment], Keyword] = "refuse"
+    data: Annotated[
+        Name,
+        Option(EVERY_COMMAND, "TABLE", "Run a model file on this table, in place of the one that it names."),
+    ]
+    id: Annotated[
+        Name | None, Option(EVERY_COMMAND, "COL", "The column that names the rows.", role="the id")
+    ] = None
+    weight: Annotated[
+        Name | None, Option(_FITS, "COL", "The column of the rows' weights.", role="the weight")
+    ] = None
+    pin: Annotated[
+        Name | None,
+        Option(
+            REPAIRS,
+            "COL",
+            "A yes/no column: rows that keep their label.",
+            role="the pins",
+            holds="marks",
+            argument="pins",
+        ),
+    ] = None
+    lower: Annotated[Name | None, Option(REPAIRS, role="the lower bound", holds="levels")] = None
+    upper: Annotated[Name | None, Option(REPAIRS, role="the upper bound", holds="levels")] = None
+    segments: Annotated[
+        Names, Option(LABELLED, "A,B", "Columns within which alone rows compare.", split_names, repeats=True)
+    ] = []
+    exempt: Annotated[
+        Name | None,
+        Option(
+            _FITS,
+            "COL",
+            "A yes/no column: rows that keep their label and bind no other row.",
+            role="the exemptions",
+            holds="marks",
+        ),
+    ] = None
+    exceptions: Annotated[
+        Literal["none", "fewest"],
+        Keyword,
+        Option(
+            REPAIRS, None, "With fewest, exempt as few rows as it takes to meet the pins, bounds and caps."
+        ),
+    ] = "none"
+    previous: Annotated[
+        Name | None,
+        Option(REPAIRS, "OUT", "An earlier -o table. Among the optima, stay closest to its labels."),
+    ] = None
+    decisions: Annotated[
+        Name | None, Option(REPAIRS, "D.csv", "A list of changes with its column `decision` filled in.")
+    ] = None
+    missing: Annotated[
+        Literal["refuse", "skip", Treatment],
+        Keyword,
+        Option(
+            EVERY_COMMAND,
+            "HOW",
+            "A blank, ? or NA: refuse it (default) or skip the row. A blank criterion can also count "
+            "as-lowest-label or as-highest-label, or stay apart.",
+        ),
+    ] = "refuse"
     missing_codes: Values = []
-    unlabelled: Annotated[Literal["refuse", "infer", "predict", "skip"], Keyword] = "refuse"
+    unlabelled: Annotated[
+        Literal["refuse", "infer", "predict", "skip"],
+        Keyword,
+        Option(
+            _FITS,
+            "HOW",
+            "Rows without a label: refuse, skip, predict a likely label, or infer the lowest that fits. "
+            "Default: skip under --missing skip, else refuse.",
+        ),
+    ] = "refuse"
     time_limit: Annotated[float, Field(gt=0)] | None = None
     label: LabelSpec = Field(default_factory=LabelSpec)
     criteria: Annotated[dict[str, CriterionSpec], Field(min_length=1)] | None = None
     graph: GraphSpec | None = None
-    loss: Loss | None = None
-    then: Annotated[list[Loss], OneOrMore] = []
-    caps: Caps = Field(default_factory=Caps)
-    max_changes: Annotated[list[MaxChangesSpec], OneOrMore] = []
-    class_count: Annotated[list[ClassCountSpec], OneOrMore] = []
-    linear: Annotated[list[LinearSpec], OneOrMore] = []
+    loss: Annotated[
+        Loss | None,
+        Option(
+            REPAIRS,
+            "LOSS",
+            "l1 (default), zero-one, squared, a sum such as 'zero-one + 2*l1', or a matrix.",
+            parse_loss,
+        ),
+    ] = None
+    then: Annotated[
+        list[Loss],
+        OneOrMore,
+        Option(
+            REPAIRS,
+            "LOSS",
+            "A further loss, to choose among the optima of those before it.",
+            lambda texts: list(map(parse_loss, texts)),
+            repeats=True,
+        ),
+    ] = []
+    caps: Annotated[Caps, Option(REPAIRS)] = Field(default_factory=Caps)
+    max_changes: Annotated[list[MaxChangesSpec], OneOrMore, Option(REPAIRS)] = []
+    class_count: Annotated[list[ClassCountSpec], OneOrMore, Option(REPAIRS)] = []
+    linear: Annotated[list[LinearSpec], OneOrMore, Option(REPAIRS)] = []
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -201,6 +280,14 @@ class ModelSpec(Reading):
         if self.label.costs and self.loss:
             raise ValueError("the cost columns take the place of a loss: drop one of the two")
         return self
+
+    def beyond(self, command: str) -> list[str]:
+        """The keys that are set, and that this command cannot honour."""
+        stated = self.model_dump(exclude_defaults=True)
+        if stated.get("loss") == {"name": "l1"}:  # the default, which `init` writes out
+            del stated["loss"]
+        options = declared_in(ModelSpec).items()
+        return [key for key, option in options if stated.get(key) and command not in option.commands]
 
     def rule_columns(self) -> list[str]:
         groups = [rule.where for rule in self.max_changes] + [
@@ -213,13 +300,54 @@ class ModelSpec(Reading):
 class Overrides(Section):
     """The options that are not top-level keys of a model file, but reach into its sections."""
 
-    label: Name | None = None
-    levels: Levels | None = None
-    cut_points: list[float] | None = None
-    criteria: Annotated[Names, Field(min_length=1)] | None = None
-    decreasing: Names | None = None
-    order: dict[str, Levels] = {}
-    max_up: Count | None = None
-    max_down: Count | None = None
-    max_changes: Count | None = None
-    missing_code: Values = []
+    label: Annotated[
+        Name | None, Option(LABELLED, "COL", "The label's column. Default: the last; `label` has no default.")
+    ] = None
+    levels: Annotated[
+        Levels | None,
+        Option(
+            LABELLED,
+            "LOW,..,HIGH",
+            "The label's scale, or a range such as 1..9. Default: its sorted numbers.",
+            parse_levels,
+        ),
+    ] = None
+    cut_points: Annotated[
+        list[float] | None,
+        Option(
+            LABELLED,
+            "A,B",
+            "Cut a numeric label into classes at these values.",
+            lambda text: split_names([text]),
+        ),
+    ] = None
+    criteria: Annotated[
+        Annotated[Names, Field(min_length=1)] | None,
+        Option(LABELLED, "A,B", "Default: all other columns.", split_names, repeats=True),
+    ] = None
+    decreasing: Annotated[
+        Names | None,
+        Option(LABELLED, "A,B", "The criteria on which less is better.", split_names, repeats=True),
+    ] = None
+    order: Annotated[
+        dict[str, Levels],
+        Option(
+            LABELLED,
+            "COL=LOW,..,HIGH",
+            "The levels of a text criterion. Repeat it for each.",
+            parse_orders,
+            repeats=True,
+        ),
+    ] = {}
+    max_up: Annotated[Count | None, Option(REPAIRS, "N", "No label rises more than N steps.")] = None
+    max_down: Annotated[Count | None, Option(REPAIRS, "N", "No label falls more than N steps.")] = None
+    max_changes: Annotated[Count | None, Option(REPAIRS, "N", "At most N labels change.")] = None
+    missing_code: Annotated[
+        Values,
+        Option(
+            EVERY_COMMAND,
+            "TEXT",
+            "A further spelling of a blank, such as -999. Repeat it for each.",
+            repeats=True,
+        ),
+    ] = []

@@ -14,7 +14,7 @@ from monoopt.errors import MonooptError, MonooptWarning
 from monoopt.messages import fold
 from monoopt.modelfile.columns.criteria import Criterion
 from monoopt.modelfile.dataset import Dataset, load
-from monoopt.modelfile.source import Source
+from monoopt.options import Source
 from monoopt.order.build import make_order
 from monoopt.pages.labelling.journal import Header
 from monoopt.tables.levels import names_in

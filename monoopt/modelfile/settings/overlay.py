@@ -5,7 +5,7 @@ from typing import Any
 
 from monoopt.errors import MonooptError
 from monoopt.modelfile.settings.spec import FORMAT, ModelSpec, Overrides
-from monoopt.modelfile.source import Source
+from monoopt.options import Source
 from monoopt.storage.schema import parse_toml, validated
 from monoopt.storage.text import decode, read_bytes
 
