@@ -9,7 +9,7 @@ import copy
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from functools import cached_property
 from os import PathLike
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, Self, cast
 
 from monoopt.arrays import Array, Bools, Floats, Ints
 from monoopt.model.result import Result
@@ -135,7 +135,7 @@ class Problem:
     ) -> None:
         order = state_order(X, decreasing, segments, ids, missing)
         self._built_order = cast("Order", X) if getattr(X, "stated", None) is order else None
-        self._statement = statement = state_problem(
+        self.statement = statement = state_problem(
             order,
             Rows(X, order.n_rows, y, ids),
             y=y,
@@ -162,36 +162,38 @@ class Problem:
         self.loss_matrix = statement.losses[0].matrix if costs is None else None
 
     def __repr__(self) -> str:
-        return f"Problem({headline(self._statement)})"
+        return f"Problem({headline(self.statement)})"
 
     def __getstate__(self) -> dict[str, Any]:
         """What was derived from the statement is derived again."""
-        return {name: value for name, value in vars(self).items() if name != "_instance"}
+        return {name: value for name, value in vars(self).items() if name != "instance"}
 
-    def _revised(
+    def revised(
         self, previous: PerRow | None = None, decisions: pd.DataFrame | DecisionTable | None = None
-    ) -> Problem:
-        """This problem with other previous labels or decisions. It shares an order that is already built."""
+    ) -> Self:
+        """Internal: this problem with other previous labels or decisions, sharing an order that is built."""
         other = copy.copy(self)
-        other._statement = revised(self._statement, previous, decisions)
-        other._built_order = self.order if "_instance" in vars(self) else self._built_order
+        other.statement = revised(self.statement, previous, decisions)
+        if "instance" in vars(self):
+            other._built_order = self.order  # noqa: SLF001
         return other
 
     @cached_property
-    def _instance(self) -> Instance:
+    def instance(self) -> Instance:
+        """Internal: the statement as the solvers take it."""
         from monoopt.solvers.formulation.instance import Instance
 
-        return Instance(self._statement, self._built_order)
+        return Instance(self.statement, self._built_order)
 
     @property
     def order(self) -> Order:
         """The compiled order, which learners can share. Its methods are not public."""
-        return self._instance.order
+        return self.instance.order
 
     @property
     def weights(self) -> Array:
         """The weight of each row, as it is used."""
-        return self._statement.weights.values()
+        return self.statement.weights.values()
 
     def row_name(self, row: int) -> str:
         """Return what messages call a row.
@@ -201,11 +203,11 @@ class Problem:
         row : int
             Its position, from 0.
         """
-        return self._statement.rows.name(row)
+        return self.statement.rows.name(row)
 
     def describe(self) -> dict[str, str]:
         """Return the settings in words, by heading, with costs and caps in the names of the levels."""
-        return describe(self._statement)
+        return describe(self.statement)
 
     def check(self) -> Violations:
         """Count the comparable and the violating pairs, and warn of settings that look wrong.
@@ -222,8 +224,8 @@ class Problem:
         from monoopt.assumptions.advice import warn_fully
         from monoopt.review.conflicts import count_violations
 
-        warn_fully(self._statement)
-        return count_violations(self._instance)
+        warn_fully(self.statement)
+        return count_violations(self.instance)
 
     def conflicts(self, row: int) -> Ints:
         """Return the positions of all the rows that form a violating pair with one row.
@@ -235,7 +237,7 @@ class Problem:
         """
         from monoopt.review.conflicts import list_conflicts
 
-        return list_conflicts(self._instance, row)
+        return list_conflicts(self.instance, row)
 
     def solve(self, solver: str = "auto", pick: str = "closest", time_limit: float | None = None) -> Result:
         """Find the monotone labels of least loss.
@@ -264,8 +266,8 @@ class Problem:
         from monoopt.solvers import unlabelled
         from monoopt.solvers.solve import solve
 
-        warn_quickly(self._statement)
-        result, statement = solve(self._instance, solver, pick, time_limit), self._statement
+        warn_quickly(self.statement)
+        result, statement = solve(self.instance, solver, pick, time_limit), self.statement
         if (
             statement.observed.min() >= 0
             or statement.unlabelled in ("refuse", "skip")
@@ -273,11 +275,11 @@ class Problem:
         ):
             return result
         if statement.unlabelled == "infer":
-            unlabelled.warn_of_room(self._instance, result)
+            unlabelled.warn_of_room(self.instance, result)
             return result
         from monoopt.prediction.fitting import predicted_ranks
 
-        return unlabelled.nearest_to(self._instance, result, predicted_ranks(self._instance, result))
+        return unlabelled.nearest_to(self.instance, result, predicted_ranks(self.instance, result))
 
     def crosscheck(self, solvers: Iterable[str] | None = None, pick: str = "closest") -> Crosscheck:
         """Solve with several solvers, and hold their answers against an independent check.
@@ -295,7 +297,7 @@ class Problem:
         """
         from monoopt.solvers.proving.crosscheck import crosscheck
 
-        return crosscheck(self._instance, solvers, pick)
+        return crosscheck(self.instance, solvers, pick)
 
     def intervals(self, solver: str = "auto") -> tuple[Labels, Labels]:
         """Return, for each row, the lowest and the highest label that some optimum gives it.
@@ -312,7 +314,7 @@ class Problem:
         """
         from monoopt.optima.intervals import intervals
 
-        return intervals(self._instance, solver)
+        return intervals(self.instance, solver)
 
     def optimal_labels(self, solver: str = "auto") -> Bools:
         """Return, for each row and level, whether some optimum gives the row that level.
@@ -329,7 +331,7 @@ class Problem:
         """
         from monoopt.optima.intervals import optimal_labels
 
-        return optimal_labels(self._instance, solver)
+        return optimal_labels(self.instance, solver)
 
     def explain(self, result: Result | None = None, solver: str = "auto") -> pd.DataFrame:
         """List the changes with their reasons: the solver's exceptions first, then the surest changes.
@@ -350,7 +352,7 @@ class Problem:
         """
         from monoopt.review.changes import explain
 
-        return explain(self._instance, result, solver)
+        return explain(self.instance, result, solver)
 
     def agenda(self, result: Result | None = None) -> pd.DataFrame:
         """Order the changes so that each in turn leaves the fewest violating pairs.
@@ -368,7 +370,7 @@ class Problem:
         """
         from monoopt.review.agenda import agenda
 
-        return agenda(self._instance, result)
+        return agenda(self.instance, result)
 
     def monotone_subset(self, solver: str = "auto") -> Subset:
         """Find a heaviest set of rows that is monotone as it is labelled.
@@ -384,7 +386,7 @@ class Problem:
         """
         from monoopt.optima.subset import monotone_subset
 
-        return monotone_subset(self._instance, solver)
+        return monotone_subset(self.instance, solver)
 
     def enumerate(self, within: float = 0, solver: str = "auto") -> Iterator[Result]:
         """Yield each optimal or near-optimal labeling once, lazily, in order of loss.
@@ -398,7 +400,7 @@ class Problem:
         """
         from monoopt.optima.enumeration import results
 
-        return results(self._instance, within, solver)
+        return results(self.instance, within, solver)
 
     def functions(
         self, within: float = 0, limit: int = 1000, seed: int = 0, solver: str = "auto"
@@ -422,7 +424,7 @@ class Problem:
         """
         from monoopt.optima.enumeration import functions
 
-        return functions(self._instance, within, limit, seed, solver)
+        return functions(self.instance, within, limit, seed, solver)
 
     def count(self, within: float = 0, solver: str = "auto") -> int:
         """Count exactly the labelings that `enumerate` would yield.
@@ -446,7 +448,7 @@ class Problem:
         """
         from monoopt.optima.frequencies import count
 
-        return count(self._instance, within, solver)
+        return count(self.instance, within, solver)
 
     def frequencies(
         self,
@@ -477,7 +479,7 @@ class Problem:
         """
         from monoopt.optima.frequencies import frequencies
 
-        return frequencies(self._instance, within, weight, samples, seed, solver)
+        return frequencies(self.instance, within, weight, samples, seed, solver)
 
     def certificate(self, result: Result | None = None, solver: str = "auto") -> dict[str, Any]:
         """Return a proof that a result is optimal, as a dict that is ready for JSON. `verify` checks it.
@@ -491,14 +493,15 @@ class Problem:
         """
         from monoopt.proof.certificate_format import as_json
 
-        return as_json(self._certificate(result, solver))
+        return as_json(self.packed_certificate(result, solver))
 
-    def _certificate(self, result: Result | None, solver: str) -> dict[str, Any]:
+    def packed_certificate(self, result: Result | None, solver: str) -> dict[str, Any]:
+        """Internal: the certificate with arrays in place of lists, to be written in pieces."""
         from monoopt.solvers.proving.certificate import certificate
 
-        if result is None and self._statement.unlabelled == "predict":
+        if result is None and self.statement.unlabelled == "predict":
             result = self.solve(solver)
-        return certificate(self._instance, result, solver)
+        return certificate(self.instance, result, solver)
 
     def trade_off(self, time_limit: float | None = None) -> list[Result]:
         """Return the cheapest labeling for each number of changes at which the loss falls, fewest first.
@@ -510,7 +513,7 @@ class Problem:
         """
         from monoopt.optima.trade_off import trade_off
 
-        return trade_off(self._instance, time_limit)
+        return trade_off(self.instance, time_limit)
 
     def fit(self, seed: int = 0) -> Predictor:
         """Learn a monotone predictor that agrees with the repair. This needs the extra `sklearn`.
@@ -526,7 +529,7 @@ class Problem:
         """
         from monoopt.prediction.fitting import fit
 
-        return fit(self._instance, seed)
+        return fit(self.instance, seed)
 
     def cross_validate(self, seed: int = 0) -> Validation:
         """Estimate the error of `fit` on unseen rows, beside that of a constant.
@@ -542,7 +545,7 @@ class Problem:
         """
         from monoopt.prediction.validation import cross_validate
 
-        return cross_validate(self._instance, seed)
+        return cross_validate(self.instance, seed)
 
     def suspects(
         self,
@@ -568,7 +571,7 @@ class Problem:
         """
         from monoopt.prediction.suspects import find_suspects
 
-        return find_suspects(self._instance, features, probabilities, seed)
+        return find_suspects(self.instance, features, probabilities, seed)
 
     def distributions(self) -> Floats:
         """Return each row's distribution over the levels, in stochastic order.
@@ -582,19 +585,19 @@ class Problem:
         """
         from monoopt.regression.distributions import distributions
 
-        return distributions(self._instance)
+        return distributions(self.instance)
 
     def violation_graph(self) -> nx.DiGraph:
         """Return a networkx.DiGraph on the rows' positions, with a -> b where a <= b and y[a] > y[b]."""
         from monoopt.review.graphs import violation_graph
 
-        return violation_graph(self._instance)
+        return violation_graph(self.instance)
 
     def order_graph(self) -> nx.DiGraph:
         """Return a networkx.DiGraph on the rows' positions, with a path from a to b exactly where a <= b."""
         from monoopt.review.graphs import order_graph
 
-        return order_graph(self._instance)
+        return order_graph(self.instance)
 
     def to_lp(self) -> LinearProgram:
         """Write the problem out as a totally unimodular LP, in arrays.
@@ -605,7 +608,7 @@ class Problem:
         """
         from monoopt.solvers.lp.closure import closure_lp
 
-        return closure_lp(self._instance)
+        return closure_lp(self.instance)
 
     def to_pulp(self) -> PulpModel:
         """Write the problem out in PuLP, to extend with constraints of your own.
@@ -616,7 +619,7 @@ class Problem:
         """
         from monoopt.solvers.integer.pulp_model import PulpModel
 
-        return PulpModel(self._instance)
+        return PulpModel(self.instance)
 
     def export(self, path: str | PathLike[str]) -> None:
         """Write the model for any LP or ILP solver. Its objective is the loss.
@@ -628,7 +631,7 @@ class Problem:
         """
         from monoopt.solvers.integer.export import export
 
-        export(self._instance, path)
+        export(self.instance, path)
 
 
 def relabel(

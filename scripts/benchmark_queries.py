@@ -64,7 +64,7 @@ def optima():
 def plain_ilp(X, y, loss, constraints):
     """HiGHS on the whole program over cover pairs. Return its seconds, and whether it finished."""
     started = time.perf_counter()
-    instance = monoopt.Problem(X, y, loss, constraints=constraints)._instance
+    instance = monoopt.Problem(X, y, loss, constraints=constraints).instance
     program = Program.of(instance, "The plain ILP")
     model = program.in_highs(program.linear(instance.objectives[0])[1], instance.side_rules)
     highs_model.make_integer(model)

@@ -53,7 +53,10 @@ def public_names():
 
 
 def members(owner, listed):
-    """The public methods and properties of a class, with those inherited from our unlisted classes."""
+    """The public methods and properties of a class, with those inherited from our unlisted classes.
+
+    A docstring that begins with "Internal:" marks a call that only the package itself makes.
+    """
     bases = owner.__mro__ if inspect.isclass(owner) else ()
     shown = {name for base in bases[1:] if base in listed for name in dir(base)}
     found = {}
@@ -64,6 +67,7 @@ def members(owner, listed):
             if (
                 is_ours
                 and not name.startswith("_")
+                and not (function.__doc__ or "").startswith("Internal:")
                 and (name not in shown or (function.__doc__ and base is owner))
             ):
                 found[name] = function, isinstance(member, property | cached_property)

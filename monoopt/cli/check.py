@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from monoopt.cli.console import say, say_facts, say_json, say_table
+from monoopt.cli.console import say, say_facts, say_json, say_table, without_losses, written
 from monoopt.cli.options import Json
 from monoopt.cli.watch import working
 from monoopt.errors import MonooptError
@@ -30,19 +30,19 @@ def command(
 ) -> None:
     """Are the labels monotone, and where not?"""
     with working(as_json) as watcher:
-        from monoopt.cli.job import check_outputs, pose, written
         from monoopt.modelfile.completeness import coverage
         from monoopt.modelfile.dataset import load
         from monoopt.modelfile.measured import audit_label, looks_measured
+        from monoopt.modelfile.opening import ModelProblem, with_advice
 
         if output and not complete:
             raise MonooptError("-o writes the missing combinations, so it needs --complete. Add that.")
         data = load(source, measured=None)
-        check_outputs(data, output)
+        data.check_outputs(output)
         found: Any
         if data.label.measurements is None:
-            job = pose(data)
-            found, facts = job.problem.check(), job.facts(loss=False)
+            problem = with_advice(ModelProblem(data))
+            found, facts = problem.check(), without_losses(problem.describe())
             worst = _worst_rows(data, found, show)
             largest = audit_label(data, show)[1] if looks_measured(data) else None
         else:
@@ -56,7 +56,6 @@ def command(
             _write_missing(output, data, covered)
     comparable, violating = int(found.comparable_pairs), int(found.violating_pairs)
     if as_json:
-        counts = {"rows": data.n_rows, "skipped": data.skipped}
         content = {"comparable_pairs": comparable, "violating_pairs": violating, "monotone": not violating}
         gaps = covered and {
             "combinations": covered.combinations,
@@ -64,7 +63,7 @@ def command(
             "missing": [dict(zip(covered.columns, each, strict=True)) for each in examples],
         }
         lists = {"worst": worst} | ({} if largest is None else {"largest": largest})
-        say_json(counts | content | (gaps or {}) | lists | {"warnings": watcher.warnings})
+        say_json(data.counts() | content | (gaps or {}) | lists | {"warnings": watcher.warnings})
     else:
         share = f" ({violating / comparable:.2%} of the comparable)" if violating else ""
         pairs = {"Comparable pairs": f"{comparable:,}", "Violating pairs": f"{violating:,}{share}"}

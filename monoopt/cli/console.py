@@ -6,6 +6,7 @@ import shutil
 import sys
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 
@@ -30,6 +31,14 @@ def say_json(content: Mapping[str, Any]) -> None:
 def amount(number: float) -> str:
     """A loss or a weight, in full and without separators, so that it can be copied."""
     return str(number).removesuffix(".0")
+
+
+def written(*paths: Path | None) -> dict[str, str]:
+    return {"Written": ", ".join(map(str, filter(None, paths)))} if any(paths) else {}
+
+
+def without_losses(facts: Mapping[str, str]) -> dict[str, str]:
+    return {heading: text for heading, text in facts.items() if heading not in ("Loss", "Then")}
 
 
 def say_facts(facts: Mapping[str, str]) -> None:

@@ -9,13 +9,13 @@ from monoopt.options import Source
 def command(source: Source, within: Within = 0, solver: Solver = "auto", as_json: Json = False) -> None:
     """Count the optimal or near-optimal labelings exactly."""
     with working(as_json) as watcher:
-        from monoopt.cli.job import start
+        from monoopt.modelfile.opening import start
 
-        job = start(source)
-        count = job.problem.count(within=within, solver=solver)
+        problem = start(source)
+        count = problem.count(within=within, solver=solver)
     sys.set_int_max_str_digits(0)  # a count can run to many thousands of digits
     if as_json:
-        say_json(job.counts() | {"count": count, "within": within, "warnings": watcher.warnings})
+        say_json(problem.data.counts() | {"count": count, "within": within, "warnings": watcher.warnings})
     else:
         heading = f"Within {amount(within)} of the optimum" if within else "Optimal labelings"
-        say_facts(job.facts() | {heading: f"{count:,}"})
+        say_facts(problem.describe() | {heading: f"{count:,}"})

@@ -17,17 +17,19 @@ def command(
 ) -> None:
     """Solve with several solvers, and fail on any difference."""
     with working(as_json) as watcher:
-        from monoopt.cli.job import start
+        from monoopt.modelfile.opening import start
 
-        job = start(source)
-        found = job.problem.crosscheck(None if solvers is None else solvers.replace(",", " ").split())
+        problem = start(source)
+        found = problem.crosscheck(None if solvers is None else solvers.replace(",", " ").split())
     if as_json:
         runs = {name: {"loss": run.loss, "seconds": run.seconds} for name, run in found.solvers.items()}
         outcome = {"agree": bool(found.agree), "solvers": runs, "left_out": dict(found.skipped)}
         outcome |= {"checked": found.checked, "unchecked": found.unchecked}
-        say_json(outcome | job.counts() | {"differences": found.differences, "warnings": watcher.warnings})
+        say_json(
+            outcome | problem.data.counts() | {"differences": found.differences, "warnings": watcher.warnings}
+        )
     else:
-        say_facts(job.facts())
+        say_facts(problem.describe())
         rows = [
             [name, "failed" if run.loss is None else amount(run.loss), f"{run.seconds:.2f}"]
             for name, run in found.solvers.items()

@@ -7,16 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from monoopt.cli.console import amount, say_facts, say_json, say_table, tell
-from monoopt.cli.job import Job, check_outputs, pose, written
+from monoopt.cli.console import amount, say_facts, say_json, say_table, tell, written
 from monoopt.errors import MonooptError
 from monoopt.messages import plural
 from monoopt.model.result import Result
 from monoopt.modelfile.change_list import write_list
 from monoopt.modelfile.columns.labels import Label
 from monoopt.modelfile.dataset import Dataset
-from monoopt.modelfile.earlier_runs.certificate_source import record
-from monoopt.modelfile.earlier_runs.review_inputs import ReviewInputs, without_review
+from monoopt.modelfile.opening import ModelProblem
 from monoopt.modelfile.outcome import Outcome, review_keys
 from monoopt.proof import certificate_format
 from monoopt.storage.atomic import together, write_text
@@ -69,22 +67,13 @@ class Request:
                 "other; -o, --changes and --report also show what changed."
             )
         check_format(self.changes)
-        check_outputs(
-            data, self.output, self.keys + review_keys(data), [self.changes, self.certificate, self.report]
+        data.check_outputs(
+            self.output, self.keys + review_keys(data), [self.changes, self.certificate, self.report]
         )
 
 
 def side_constraints(data: Dataset) -> list[str]:
     return [key for key in ("max_changes", "class_count", "linear") if getattr(data.spec, key)]
-
-
-def pose_for_review(data: Dataset, inputs: ReviewInputs) -> Job:
-    return Job(data, pose(without_review(data)).problem._revised(**inputs.options(data)))
-
-
-def solve(job: Job, inputs: ReviewInputs, request: Request) -> Outcome:
-    result = job.problem.solve(request.solver, request.pick, job.time_limit(request.time_limit))
-    return Outcome(job.data, job.problem, result, inputs.previous)
 
 
 def deliver(outcome: Outcome, request: Request) -> dict[str, Any]:
@@ -100,48 +89,48 @@ def deliver(outcome: Outcome, request: Request) -> dict[str, Any]:
         if request.changes:
             write_list(request.changes, data, outcome.change_list(problem.explain(result, request.solver)))
         if request.certificate:
-            proof = problem._certificate(result, request.solver) | {"source": record(data)}
+            proof = problem.packed_certificate(result, request.solver)
             certificate_format.write(proof, request.certificate)
         if request.report:
             from monoopt.pages.report import report_on
 
             write_text(request.report, report_on(outcome))
         labels = {key: data.label.cells(each) for key, each in zip(request.keys, ranks, strict=True)}
-        Job(data, problem).write(request.output, labels | outcome.columns())
+        data.write(request.output, labels | outcome.columns())
     return found
 
 
-def save_unproved(job: Job, result: Result, output: Path | None) -> None:
+def save_unproved(problem: ModelProblem, result: Result, output: Path | None) -> None:
     """Keep the best labels of an interrupted search, under a name that nobody takes for the answer."""
     loss, bound = amount(result.loss), amount(result.bound)
     found = f"The best labels found have the loss {loss} (feasible; no loss is below {bound})."
     if output:
         names = (output.with_stem(f"{output.stem}.feasible{f'-{n}' * (n > 1)}") for n in count(1))
-        job.write(
+        problem.data.write(
             target := next(name for name in names if not name.exists()),
-            {"monotone": job.data.label.cells(result.ranks)},
+            {"monotone": problem.data.label.cells(result.ranks)},
         )
         found += f" They are in {target}."
     tell(found)
 
 
 def sum_up_as_json(outcome: Outcome, found: dict[str, Any], warnings: list[str]) -> None:
-    result, job = outcome.result, Job(outcome.data, outcome.problem)
+    result, problem = outcome.result, outcome.problem
     head = {"loss": result.loss, "changed": int(np.sum(result.changed)), "status": result.status}
     more = {
         "solver": result.solver,
         "bound": result.bound,
         "losses": result.losses,
-        "unused": job.data.unused,
+        "unused": problem.data.unused,
     }
-    say_json(job.counts() | head | more | outcome.counts() | found | {"warnings": warnings})
+    say_json(problem.data.counts() | head | more | outcome.counts() | found | {"warnings": warnings})
 
 
 def sum_up(outcome: Outcome, request: Request, found: dict[str, Any]) -> None:
     result, old = outcome.result, outcome.data.label.ranks
     up, down = int(((result.ranks > old) & (old >= 0)).sum()), int((result.ranks < old).sum())
     proof = "optimal" if result.status == "optimal" else f"feasible; no loss is below {amount(result.bound)}"
-    facts = Job(outcome.data, outcome.problem).facts() | {
+    facts = outcome.problem.describe() | {
         "Total loss": f"{', then '.join(map(amount, result.losses))} ({proof}; solver {result.solver})",
         "Changed": f"{up + down:,} of {len(old):,} rows ({up:,} up, {down:,} down)",
     }

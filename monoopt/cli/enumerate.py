@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from monoopt.cli.console import amount, say, say_facts, say_json, say_table
+from monoopt.cli.console import amount, say, say_facts, say_json, say_table, written
 from monoopt.cli.options import Json, Output, Solver, Within
 from monoopt.cli.watch import working
 from monoopt.messages import listing, plural
@@ -26,17 +26,19 @@ def command(
 ) -> None:
     """List the optimal labelings, or near-optimal ones in order of loss. OUT gets a column for each."""
     with working(as_json) as watcher:
-        from monoopt.cli.job import start, written
+        from monoopt.modelfile.opening import start
 
-        job = start(source, output, ["1"])
-        every = job.problem.enumerate(within=within, solver=solver)
+        problem = start(source, output, ["1"])
+        every = problem.enumerate(within=within, solver=solver)
         results = []
         for result in islice(every, limit):
             results.append(result)
             checkpoint("listing", len(results), limit)
         is_complete = next(every, None) is None
-        label = job.data.label
-        job.write(output, {str(n): label.cells(each.ranks) for n, each in enumerate(results, 1) if output})
+        label = problem.data.label
+        problem.data.write(
+            output, {str(n): label.cells(each.ranks) for n, each in enumerate(results, 1) if output}
+        )
     if as_json:
         labelings = [
             {
@@ -47,12 +49,13 @@ def command(
             for each in results
         ]
         say_json(
-            job.counts() | {"labelings": labelings, "complete": is_complete, "warnings": watcher.warnings}
+            problem.data.counts()
+            | {"labelings": labelings, "complete": is_complete, "warnings": watcher.warnings}
         )
         return
-    say_facts(job.facts() | written(output))
+    say_facts(problem.describe() | written(output))
     rows = [
-        [number, amount(each.loss), each.changed.sum(), _differences(job.data, each, results[0])]
+        [number, amount(each.loss), each.changed.sum(), _differences(problem.data, each, results[0])]
         for number, each in enumerate(results, 1)
     ]
     say_table("Labelings", ["", "loss", "changed", "labels"], rows, ">>><")

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from monoopt.cli.console import say_facts, say_json
+from monoopt.cli.console import say_facts, say_json, written
 from monoopt.cli.options import Json
 from monoopt.cli.watch import working
 from monoopt.errors import MonooptError
@@ -17,13 +17,13 @@ def command(
 ) -> None:
     """Write the model for any LP or ILP solver."""
     with working(as_json) as watcher:
-        from monoopt.cli.job import start, written
+        from monoopt.modelfile.opening import start
 
         if output.suffix.lower() not in (".lp", ".mps"):
             raise MonooptError(f"Cannot write {output.name}: end the name in .lp or .mps.")
-        job = start(source, others=[output])
-        job.problem.export(output)
+        problem = start(source, others=[output])
+        problem.export(output)
     if as_json:
-        say_json(job.counts() | {"output": str(output), "warnings": watcher.warnings})
+        say_json(problem.data.counts() | {"output": str(output), "warnings": watcher.warnings})
     else:
-        say_facts(job.facts() | written(output))
+        say_facts(problem.describe() | written(output))

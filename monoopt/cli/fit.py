@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from monoopt.cli.console import say_facts, say_json, say_table
+from monoopt.cli.console import say_facts, say_json, say_table, written
 from monoopt.cli.options import Json
 from monoopt.cli.watch import working
 from monoopt.messages import plural
@@ -36,30 +36,29 @@ def command(
 ) -> None:
     """Learn a monotone predictor for new cases, which agrees with the repaired labels."""
     with working(as_json) as watcher, together():
-        from monoopt.cli.job import start, written
-        from monoopt.modelfile.predictor_file import save_predictor, with_bands
+        from monoopt.modelfile.opening import start
         from monoopt.tables.writing import check_format
 
         check_format(rules)
-        job = start(source, others=[output, rules])
-        predictor = job.problem.fit(seed)
+        problem = start(source, others=[output, rules])
+        predictor = problem.fit(seed)
         if output:
-            save_predictor(predictor, job.data, output)
-        found = with_bands(predictor, job.data).rules() if rules else []
+            predictor.save(output)
+        found = predictor.rules() if rules else []
         if rules:
-            _write_rules(rules, job.data, found)
+            _write_rules(rules, problem.data, found)
         repaired = int(predictor.rater.precedents.counts.sum())
-        validation = job.problem.cross_validate(seed) if repaired > 1 else None
+        validation = problem.cross_validate(seed) if repaired > 1 else None
 
     if as_json:
         errors = {key: getattr(validation, key, None) for key in ("error", "constant_error", "folds")}
         counts = {"repaired_rows": repaired} | ({"rules": len(found)} if rules else {})
-        say_json(job.counts() | counts | errors | {"warnings": watcher.warnings})
+        say_json(problem.data.counts() | counts | errors | {"warnings": watcher.warnings})
         return
     facts = {"Learnt from": plural(repaired, "row"), "Error": _in_words(validation)}
     facts |= {"Rules": f"{len(found):,}"} if rules else {}
     hint = {} if output else {"Predictor": "not saved; say -o PREDICTOR.json"}
-    say_facts(job.facts() | facts | written(output, rules) | hint)
+    say_facts(problem.describe() | facts | written(output, rules) | hint)
     if widest := sorted(found, key=lambda rule: -rule.rows)[:_RULES_SHOWN]:
         lines = [[f"{rule.rows:,}", rule] for rule in widest]
         say_table("The rules that cover the most rows", ["rows", "rule"], lines, "><")

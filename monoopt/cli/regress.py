@@ -2,7 +2,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from monoopt.cli.console import say_facts, say_json, say_table
+from monoopt.cli.console import say_facts, say_json, say_table, written
 from monoopt.cli.options import Json, Output
 from monoopt.cli.watch import working
 from monoopt.errors import MonooptError
@@ -32,18 +32,17 @@ def command(
     with working(as_json) as watcher:
         import numpy as np
 
-        from monoopt.cli.job import check_outputs, write_output, written
         from monoopt.modelfile.advice import warn_about
         from monoopt.modelfile.dataset import load
 
         data = load(source, measured=True)
         _refuse_rules(data.spec)
-        check_outputs(data, output, ["monotone"])
+        data.check_outputs(output, ["monotone"])
         warn_about(data)
         observed = data.label.measurements
         assert observed is not None
         fitted, loss, order_facts = _fit(data, observed, quantile)
-        write_output(data, output, {"monotone": fitted})
+        data.write(output, {"monotone": fitted})
     moves = np.abs(fitted - observed)
     changed, levels = int(np.sum(moves > _ROUNDING * np.abs(observed))), len(np.unique(fitted))
     largest = [
@@ -51,7 +50,7 @@ def command(
         for row in np.argsort(-moves, kind="stable")[: min(show, changed)]
     ]
     if as_json:
-        counts = {"rows": data.n_rows, "skipped": data.skipped, "changed": changed, "distinct_values": levels}
+        counts = data.counts() | {"changed": changed, "distinct_values": levels}
         outcome = {"quantile": quantile, "loss": loss, "status": "optimal", "largest_moves": largest}
         say_json(counts | outcome | {"warnings": watcher.warnings})
         return

@@ -43,19 +43,19 @@ def command(
     with working(as_json) as watcher:
         from monoopt.cli import delivery
         from monoopt.modelfile.dataset import load
-        from monoopt.modelfile.earlier_runs.review_inputs import read_review_inputs
+        from monoopt.modelfile.opening import ModelProblem, with_advice
+        from monoopt.modelfile.outcome import Outcome
 
         request = delivery.Request(
             output, solver, pick, intervals, changes, certificate, report, time_limit, decided_only
         )
         request.check(data := load(source))
-        inputs = read_review_inputs(data)
-        job = delivery.pose_for_review(data, inputs)
+        problem = with_advice(ModelProblem(data))
         try:
-            outcome = delivery.solve(job, inputs, request)
+            outcome = Outcome(problem, problem.solve(solver, pick, time_limit))
         except SearchInterrupted as interrupt:
             watcher.allow_time()
-            delivery.save_unproved(job, interrupt.result, output)
+            delivery.save_unproved(problem, interrupt.result, output)
             raise
         found = delivery.deliver(outcome, request)
     if as_json:

@@ -79,7 +79,7 @@ def command(
             standing = (
                 review.now.outcome.facts() if review.now.outcome else {"Clashes": "resolve them in the page"}
             )
-            say_facts(data.describe() | review.now.problem.describe() | standing)
+            say_facts(review.now.problem.describe() | standing)
         if stored.notice:
             tell(f"Warning: {stored.notice}")
 
@@ -109,21 +109,19 @@ def command(
 
 
 def _repair(data: "Dataset", request: "Request") -> "Repair":
-    from monoopt.cli.delivery import pose_for_review
-    from monoopt.modelfile.earlier_runs.review_inputs import read_review_inputs, without_review
+    from monoopt.modelfile.opening import ModelProblem, with_advice
     from monoopt.pages.review.snapshot import Repair
 
-    inputs = read_review_inputs(without_review(data, ["decisions"]))
-    job = pose_for_review(data, inputs)
-    job.problem.order  # noqa: B018  # built now, so that every set of decisions shares it
+    undecided = with_advice(ModelProblem(data, unread=["decisions"]))
+    undecided.order  # noqa: B018  # built now, so that every set of decisions shares it
 
     def solve(problem: "Problem", is_preview: bool) -> "Result":
-        limit = job.time_limit(request.time_limit)
+        limit = undecided.time_limit(request.time_limit)
         if is_preview and problem.constraints:
             limit = min(limit or _PREVIEW_SECONDS, _PREVIEW_SECONDS)
         return problem.solve(request.solver, request.pick, limit)
 
-    return Repair(data, job.problem, inputs.previous, request.solver, solve)
+    return Repair(data, undecided, request.solver, solve)
 
 
 def _outputs(data: "Dataset", request: "Request", folder: Path, found: dict[str, Any]) -> "Outputs":

@@ -1,4 +1,4 @@
-from monoopt.cli.console import amount, say_facts, say_json
+from monoopt.cli.console import amount, say_facts, say_json, without_losses, written
 from monoopt.cli.options import Json, Output, Solver
 from monoopt.cli.watch import working
 from monoopt.options import Source
@@ -9,19 +9,21 @@ def command(source: Source, output: Output = None, solver: Solver = "auto", as_j
     with working(as_json) as watcher:
         import numpy as np
 
-        from monoopt.cli.job import start, written
+        from monoopt.modelfile.opening import start
 
-        job = start(source, output, ["kept", "status"])
-        subset = job.problem.monotone_subset(solver=solver)
-        job.write(output, {"kept": np.where(subset.kept, "yes", "no"), "status": np.asarray(subset.status)})
-    n_rows = job.data.n_rows
+        problem = start(source, output, ["kept", "status"])
+        subset = problem.monotone_subset(solver=solver)
+        problem.data.write(
+            output, {"kept": np.where(subset.kept, "yes", "no"), "status": np.asarray(subset.status)}
+        )
+    n_rows = problem.data.n_rows
     kept, core, corona = (int(np.sum(rows)) for rows in (subset.kept, subset.core, subset.corona))
     groups = {"always_kept": core, "sometimes_kept": corona - core, "never_kept": n_rows - corona}
     if as_json:
         outcome = {"kept": kept, "removed": n_rows - kept, "weight": subset.weight}
-        say_json(job.counts() | outcome | groups | {"warnings": watcher.warnings})
+        say_json(problem.data.counts() | outcome | groups | {"warnings": watcher.warnings})
         return
-    weight = f", of weight {amount(subset.weight)}" if job.data.spec.weight else ""
+    weight = f", of weight {amount(subset.weight)}" if problem.data.spec.weight else ""
     facts = {"Kept": f"{kept:,} of {n_rows:,} rows{weight}"}
     facts |= {key.replace("_", " ").capitalize(): f"{count:,}" for key, count in groups.items()}
-    say_facts(job.facts(loss=False) | facts | written(output))
+    say_facts(without_losses(problem.describe()) | facts | written(output))

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from monoopt.cli.console import say_facts, say_json, say_table
+from monoopt.cli.console import say_facts, say_json, say_table, written
 from monoopt.cli.fit import Seed
 from monoopt.cli.options import Json, Output
 from monoopt.cli.watch import working
@@ -16,7 +16,7 @@ from monoopt.storage.atomic import together
 
 if TYPE_CHECKING:
     from monoopt.arrays import Floats, Ints
-    from monoopt.cli.job import Job
+    from monoopt.modelfile.opening import ModelProblem
 
 _SHOWN, _MOST_SHOWN = 10, 50
 
@@ -43,15 +43,15 @@ def command(
     with working(as_json) as watcher, together():
         import numpy as np
 
-        from monoopt.cli.job import check_outputs, pose, written
         from monoopt.modelfile.columns.features import read_feature_columns
         from monoopt.modelfile.dataset import load
+        from monoopt.modelfile.opening import ModelProblem, with_advice
         from monoopt.tables.writing import check_format
 
         check_format(changes)
         names = split_names(features or [])
         data = load(source, features=names)
-        check_outputs(data, output, ["suggested", "probability_wrong"], [changes])
+        data.check_outputs(output, ["suggested", "probability_wrong"], [changes])
         columns = read_feature_columns(data, names) if names else None
         data = replace(
             data, unused=tuple(each for each in data.unused if columns is None or each not in columns)
@@ -59,25 +59,25 @@ def command(
         with warnings.catch_warnings():
             # That would be advice to run this very command.
             warnings.filterwarnings("ignore", message=".*`monoopt suspects`")
-            job = pose(data)
-        found = job.problem.suspects(columns, seed=seed)
-        old, new = data.label.ranks, job.problem.scale.ranks(found["suggested"])
+            problem = with_advice(ModelProblem(data))
+        found = problem.suspects(columns, seed=seed)
+        old, new = data.label.ranks, problem.scale.ranks(found["suggested"])
         wrong, changed = found["probability_wrong"].to_numpy(), (old >= 0) & (new != old)
         ranking = np.argsort(-wrong, kind="stable")[: np.count_nonzero(old >= 0)]
-        exempt, excused = job.problem._instance.exempt, np.zeros(len(old), bool)
+        exempt, excused = problem.instance.exempt, np.zeros(len(old), bool)
         excused[list(found.attrs.get("exceptions", ()))] = True
         excused &= True if exempt is None else ~exempt
         rows = ranking[:top] if top else ranking[(changed | excused)[ranking]]
-        job.write(output, {"suggested": data.label.cells(new), "probability_wrong": wrong.round(6)})
+        problem.data.write(output, {"suggested": data.label.cells(new), "probability_wrong": wrong.round(6)})
         if changes:
-            _write_list(changes, job, rows, new[rows], wrong[rows])
+            _write_list(changes, problem, rows, new[rows], wrong[rows])
 
     expected = float(np.nansum(wrong))
     if as_json:
         outcome = {"expected_wrong": expected, "changed": changed.sum(), "monotone": not names}
-        say_json(job.counts() | outcome | {"status": "estimate", "warnings": watcher.warnings})
+        say_json(problem.data.counts() | outcome | {"status": "estimate", "warnings": watcher.warnings})
         return
-    facts, order = job.facts(), "which make the labels monotone"
+    facts, order = problem.describe(), "which make the labels monotone"
     if exempt is not None or excused.any():
         order += " apart from the exceptions"
     if columns is not None:
@@ -95,7 +95,7 @@ def command(
     say_table("The most suspect rows", [data.names.heading, "label", "suggested", "wrong"], lines, "<<<>")
 
 
-def _write_list(target: Path, job: "Job", rows: "Ints", new: "Ints", wrong: "Floats") -> None:
+def _write_list(target: Path, problem: "ModelProblem", rows: "Ints", new: "Ints", wrong: "Floats") -> None:
     from monoopt.modelfile.change_list import compose_list, write_list
 
     chances = ["over 99%" if each > 0.99 else "under 1%" if each < 0.01 else f"{each:.0%}" for each in wrong]
@@ -105,5 +105,5 @@ def _write_list(target: Path, job: "Job", rows: "Ints", new: "Ints", wrong: "Flo
         "probability_wrong": wrong.round(6),
         "reason": [reason.format(each) for each in chances],
     }
-    decisions = job.problem._statement.rules.decisions
-    write_list(target, job.data, compose_list(job.data, rows, new, computed, decisions))
+    decisions = problem.statement.rules.decisions
+    write_list(target, problem.data, compose_list(problem.data, rows, new, computed, decisions))

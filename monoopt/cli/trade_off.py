@@ -3,7 +3,7 @@ from typing import Annotated, Any
 
 import typer
 
-from monoopt.cli.console import amount, say_facts, say_json, say_table
+from monoopt.cli.console import amount, say_facts, say_json, say_table, written
 from monoopt.cli.options import Json, Output, TimeLimit
 from monoopt.cli.watch import working
 from monoopt.errors import MonooptError
@@ -22,25 +22,25 @@ def command(
 ) -> None:
     """Fewer changes against a lower loss: every efficient point, as a table and a plot."""
     with working(as_json) as watcher, together():
-        from monoopt.cli.job import start, written
+        from monoopt.modelfile.opening import start
         from monoopt.tables.writing import check_format, write_columns
 
         check_format(output)
         if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
             raise MonooptError(f"Cannot write {plot.name}: end the name in .png, .svg or .pdf.")
-        job = start(source, others=[output, plot])
+        problem = start(source, others=[output, plot])
         points: list[dict[str, Any]] = [
             {"changed": int(each.changed.sum()), "loss": each.loss, "status": each.status}
-            for each in job.problem.trade_off(time_limit=job.time_limit(time_limit))
+            for each in problem.trade_off(time_limit=problem.time_limit(time_limit))
         ]
         if output:
             write_columns(output, [(key, [point[key] for point in points]) for key in points[0]])
         if plot:
-            _draw(plot, points, job.data.table.path.name)
+            _draw(plot, points, problem.data.table.path.name)
     if as_json:
-        say_json(job.counts() | {"points": points, "warnings": watcher.warnings})
+        say_json(problem.data.counts() | {"points": points, "warnings": watcher.warnings})
         return
-    say_facts(job.facts() | written(output, plot))
+    say_facts(problem.describe() | written(output, plot))
     rows = [[point["changed"], amount(point["loss"]), point["status"]] for point in points]
     say_table("Efficient points (relabel --max-changes N gives the labels)", list(points[0]), rows, ">><")
 

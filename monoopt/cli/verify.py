@@ -24,27 +24,26 @@ def command(
     """Check a certificate without any solver. It remembers the options of its run; those given here win."""
     with working(as_json, compiles=False):
         import monoopt
-        from monoopt.cli.job import Job
         from monoopt.modelfile.dataset import load
-        from monoopt.modelfile.earlier_runs import review_inputs as review
         from monoopt.modelfile.earlier_runs.certificate_source import (
             check_output,
             check_same_values,
             naming_causes,
             recall,
+            recorded_options,
         )
+        from monoopt.modelfile.opening import ModelProblem
         from monoopt.modelfile.settings.overlay import read_model
-        from monoopt.modelfile.to_problem import build_problem
 
         claims = _read(certificate)
         with naming_causes(source, claims):
             data = load(recall(source, claims))
             # What the user names here is read from its file. The rest is held by the certificate itself.
             named = {*source.options, *(read_model(source.path) if source.is_model else ())}
-            recorded = [key for key in review.KEYS if key not in named]
-            problem = build_problem(review.without_review(data, recorded))
-            job = Job(data, problem._revised(**review.recorded_options(data, claims, recorded)))
-            proof = monoopt.verify(job.problem, claims)
+            recorded = [key for key in ("previous", "decisions") if key not in named]
+            problem = ModelProblem(data, unread=recorded)
+            problem = problem.revised(**recorded_options(data, claims, recorded))
+            proof = monoopt.verify(problem, claims)
             check_same_values(data, claims)
         statements = [*proof.statements, *([check_output(data, proof.ranks, output)] if output else [])]
     recalled = {key: value for key, value in data.source.options.items() if key not in source.options}
@@ -55,9 +54,9 @@ def command(
             "statements": statements,
             "recalled_options": recalled,
         }
-        say_json(outcome | job.counts())
+        say_json(outcome | problem.data.counts())
         return
-    facts = job.facts()
+    facts = problem.describe()
     origins = ["a model file's settings"] * bool(data.source.model) + [
         f"--{k.replace('_', '-')}" for k in recalled
     ]

@@ -16,7 +16,7 @@ from monoopt.experiments.spec import Spec
 from monoopt.limits import check_size
 from monoopt.model.values import whole_number
 from monoopt.modelfile.dataset import load
-from monoopt.modelfile.to_problem import build_problem
+from monoopt.modelfile.opening import ModelProblem
 from monoopt.options import Source
 from monoopt.problem import Problem
 
@@ -69,7 +69,7 @@ def _read_pool(section: PoolSection, folder: Path) -> AnyPool:
     if isinstance(section.table, Problem):
         return TablePool.of(section.table)
     if section.table is not None:
-        return TablePool.of(build_problem(load(Source(folder / section.table, given))))
+        return TablePool.of(ModelProblem(load(Source(folder / section.table, given))))
     if not section.has_own_generator:
         return GeneratedPool(Design.of(**given))
     rows, levels = given.get("rows", 100), whole_number(given.get("levels", 2), "levels", least=2)

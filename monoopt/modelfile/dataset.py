@@ -1,7 +1,7 @@
 """From a table or a model file to criteria, labels and names of rows."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -24,10 +24,12 @@ from monoopt.modelfile.settings.overlay import read_spec
 from monoopt.modelfile.settings.spec import ModelSpec, Overrides
 from monoopt.options import Source
 from monoopt.progress import checkpoint
+from monoopt.storage.atomic import check_targets
 from monoopt.tables.identifiers import RowNames
 from monoopt.tables.numbers import NumberReader
 from monoopt.tables.reading import read_table
 from monoopt.tables.table import Column, Table, trimmed
+from monoopt.tables.writing import check_format, check_new_names, write_table
 
 
 @dataclass(frozen=True)
@@ -103,6 +105,25 @@ class Dataset:
         """The criteria and segments as the user typed them, one line for each row in use."""
         columns = [*(criterion.column for criterion in self.criteria), *self.segments]
         return pd.DataFrame({c.name: trimmed(c.cells).to_pandas() for c in columns}, index=range(self.n_rows))
+
+    def counts(self) -> dict[str, int]:
+        return {"rows": self.n_rows, "skipped": self.skipped}
+
+    def check_outputs(
+        self, output: Path | None, added: Sequence[str] = (), others: Sequence[Path | None] = ()
+    ) -> None:
+        """Fail at once if ``output`` with its ``added`` columns, or ``others``, cannot be written."""
+        check_targets([output, *others], self.inputs)
+        if output is not None:
+            check_format(output, self.table)
+            check_new_names(self.table, [f"{self.label.name}_{key}" for key in added])
+
+    def write(self, output: Path | None, added: Mapping[str, Any]) -> None:
+        """Write the user's table with a column LABEL_key for each key of ``added``."""
+        if output is not None:
+            checkpoint("writing", 0, 0)
+            named = {f"{self.label.name}_{key}": values for key, values in added.items()}
+            write_table(self.table, output, named, self.rows)
 
     def describe(self) -> dict[str, str]:
         """What was read and what was left out, by heading."""

@@ -1,22 +1,29 @@
-"""A model file, or a table, opened from Python."""
+"""A table with its problem: the one object behind `open_model`, the commands and the pages."""
 
+from collections.abc import Collection, Sequence
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 
+from monoopt.assumptions.advice import warn_fully
 from monoopt.errors import MonooptError
 from monoopt.model.result import Result
+from monoopt.modelfile.columns.frames import categories
 from monoopt.modelfile.dataset import Dataset, load
-from monoopt.modelfile.predictor_file import with_reading
+from monoopt.modelfile.decision_file import read_decision_file
+from monoopt.modelfile.earlier_runs.certificate_source import record
+from monoopt.modelfile.earlier_runs.previous import read_previous
 from monoopt.modelfile.to_problem import problem_arguments
 from monoopt.options import Source
-from monoopt.prediction.predictor import Predictor
 from monoopt.problem import Problem
-from monoopt.storage.atomic import check_targets
-from monoopt.tables.writing import extended_frame, write_table
+from monoopt.progress import checkpoint
+from monoopt.tables.writing import extended_frame
+
+if TYPE_CHECKING:
+    from monoopt.prediction.predictor import Predictor
 
 
 class ModelProblem(Problem):
@@ -27,8 +34,33 @@ class ModelProblem(Problem):
 
     _data: Dataset | None = None
 
+    def __init__(self, data: Dataset, unread: Collection[str] = ()) -> None:
+        """The files of "previous" and "decisions" are read, unless they are named in ``unread``."""
+        checkpoint("ordering the rows", 0, 0)
+        spec, self._data, self.previous, earlier = data.spec, data, None, dict[str, Any]()
+        arguments = problem_arguments(data)
+        if spec.previous and "previous" not in unread:
+            self.previous = read_previous(data.path_of(spec.previous), data)
+            earlier["previous"] = categories(self.previous.ranks, data.label.levels)
+        if spec.decisions and "decisions" not in unread:
+            earlier["decisions"] = read_decision_file(data.path_of(spec.decisions), data)
+        super().__init__(**arguments, **earlier)
+
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in super().__getstate__().items() if name != "_data"}
+
+    def __copy__(self) -> Self:
+        """Unlike a pickle, a copy keeps the table."""
+        other = object.__new__(type(self))
+        vars(other).update(self.__getstate__(), _data=self._data)
+        return other
+
+    @property
+    def data(self) -> Dataset:
+        """Internal: the table, and how it was read."""
+        if self._data is None:
+            raise MonooptError("A pickled problem does not carry its table. Open the model file again.")
+        return self._data
 
     def describe(self) -> dict[str, str]:
         """Say in words what was read and what was left out, and then the settings.
@@ -54,10 +86,18 @@ class ModelProblem(Problem):
         -------
         Result
         """
-        stated = self._data.spec.time_limit if self._data else None
-        return super().solve(solver, pick, stated if time_limit is None else time_limit)
+        return super().solve(solver, pick, self.time_limit(time_limit))
 
-    def fit(self, seed: int = 0) -> Predictor:
+    def time_limit(self, given: float | None) -> float | None:
+        """Internal: the limit that was given, or else that of the model file."""
+        return self._data.spec.time_limit if given is None and self._data else given
+
+    def packed_certificate(self, result: Result | None, solver: str) -> dict[str, Any]:
+        """Internal: the certificate, which also records how the table was read."""
+        source = {"source": record(self._data)} if self._data else {}
+        return super().packed_certificate(result, solver) | source
+
+    def fit(self, seed: int = 0) -> "Predictor":
         """Learn a predictor that knows how the table was read, as one from `monoopt fit` does.
 
         Parameters
@@ -69,6 +109,8 @@ class ModelProblem(Problem):
         -------
         Predictor
         """
+        from monoopt.modelfile.predictor_file import with_reading
+
         predictor = super().fit(seed)
         return with_reading(predictor, self._data) if self._data else predictor
 
@@ -86,8 +128,8 @@ class ModelProblem(Problem):
             A line for each row of the table. A skipped row has no new label. A column holds numbers where
             that loses nothing, and otherwise the text as it was typed.
         """
-        data, added = self._with_labels(result)
-        return extended_frame(data.table, added, data.rows)
+        data = self.data
+        return extended_frame(data.table, {f"{data.label.name}_monotone": self._cells(result)}, data.rows)
 
     def write(self, path: str | PathLike[str], result: Result | None = None) -> None:
         """Write the table with the column `LABEL_monotone`, in the form that it came in.
@@ -104,17 +146,28 @@ class ModelProblem(Problem):
         MonooptError
             If the path is one of the inputs, or cannot be written.
         """
-        data, added = self._with_labels(result)
-        check_targets([Path(path)], data.inputs)
-        write_table(data.table, Path(path), added, data.rows)
+        self.data.check_outputs(Path(path), ["monotone"])
+        self.data.write(Path(path), {"monotone": self._cells(result)})
 
-    def _with_labels(self, result: Result | None) -> tuple[Dataset, dict[str, Any]]:
-        if (data := self._data) is None:
-            raise MonooptError("A pickled problem does not carry its table. Open the model file again.")
+    def _cells(self, result: Result | None) -> Any:
         ranks = np.asarray((self.solve() if result is None else result).ranks)
-        if len(ranks) != data.n_rows or ranks.max() >= len(data.label.levels):
+        if len(ranks) != self.n_rows or ranks.max() >= len(self.levels):
             raise MonooptError("The result belongs to another problem. Give one from this problem's solve().")
-        return data, {f"{data.label.name}_monotone": data.label.cells(ranks)}
+        return self.data.label.cells(ranks)
+
+
+def start(
+    source: Source, output: Path | None = None, added: Sequence[str] = (), others: Sequence[Path | None] = ()
+) -> ModelProblem:
+    """The first steps of a command: read the table, check the outputs' names, state the problem, advise."""
+    data = load(source)
+    data.check_outputs(output, added, others)
+    return with_advice(ModelProblem(data))
+
+
+def with_advice(problem: ModelProblem) -> ModelProblem:
+    warn_fully(problem.statement)
+    return problem
 
 
 def open_model(path: str | PathLike[str], **options: object) -> ModelProblem:
@@ -139,10 +192,7 @@ def open_model(path: str | PathLike[str], **options: object) -> ModelProblem:
         If the file or an option cannot be read. The message names the line, the column and the way out.
     """
     given = {key: _as_setting(key, value) for key, value in options.items() if value is not None}
-    data = load(Source(Path(path), given))
-    problem = ModelProblem(**problem_arguments(data))
-    problem._data = data
-    return problem
+    return ModelProblem(load(Source(Path(path), given)))
 
 
 def _as_setting(key: str, value: Any) -> Any:

@@ -15,7 +15,7 @@ from monoopt.model.result import Result
 from monoopt.modelfile.change_list import Columns, compose_list
 from monoopt.modelfile.dataset import Dataset
 from monoopt.modelfile.earlier_runs.previous import Previous
-from monoopt.problem import Problem
+from monoopt.modelfile.opening import ModelProblem
 
 _DECISIONS = (*KINDS, "open")
 _SOURCES = ("declared", "decided", "solver")
@@ -32,19 +32,25 @@ def review_keys(data: Dataset) -> list[str]:
 
 @dataclass(frozen=True)
 class Outcome:
-    data: Dataset
-    problem: Problem
+    problem: ModelProblem
     result: Result
-    previous: Previous | None = None
+
+    @property
+    def data(self) -> Dataset:
+        return self.problem.data
+
+    @property
+    def previous(self) -> Previous | None:
+        return self.problem.previous
 
     @property
     def decisions(self) -> Decisions | None:
-        return self.problem._statement.rules.decisions
+        return self.problem.statement.rules.decisions
 
     @cached_property
     def exception_sources(self) -> Ints:
         """For each row, its place in _SOURCES, or -1."""
-        sources, rules = np.where(self.result.exceptions, 2, -1), self.problem._statement.rules
+        sources, rules = np.where(self.result.exceptions, 2, -1), self.problem.statement.rules
         if rules.exempt is not None:
             sources[rules.exempt & (sources >= 0)] = 0
         if self.decisions:

@@ -1,4 +1,4 @@
-"""Turn the loss and the rules of a model file into a `Problem`."""
+"""Turn the loss and the rules of a model file into the arguments of `Problem`."""
 
 from collections.abc import Iterator
 from decimal import Decimal
@@ -13,20 +13,12 @@ from monoopt.messages import listing, quote, suggestion
 from monoopt.model.scale import Scale
 from monoopt.modelfile.columns.frames import categories
 from monoopt.modelfile.dataset import Dataset
-from monoopt.modelfile.earlier_runs.review_inputs import review_options
 from monoopt.modelfile.settings.spec import LinearSpec, Loss, ModelSpec, Where
 from monoopt.options import declared_in
-from monoopt.problem import Problem
-from monoopt.progress import checkpoint
 from monoopt.tables.levels import positions_of, read_flags
 
 
-def build_problem(data: Dataset) -> Problem:
-    return Problem(**problem_arguments(data))
-
-
 def problem_arguments(data: Dataset) -> dict[str, Any]:
-    checkpoint("ordering the rows", 0, 0)
     spec, label = data.spec, data.label
     has_column = label.votes is None and (label.costs is None or spec.label.column is not None)
     return dict(
@@ -44,7 +36,6 @@ def problem_arguments(data: Dataset) -> dict[str, Any]:
         then=[_loss(loss) for loss in spec.then],
         exceptions=spec.exceptions,
         **dict(_row_rules(data)),
-        **review_options(data),
     )
 
 

@@ -34,7 +34,7 @@ from monoopt.proof.plain_order import PlainOrder, plain_order
 class Stated(Protocol):
     """A `Problem`, of which the checker sees only the statement."""
 
-    _statement: Statement
+    statement: Statement
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +76,7 @@ def verify(problem: Stated, certificate: dict[str, Any]) -> Proof:
     CertificateError
         If the certificate is damaged, is about another problem, or proves less than it claims.
     """
-    return check_certificate(problem._statement, certificate)
+    return check_certificate(problem.statement, certificate)
 
 
 def check_certificate(statement: Statement, certificate: Any) -> Proof:

@@ -124,6 +124,6 @@ def test_the_estimates_of_comparable_pairs_are_near_the_counts(random, missing):
             missing=missing,
         )
 
-    found = estimate_comparability(problem([0, 1, 2])._statement.order)
+    found = estimate_comparability(problem([0, 1, 2]).statement.order)
     counts = [problem(columns).check().comparable_pairs for columns in ([0, 1, 2], [1, 2], [0, 2], [0, 1])]
     assert [found.share, *found.share_without] == pytest.approx(np.array(counts) / 19_900, abs=0.02)

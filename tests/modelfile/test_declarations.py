@@ -11,7 +11,7 @@ import monoopt as package
 from monoopt.modelfile.dataset import load
 from monoopt.modelfile.earlier_runs.certificate_source import record
 from monoopt.modelfile.new_cases import read_new_cases, record_columns
-from monoopt.modelfile.to_problem import build_problem
+from monoopt.modelfile.opening import ModelProblem
 from monoopt.options import Source
 from monoopt.tables.writing import write_table
 from tests.cli.test_model_files import write_model
@@ -132,7 +132,7 @@ def test_a_model_runs_on_another_table(monoopt):
 def test_an_earlier_certificate_keeps_its_scale_and_names_a_corrected_reading(monoopt):
     Path("t.csv").write_text(as_csv(x=[1.5, "", 2.5], y=[3, 2, 1]))
     data = load(Source(Path("t.csv"), {"missing": "skip"}, whole_scale=False))
-    claims = build_problem(data).certificate() | {"source": record(data) | {"version": 1}}
+    claims = ModelProblem(data).certificate() | {"source": record(data) | {"version": 1}}
     Path("c.json").write_text(json.dumps(claims))
     assert monoopt("verify t.csv c.json --json").json["loss"] == 1
     Path("t.csv").write_text(as_csv(x=[1.5, "", 2.75], y=[3, 2, 1]))

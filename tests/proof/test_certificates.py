@@ -64,7 +64,7 @@ def test_a_certificate_is_written_in_pieces(tmp_path, monkeypatch):
     monkeypatch.setattr(certificate_format, "_PIECE", 3)
     for labels in (Y, np.zeros(60)):
         problem = monoopt.Problem(X, labels, levels=range(3))
-        certificate_format.write(problem._certificate(None, "auto"), tmp_path / "proof.json")
+        certificate_format.write(problem.packed_certificate(None, "auto"), tmp_path / "proof.json")
         assert json.loads((tmp_path / "proof.json").read_text()) == problem.certificate()
 
 

@@ -55,7 +55,7 @@ def test_last_quarters_decisions_still_serve():
         ],
         columns=["id", "decision", "old", "new", "income"],
     )
-    decided = problem(lines)._statement.rules.decisions
+    decided = problem(lines).statement.rules.decisions
     assert (decided.by_row(), decided.set_aside) == ({0: "accept"}, (0,))
     assert decided.reopened == {
         1: "keep; since then, income was 25 and is 20",

@@ -7,7 +7,7 @@ import pytest
 from monoopt.assumptions.advice import warn_fully
 from monoopt.errors import MonooptError
 from monoopt.modelfile.dataset import load
-from monoopt.modelfile.to_problem import build_problem
+from monoopt.modelfile.opening import ModelProblem
 from monoopt.options import Source
 
 LOANS = """\
@@ -56,5 +56,5 @@ def values_of(data):
 def advice_on(data):
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        warn_fully(build_problem(data)._statement)
+        warn_fully(ModelProblem(data).statement)
     return [str(warning.message) for warning in caught]

@@ -1,7 +1,7 @@
 """Tie a certificate to the files around it: how the data was read, and the table that is handed on."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from decimal import Decimal
@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from monoopt.arrays import Ints
 from monoopt.errors import CertificateError, MonooptError
 from monoopt.messages import quote
+from monoopt.model.decisions import DecisionTable
 from monoopt.modelfile.columns.declarations import count_declarations
 from monoopt.modelfile.dataset import Dataset
 from monoopt.modelfile.settings.overlay import read_model, read_spec
@@ -87,6 +88,24 @@ def naming_causes(source: Source, certificate: dict[str, Any]) -> Iterator[None]
                 "cause: relabel them again.",
             )
         raise
+
+
+def recorded_options(data: Dataset, certificate: dict[str, Any], keys: Iterable[str]) -> dict[str, Any]:
+    """What a certificate holds under these keys. The files that it was made from may since have changed."""
+    try:
+        settings, options = certificate.get("settings", {}), {}
+        if "previous" in keys and "previous" in settings:
+            options["previous"] = settings["previous"]
+        if "decisions" in keys and "decisions" in settings:
+            (rows, kinds, levels), ids = zip(*settings["decisions"], strict=True), data.names.keys()
+            options["decisions"] = DecisionTable(
+                {"id": [ids[row] for row in rows], "decision": kinds, "new": levels}
+            )
+    except (TypeError, ValueError, IndexError) as error:
+        raise CertificateError(
+            "The certificate's decisions are damaged, or are for another table."
+        ) from error
+    return options
 
 
 def check_same_values(data: Dataset, certificate: dict[str, Any]) -> None:

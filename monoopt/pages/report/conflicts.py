@@ -35,7 +35,7 @@ def describe_conflicts(outcome: Outcome) -> Conflicts | None:
     problem = outcome.problem
     if problem.observed.max() < 0:
         return None
-    check, labels = count_violations(problem._instance), problem._instance.binding
+    check, labels = count_violations(problem.instance), problem.instance.binding
     order, levels, new = problem.order, problem.levels, outcome.result.ranks
     worst = np.argsort(-check.conflicts, kind="stable")[:_WORST_ROWS]
     by_criterion = order.has_criteria and check.violating_pairs

@@ -28,7 +28,7 @@ class Lists:
 
 
 def gather_lists(outcome: Outcome, sign_off: SignOff | None) -> Lists:
-    problem, result, rules = outcome.problem, outcome.result, outcome.problem._statement.rules
+    problem, result, rules = outcome.problem, outcome.result, outcome.problem.statement.rules
     explained = problem.explain(result)
     is_exception = explained["exception"].to_numpy(dtype=bool)
     changes, excused = explained[~is_exception], explained["row"].to_numpy(dtype=np.int64)[is_exception]

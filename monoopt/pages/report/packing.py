@@ -55,7 +55,7 @@ def pack(outcome: Outcome, lists: Lists, sign_off: SignOff | None) -> dict[str, 
         "isGraph": not outcome.problem.order.has_criteria,
         "isComplete": is_complete,
         "hasIds": data.names.has_ids,
-        "predicts": outcome.problem._statement.unlabelled == "predict",
+        "predicts": outcome.problem.statement.unlabelled == "predict",
         "noun": lines.noun,
         "lineSteps": np.diff(lines.lines, prepend=0).tolist(),
         "columns": columns,
@@ -80,7 +80,7 @@ class _Packer:
 
 
 def _labels_and_rules(outcome: Outcome, packer: _Packer) -> dict[str, Column]:
-    rules, words = outcome.problem._statement.rules, outcome.columns()
+    rules, words = outcome.problem.statement.rules, outcome.columns()
     by_row = {
         "old": outcome.problem.observed,
         "rank": outcome.result.ranks,

@@ -34,7 +34,7 @@ def obstacle(problem: Problem, result: Result) -> str | None:
 
 def gather_evidence(outcome: Outcome) -> Evidence:
     problem, result = outcome.problem, outcome.result
-    digests = hash_of(problem._statement), record(outcome.data)["values"]
+    digests = hash_of(problem.statement), record(outcome.data)["values"]
     if reason := obstacle(problem, result):
         return Evidence(*digests, why_unchecked=reason)
     try:
@@ -42,4 +42,4 @@ def gather_evidence(outcome: Outcome) -> Evidence:
     except LimitError as error:
         return Evidence(*digests, why_unchecked=str(error))
     # The checker ends with the settings, which the page has already shown.
-    return Evidence(*digests, statements[: -len(describe(problem._statement))])
+    return Evidence(*digests, statements[: -len(describe(problem.statement))])

@@ -25,7 +25,7 @@ class Terms:
 
 
 def terms_of(outcome: Outcome) -> Terms:
-    data, statement = outcome.data, outcome.problem._statement
+    data, statement = outcome.data, outcome.problem.statement
     matrices = [(loss.name, loss.matrix) for loss in statement.losses]
     return Terms(
         is_graph=not outcome.problem.order.has_criteria,

@@ -12,7 +12,7 @@ from monoopt.model.result import Result
 from monoopt.modelfile.change_list import Columns
 from monoopt.modelfile.dataset import Dataset
 from monoopt.modelfile.decision_file import as_decisions
-from monoopt.modelfile.earlier_runs.previous import Previous
+from monoopt.modelfile.opening import ModelProblem
 from monoopt.modelfile.outcome import Outcome
 from monoopt.modelfile.suspect_lines import Suspect, suspects_in
 from monoopt.problem import Problem
@@ -26,15 +26,15 @@ class Snapshot:
     data: Dataset
     columns: Columns
     table: DecisionTable
-    problem: Problem
+    problem: ModelProblem
     outcome: Outcome | None = None
     clash: InfeasibleError | None = None
     cited: Mapping[int, tuple[int, ...]] = field(default_factory=dict)  # the rows that each reason rests on
 
     @property
     def decisions(self) -> Decisions:
-        assert self.problem._statement.rules.decisions is not None
-        return self.problem._statement.rules.decisions
+        assert self.problem.statement.rules.decisions is not None
+        return self.problem.statement.rules.decisions
 
     @cached_property
     def decided(self) -> dict[int, str]:
@@ -91,14 +91,13 @@ class Repair:
     """Solves one table under any decisions. ``solve`` takes a problem, and whether it is only a preview."""
 
     data: Dataset
-    problem: Problem
-    previous: Previous | None
+    problem: ModelProblem
     solver: str
     solve: Callable[[Problem, bool], Result]
 
     def outcome(self, table: DecisionTable, *, preview: bool = False) -> Outcome:
-        problem = self.problem._revised(decisions=table)
-        return Outcome(self.data, problem, self.solve(problem, preview), self.previous)
+        problem = self.problem.revised(decisions=table)
+        return Outcome(problem, self.solve(problem, preview))
 
     def snapshot(self, table: DecisionTable) -> Snapshot:
         try:
@@ -106,7 +105,7 @@ class Repair:
         except InfeasibleError as clash:
             # Without a repair there is no new list, so the lines stay as they are.
             columns = [(name, as_cells(list(map(str, cells)))) for name, cells in table.columns.items()]
-            return Snapshot(self.data, columns, table, self.problem._revised(decisions=table), clash=clash)
+            return Snapshot(self.data, columns, table, self.problem.revised(decisions=table), clash=clash)
         explained = outcome.problem.explain(outcome.result, self.solver)
         cited = {
             row: tuple(each for each in dict.fromkeys((support, *others)) if each >= 0)
@@ -118,7 +117,7 @@ class Repair:
     def with_list(self, snapshot: Snapshot, columns: Columns) -> Snapshot:
         """The same labels, with their list read as the next run will read it."""
         table = self.table_of(columns)
-        problem = self.problem._revised(decisions=table)
+        problem = self.problem.revised(decisions=table)
         outcome = snapshot.outcome and replace(snapshot.outcome, problem=problem)
         return replace(snapshot, columns=columns, table=table, problem=problem, outcome=outcome)
 
