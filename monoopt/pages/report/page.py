@@ -9,7 +9,6 @@ from monoopt.errors import MonooptWarning
 from monoopt.model.statement import Statement
 from monoopt.modelfile.columns.declarations import unconfirmed_orders
 from monoopt.modelfile.outcome import Outcome
-from monoopt.pages.rendering import render_page
 from monoopt.pages.report.conflicts import describe_conflicts
 from monoopt.pages.report.heat_map import draw_heat_map
 from monoopt.pages.report.lists import gather_lists
@@ -17,6 +16,7 @@ from monoopt.pages.report.packing import pack
 from monoopt.pages.report.proof import gather_evidence, obstacle
 from monoopt.pages.report.sign_off import sign_off_of
 from monoopt.pages.report.terms import terms_of
+from monoopt.rendering import render_page
 
 
 def report_on(outcome: Outcome) -> str:
@@ -25,7 +25,7 @@ def report_on(outcome: Outcome) -> str:
     old, new = problem.observed, result.ranks
     lists = gather_lists(outcome, sign_off := sign_off_of(outcome))
     return render_page(
-        "report",
+        "pages/report",
         title=f"Monotone {data.label.name} in {data.table.path.name}",
         version=__version__,
         made=datetime.now(UTC),

@@ -2,31 +2,35 @@
 
 import base64
 import hashlib
+from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from monoopt.messages import plural
 
+_PACKAGE = files("monoopt")
 
-def render_page(folder: str, *, calls_back: bool = False, **values: Any) -> str:
-    """Render ``folder``/page.html with the folder's page.css and scripts inlined. Every value is escaped.
 
-    The scripts share one scope. page.js comes last, and is the one that starts anything.
+def render_page(folder: str, *, shared: Sequence[str] = (), calls_back: bool = False, **values: Any) -> str:
+    """Render ``folder``/page.html with the folder's styles and scripts inlined. Every value is escaped.
+
+    Paths start at the package, as in "pages/review". ``shared`` names styles and scripts of other folders,
+    which come before the folder's own. The scripts share one scope. page.js comes last, and is the one that
+    starts anything.
     """
-    names = {each.name for each in files(__package__).joinpath(folder).iterdir() if each.name.endswith(".js")}
-    parts = ["base.js", *(f"{folder}/{name}" for name in [*sorted(names - {"page.js"}), "page.js"])]
-    script = "".join(map(_asset, parts))
+    own = sorted((each.name for each in _PACKAGE.joinpath(folder).iterdir()), key=_page_last)
+    assets = ["rendering/base.css", "rendering/base.js", *shared, *(f"{folder}/{name}" for name in own)]
+    style, script = (_joined(assets, ending) for ending in (".css", ".js"))
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     policy = (
         f"default-src 'none'; script-src 'sha256-{digest}'; style-src 'unsafe-inline'; img-src data:; "
         "base-uri 'none'; form-action 'none'" + ("; connect-src 'self'" if calls_back else "")
     )
-    style = _asset("base.css") + _asset(f"{folder}/page.css")
-    template = _templates().get_template(f"{folder}/page.html")
+    template = _templates(folder).get_template("page.html")
     return template.render(policy=policy, style=Markup(style), script=Markup(script), **values)
 
 
@@ -42,14 +46,18 @@ def percent(part: float, whole: float) -> str:
     return "<0.1%" if share < 0.1 else ">99.9%" if share > 99.9 else f"{share:.1f}%"
 
 
-def _asset(name: str) -> str:
-    return files(__package__).joinpath(name).read_text(encoding="utf-8")
+def _page_last(name: str) -> tuple[bool, str]:
+    return name.startswith("page."), name
+
+
+def _joined(assets: list[str], ending: str) -> str:
+    return "".join(_PACKAGE.joinpath(name).read_text("utf-8") for name in assets if name.endswith(ending))
 
 
 @cache
-def _templates() -> Environment:
+def _templates(folder: str) -> Environment:
     templates = Environment(
-        loader=PackageLoader("monoopt", "pages"),
+        loader=ChoiceLoader([PackageLoader("monoopt", place) for place in (folder, "rendering", "")]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
