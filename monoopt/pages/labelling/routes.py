@@ -15,8 +15,8 @@ from monoopt.pages.labelling.interview import Interview
 from monoopt.pages.labelling.journal import Action
 from monoopt.pages.labelling.outputs import Outputs
 from monoopt.pages.labelling.view import describe_case, describe_review, describe_state, describe_table
-from monoopt.pages.rendering import render_page
 from monoopt.pages.server.local import LocalServer
+from monoopt.rendering import render_page
 
 
 class Submission(BaseModel):
@@ -55,7 +55,7 @@ class InterviewRoutes:
         table, expert = describe_table(self._interview.cases), self._interview.expert
         title = f"Labelling {table['table']}" + (f" as {expert}" if expert else "")
         journal = self._interview.journal.path
-        return render_page("labelling", calls_back=True, title=title, table=table, journal=journal)
+        return render_page("pages/labelling", calls_back=True, title=title, table=table, journal=journal)
 
     def _case(self, request: Request, _: bytes) -> Response:
         row = request.path_params["row"]

@@ -12,13 +12,13 @@ from starlette.responses import JSONResponse, Response
 
 from monoopt.errors import MonooptError
 from monoopt.modelfile.outcome import Outcome
-from monoopt.pages.rendering import render_page
 from monoopt.pages.review.evidence import Evidence
 from monoopt.pages.review.outputs import Outputs
 from monoopt.pages.review.preview import preview
 from monoopt.pages.review.review import LONGEST_NOTE, Choice, Review
 from monoopt.pages.review.view import describe_line, describe_state, describe_table, next_row, search
 from monoopt.pages.server.local import LocalServer
+from monoopt.rendering import render_page
 
 Content = dict[str, Any]
 
@@ -54,7 +54,7 @@ class ReviewRoutes:
         self._evidence, self._finished = Evidence(review.repair.data), False
         table = describe_table(review.repair.data)
         values = {"title": f"Reviewing {table['name']}", "table": table, "file": review.stored.path.name}
-        server.add_page(render_page("review", calls_back=True, **values))
+        server.add_page(render_page("pages/review", calls_back=True, **values))
         server.add_route("GET", "/file/{kind}", self._download)
         self._add("/show", _Seen, lambda seen: self._shown(seen.row), must_be_current=False)
         self._add("/search", _Search, self._search, must_be_current=False)
