@@ -57,9 +57,11 @@ def _read_marks(rows: Rows, observed: Ints, values: Any, what: str) -> Bools:
     marks = rows.read(values, what)
     marks = np.where(blanks(marks), False, marks) if marks.dtype.kind in "fO" else marks
     marked = marks == 1
-    for row in np.flatnonzero(~marked & (marks != 0))[:1]:
+    if (is_other := ~marked & (marks != 0)).any():
+        row = int(is_other.argmax())
         raise MonooptError(f"{what} holds {plain(marks[row])!r} for {rows.name(row)}. Give True or False.")
-    for row in np.flatnonzero(marked & (observed < 0))[:1]:
+    if (is_blank := marked & (observed < 0)).any():
+        row = int(is_blank.argmax())
         state, undo = ("pinned", "unpin it") if what == "pins" else ("exempt", "drop the exemption")
         raise MonooptError(f"{rows.name(row)} is {state} but has no label. Give it one, or {undo}.")
     return marked

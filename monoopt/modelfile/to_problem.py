@@ -93,7 +93,8 @@ def _group(data: Dataset, where: Where | None) -> Bools | None:
     for name, values in where.items():
         texts, codes = data.table.column(name).distinct
         positions = positions_of(texts, values, data.table.decimal)
-        for absent in sorted(set(range(len(values))) - set(positions.tolist())):
+        if not (is_found := np.isin(range(len(values)), positions)).all():
+            absent = int(is_found.argmin())
             raise MonooptError(
                 f"A rule applies where {quote(name)} is {quote(values[absent])}, but no row has that value."
                 f"{suggestion(str(values[absent]), texts[:1000])} The column holds {listing(texts, most=8)}."

@@ -10,7 +10,7 @@ from monoopt.arrays import Array, Ints
 from monoopt.limits import check_table
 from monoopt.model.result import Result
 from monoopt.model.values import whole_number
-from monoopt.optima.random_walk import sample
+from monoopt.optima.sampling import sample
 from monoopt.progress import checkpoint
 from monoopt.solvers.base import Solver
 from monoopt.solvers.choice import choose_for_query
@@ -78,7 +78,7 @@ class NearOptima:
 
 
 def near_optima(instance: Instance, within: Any, solver_name: str, query: str) -> NearOptima:
-    return NearOptima(instance, instance.slack(within), _solver_for(instance, solver_name, query))
+    return NearOptima(instance, instance.in_cost_units(within), _solver_for(instance, solver_name, query))
 
 
 def _solver_for(instance: Instance, solver_name: str, query: str) -> Solver:
@@ -87,13 +87,13 @@ def _solver_for(instance: Instance, solver_name: str, query: str) -> Solver:
 
 
 def results(instance: Instance, within: Any, solver_name: str) -> Iterator[Result]:
-    solver, budget = _solver_for(instance, solver_name, "enumerate"), instance.slack(within)
+    solver, budget = _solver_for(instance, solver_name, "enumerate"), instance.in_cost_units(within)
     best = solve(instance, solver.name, "lowest", None)
     optimum = instance.losses[0].total(best.ranks)
 
     def generate() -> Iterator[Result]:
         # The optima need only the few rows that can move for free, and are often all that is asked for.
-        for least, most in [(0, 0), (1, budget)][: 1 + (budget > 0)]:
+        for least, most in [(0, 0), (1, budget)] if budget else [(0, 0)]:
             optima = NearOptima(instance, most, solver)
             for bits, _ in _by_rising_loss(optima.near, least):
                 for line in bits:

@@ -14,7 +14,7 @@ from monoopt.limits import check_table
 from monoopt.model.values import exact, whole_number
 from monoopt.optima.counting import Counter
 from monoopt.optima.enumeration import near_optima
-from monoopt.optima.random_walk import sample
+from monoopt.optima.sampling import sample
 from monoopt.order.base import Order
 from monoopt.solvers.choice import named
 from monoopt.solvers.formulation.costs import Costs

@@ -31,10 +31,9 @@ def warn_of_room(instance: Instance, result: Result) -> None:
     lows, highs = (ends[instance.order.point_of_row[rows]] for ends in _room_left(instance, result))
     if count := int((lows < highs).sum()):
         widest, levels = int((highs - lows).argmax()), instance.scale.levels
-        way_out = (
-            " For a likely label, use unlabelled='predict' (--unlabelled predict)."
-            * instance.order.has_criteria
-        )
+        way_out = ""
+        if instance.order.has_criteria:
+            way_out = " For a likely label, use unlabelled='predict' (--unlabelled predict)."
         warnings.warn(
             f"The data allow more than one label for {plural(count, 'row')} without one: "
             f"{instance.rows.name(rows[widest])} could be anything from {levels[lows[widest]]!r} to "

@@ -121,7 +121,9 @@ class Narrowing:
             self._lows = self._order.max_below(self._lows, caps=self._highs)
         if self._keep != "lowest":
             self._highs = self._order.min_above(self._highs, floors=self._lows)
-        for span in spans if self._keep != "all" else ():
+        if self._keep == "all":
+            return
+        for span in spans:
             lows, highs = self._lows[span.points], self._highs[span.points]
             if self._keep == "lowest":
                 self._highs[span.points] = np.where(lows < span.stop, np.clip(lows, span.start, highs), highs)

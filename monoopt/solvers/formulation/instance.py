@@ -69,7 +69,7 @@ class Instance:
         return self.as_reported(Costs.of_labels(make_loss(name, self.scale).matrix, labels))
 
     def closeness(self) -> list[Costs]:
-        """The distance from the observed labels, unless a loss is a multiple of it and leaves it no say."""
+        """The distance from the observed labels as a tie-break, unless a loss already minimises it."""
         if self.observed.max() < 0:
             return []
         distance = self.distance()
@@ -113,7 +113,7 @@ class Instance:
         own_costs = table[np.arange(len(rows)), own] * (own >= 0)
         return Costs(np.where(outside, own_costs[:, None], table), kinds, costs.weights)
 
-    def slack(self, within: Any) -> int:
+    def in_cost_units(self, within: Any) -> int:
         """``within``, in whole units of cost."""
         amount = exact(within, "within")
         if amount < 0:

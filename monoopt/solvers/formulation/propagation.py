@@ -50,7 +50,8 @@ def _infeasible(
         shown = clashes if statement.rules.decisions else clashes[:_SHOWN_WITHOUT_DECISIONS]
         message = f"The rules clash, on {len(np.union1d(lower, upper)):,} rows:"
         message += "".join(f"\n- {clash.text}" for clash in shown)
-        message += "\n- and more." * (len(shown) < len(clashes) or max(len(lower), len(upper)) > _MOST_ROWS)
+        if len(shown) < len(clashes) or max(len(lower), len(upper)) > _MOST_ROWS:
+            message += "\n- and more."
     kinds = {bounds.tightest(row, side)[0] for clash in clashes for side, row in enumerate(clash.rows)}
     if kinds - set(_DECIDED) and not statement.rules.fewest_exceptions:
         message += (

@@ -45,7 +45,7 @@ def search_by_threshold(search: Search, settle: Callable[[Search], object]) -> N
         ranks, bound = ranks + part.ranks, bound + int(part.bound)
     search.raise_bound(bound)
     search.offer(ranks)  # a sum of upper sets is monotone, whether or not they nest
-    search.leads = [*search.leads, ranks]
+    search.starts = [*search.starts, ranks]
 
 
 def _rows_above(search: Search) -> tuple[Ints, Ints]:

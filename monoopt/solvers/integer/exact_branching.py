@@ -16,16 +16,16 @@ _MOST_PARTS, _MOST_POINTS_IN_ALL = 3000, 3_000_000
 
 
 def branch_exactly(search: Search) -> None:
-    parts: list[tuple[float, int, Box, list[Ints]]] = [(search.bound, 0, search.box, search.leads)]
+    parts: list[tuple[float, int, Box, list[Ints]]] = [(search.bound, 0, search.box, search.starts)]
     allowed = min(_MOST_PARTS, _MOST_POINTS_IN_ALL // search.order.n_points)
     for number in range(1, allowed + 1):
         bound, _, box, leads = heapq.heappop(parts)
         part = Search(search.order, search.costs, box, search.rules)
-        part.cost, part.bound, part.leads = search.cost, bound, [ranks.clip(*box) for ranks in leads]
+        part.cost, part.bound, part.starts = search.cost, bound, [ranks.clip(*box) for ranks in leads]
         priced = relax(part)
         if not part.settled:
             for side, half in enumerate(_halves(part, priced.box_up_to(part, part.cost - 1))):
-                heapq.heappush(parts, (part.bound, -2 * number - side, half, part.leads))
+                heapq.heappush(parts, (part.bound, -2 * number - side, half, part.starts))
         if part.ranks is not None:
             search.offer(part.ranks)
         search.raise_bound(min(search.cost, parts[0][0] if parts else math.inf))
@@ -40,7 +40,7 @@ def branch_exactly(search: Search) -> None:
 def _halves(search: Search, box: Box) -> list[Box]:
     """Split at a point on which the labelings that tie at the best prices differ, and that weighs most."""
     order, (lows, highs) = search.order, box
-    least, most = span([ranks.clip(*box) for ranks in search.leads] or [lows])
+    least, most = span([ranks.clip(*box) for ranks in search.starts] or [lows])
     if (least == most).all():
         least, most = lows, highs
     if not len(points := np.flatnonzero(least < most)):

@@ -67,7 +67,9 @@ def _as_mps(program: Program, losses: Array, rules: Rules) -> Iterator[str]:
     for piece in _in_pieces(arcs):
         yield from map(" L {}\n".format, program.arc_names(piece))
     yield from map(" L {}\n".format, rules)
-    yield "COLUMNS\n" + " MARKER 'MARKER' 'INTORG'\n" * bool(rules)
+    yield "COLUMNS\n"
+    if rules:
+        yield " MARKER 'MARKER' 'INTORG'\n"
     first, ends = group_by(arcs.reshape(-1), len(names))
     for node, (name, loss) in enumerate(zip(names, losses.tolist(), strict=False)):
         checkpoint("Writing the model", node, len(names))
@@ -76,7 +78,9 @@ def _as_mps(program: Program, losses: Array, rules: Rules) -> Iterator[str]:
         for row, sign in zip(program.arc_names(arcs[own // 2]), (1 - 2 * (own % 2)).tolist(), strict=True):
             yield f" {name} {row} {sign}\n"
         yield from (f" {name} {row} {line[node]}\n" for row, (line, _) in rules.items() if line[node])
-    yield f" one loss {losses[-1]}\n one constant 1\n" + " MARKER 'MARKER' 'INTEND'\n" * bool(rules)
+    yield f" one loss {losses[-1]}\n one constant 1\n"
+    if rules:
+        yield " MARKER 'MARKER' 'INTEND'\n"
     yield "RHS\n limit constant 1\n"
     yield from (f" limit {row} {most}\n" for row, (_, most) in rules.items())
     yield "BOUNDS\n"

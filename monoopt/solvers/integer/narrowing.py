@@ -1,13 +1,25 @@
 """The cheapest labeling under side rules: bounds from the flow first, then HiGHS on what they leave open."""
 
+import math
+from contextlib import suppress
+
+import numpy as np
+
+from monoopt.arrays import Array
+from monoopt.errors import SolverError
+from monoopt.progress import checkpoint
 from monoopt.solvers.base import Solver
 from monoopt.solvers.choice import named
 from monoopt.solvers.formulation.propagation import Box
-from monoopt.solvers.integer.branching import branch
 from monoopt.solvers.integer.class_sizes import search_by_threshold
 from monoopt.solvers.integer.exact_branching import branch_exactly
+from monoopt.solvers.integer.program import Program, common_factor
 from monoopt.solvers.integer.relaxation import Priced, relax, span
 from monoopt.solvers.integer.search import Search
+from monoopt.solvers.lp import highs_model
+
+_NODES_FOR_A_SUGGESTION = 2000
+_GREATEST_ENTRY = 10**15  # HiGHS refuses a matrix past this
 
 
 def settle(search: Search, solver: Solver, priced: Priced | None = None) -> Priced | None:
@@ -30,9 +42,9 @@ def settle(search: Search, solver: Solver, priced: Priced | None = None) -> Pric
 
 
 def _search_ties(search: Search, priced: Priced) -> None:
-    """The optimum is often among the labelings that tie at the best prices, and even between the leads."""
+    """The optimum is often among the labelings that tie at the best prices, even between those seen."""
     ties = named("flow").extremes(search.order, [priced.costs], search.box)
-    if search.leads and 2 * _size(between := span(search.leads)) < _size(ties):
+    if search.starts and 2 * _size(between := span(search.starts)) < _size(ties):
         branch(search, between, outside=search.bound)
     if not search.settled:
         branch(search, ties, outside=priced.least // priced.scale + 1)
@@ -40,3 +52,46 @@ def _search_ties(search: Search, priced: Priced) -> None:
 
 def _size(box: Box) -> int:
     return int((box[1] - box[0]).sum())
+
+
+def branch(search: Search, box: Box, outside: float = math.inf, through_pulp: bool = False) -> None:
+    """Search the box. ``outside`` is a bound on the cost of the labelings that it leaves out."""
+    program = Program(search.order, search.costs, box)
+    if not len(program.nodes):
+        search.offer(box[0])
+        search.raise_bound(min(search.cost, outside))
+        return
+    constant, objective = program.linear(search.costs)
+    unit = common_factor(objective)
+    objective //= unit
+    lines = [objective, *(coefficients for coefficients, _ in program.inequalities(search.rules))]
+    is_trusted = all(map(highs_model.tells_units_apart, lines))
+    search.is_beyond_floats |= not is_trusted
+    if max(np.abs(line).max() for line in lines) >= _GREATEST_ENTRY:
+        return
+    if through_pulp:
+        from monoopt.solvers.integer.pulp_model import built_by_pulp
+
+        model, columns = built_by_pulp(program, objective, search.rules)
+    else:
+        model, columns = program.in_highs(objective, search.rules), np.arange(len(objective))
+        highs_model.make_integer(model)
+
+    def offer(solution: Array) -> None:
+        values = solution[columns] > 0.5
+        if np.all(np.diff(values[program.nodes.arcs].astype(np.int8)) >= 0):
+            search.offer(program.ranks(values))
+
+    def raise_bound(least: float) -> None:
+        search.raise_bound(min(constant + unit * least, search.cost, outside))
+
+    if is_trusted:
+        if search.cost < math.inf:
+            model.setOptionValue("objective_bound", -((constant - search.cost) // unit) - 0.5)
+        highs_model.run_branching(model, offer, raise_bound)
+    else:  # HiGHS can still suggest labels, which are checked in integers
+        model.setOptionValue("mip_max_nodes", _NODES_FOR_A_SUGGESTION)
+        with suppress(SolverError):
+            highs_model.run_branching(model, offer, lambda _: None)
+    if not search.settled:
+        checkpoint("Solving the integer program", 0, 0)

@@ -53,8 +53,8 @@ def cheapest(search: Search, costs: Costs) -> Ints:
 
 
 def relax(search: Search) -> Priced:
-    """Raise the search's bound, offer it labelings, and leave it the leads that the best prices mix."""
-    seen = {search.offer(ranks): ranks for ranks in search.leads}
+    """Raise the search's bound, offer it labelings, and leave it as starts those that the best prices mix."""
+    seen = {search.offer(ranks): ranks for ranks in search.starts}
     plain = cheapest(search, search.costs)
     seen[totals := search.offer(plain)] = plain
     best = Priced(search.costs, 1, totals[0])
@@ -70,7 +70,7 @@ def relax(search: Search) -> Priced:
             break
         checkpoint("Pricing the constraints", done, _MOST_ROUNDS)
         prices, mixed = proposal
-        search.leads = [ranks for ranks, used in zip(seen.values(), mixed, strict=True) if used]
+        search.starts = [ranks for ranks, used in zip(seen.values(), mixed, strict=True) if used]
         factors = _whole_factors(search, prices)
         costs = _combine(search, factors)
         totals = search.offer(ranks := cheapest(search, costs))

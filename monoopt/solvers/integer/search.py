@@ -18,7 +18,7 @@ class Search:
         self.ranks: Ints | None = None  # of the points, in the best labeling so far
         self.cost: float = math.inf
         self.bound: float = -math.inf  # infinite once it is proved that there is no labeling
-        self.leads: list[Ints] = []  # labelings from which a search under similar rules may start
+        self.starts: list[Ints] = []  # labelings from which a search under similar rules may start
         self.is_beyond_floats = False  # HiGHS was given numbers on which its bound cannot be trusted
 
     @property

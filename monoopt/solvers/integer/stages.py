@@ -55,7 +55,7 @@ def search_in_stages(
     for costs in objectives:
         search = Search(instance.order, costs, box, tuple(rules))
         if searches:
-            search.leads = [best_of(searches)]
+            search.starts = [best_of(searches)]
         searches.append(search)
         priced = pursue(search, solver)
         if search.ranks is None:
@@ -71,7 +71,7 @@ def search_in_stages(
 
 def pursue(search: Search, solver: Solver, priced: Priced | None = None) -> Priced | None:
     """Settle the search. At a limit of time or size, make do with the best labeling found, if any."""
-    for ranks in search.leads:
+    for ranks in search.starts:
         search.offer(ranks)
     search.raise_bound(int(search.costs.table.min(axis=1)[search.costs.kinds] @ search.costs.weights))
     try:

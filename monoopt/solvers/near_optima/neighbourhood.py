@@ -45,7 +45,7 @@ class Network:
     def narrowed(self, budget: int, pivot: int = -1, value: int = 0) -> tuple[int, Ints, "Network"]:
         """Force the pivot, if any. Return its cost, each node's value, and the nodes that can still move."""
         state = self.state()
-        cost, prices = reduced_costs.find_leanings(self.links, state, pivot, value, budget)
+        cost, prices = reduced_costs.find_optimal_values(self.links, state, pivot, value, budget)
         turns = 2 * len(prices)
         for start in range(0, turns, _SLICE):
             if start:

@@ -14,7 +14,7 @@ from monoopt.arrays import Ints
 from monoopt.compiling.jit import kernel
 
 OPEN = -1
-Links = tuple[Ints, Ints, Ints]  # nodes, first, ends, as in preflow.Residual
+Links = tuple[Ints, Ints, Ints]  # nodes, first, ends, as in push_relabel.Residual
 _SEEN, _VIA, _QUEUE = 0, 1, 2  # the lines of ``work``
 # numba compiles a callee again for each literal and each integer width, so arguments are widened first.
 _wide: Callable[[Any], int] = cast(Any, np.int64)
@@ -99,11 +99,11 @@ def _force(
 
 
 @kernel
-def find_leanings(links: Links, state: Ints, pivot: int, value: int, budget: int) -> tuple[int, Ints]:
+def find_optimal_values(links: Links, state: Ints, pivot: int, value: int, budget: int) -> tuple[int, Ints]:
     """Force ``pivot`` unless it is -1. Return its cost, and +1 or -1 for nodes that optima set or clear."""
     n = len(links[1]) - 1
     excess, values = state[len(state) - 2 * n : len(state) - n], state[len(state) - n :]
-    work, leanings, trail = np.zeros((3, n), np.int64), np.zeros(n, np.int64), [0 for _ in range(0)]
+    work, signs, trail = np.zeros((3, n), np.int64), np.zeros(n, np.int64), [0 for _ in range(0)]
     cost = _force(links, state, work, trail, pivot, value, budget)[0] if pivot >= 0 else 0
     for side in range(2):
         sign, size = 2 * side - 1, 0
@@ -112,13 +112,13 @@ def find_leanings(links: Links, state: Ints, pivot: int, value: int, budget: int
                 work[_QUEUE, size] = node
                 size += 1
         for at in range(_explore(links, state, work, size, side)[1]):
-            leanings[work[_QUEUE, at]] = sign
-    return cost, leanings
+            signs[work[_QUEUE, at]] = sign
+    return cost, signs
 
 
 @kernel
 def price(links: Links, state: Ints, prices: Ints, budget: int, start: int, stop: int) -> None:
-    """Multiply leanings by what it costs to move the node, and fix the nodes that cost more than the budget.
+    """Multiply the signs by what it costs to move the node, and fix the nodes that cost more than the budget.
 
     Turns run down the nodes and up again: from the boundary outwards, since a node beyond a fixed one is
     refuted in a step.
