@@ -718,7 +718,7 @@ def sample_monotone(
     array of int
         A line of ranks for each labeling.
     """
-    from monoopt.optima.uniform import sample_uniformly
+    from monoopt.optima.sampling import sample_uniformly
     from monoopt.order.build import make_order
 
     return sample_uniformly(make_order(X, decreasing), n_levels, size, seed)
