@@ -1,11 +1,20 @@
-"""What an expert can do: answer, skip, or take an earlier answer back."""
+"""What an expert can do (answer, skip, or take an answer back), and how an answer is read."""
 
-from collections.abc import Iterable
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from types import EllipsisType
+from typing import Any
 
-from monoopt.errors import MonooptError
+import numpy as np
+
+from monoopt.errors import MonooptError, MonooptWarning
+from monoopt.model.rows import Rows
+from monoopt.model.scale import Scale
 from monoopt.model.types import Level
+from monoopt.model.values import is_a, is_blank
+from monoopt.order.base import Order
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,13 +43,15 @@ class Answer:
     certain: bool = False
 
     def __repr__(self) -> str:
-        extras = f", expert={self.expert!r}" * (self.expert is not None) + ", certain=True" * self.certain
+        extras = "" if self.expert is None else f", expert={self.expert!r}"
+        if self.certain:
+            extras += ", certain=True"
         return f"Answer(row={self.row}, lowest={self.lowest!r}, highest={self.highest!r}{extras})"
 
     def __str__(self) -> str:
         low, high = self.ranks
         said = repr(self.lowest) if low == high else f"between {self.lowest!r} and {self.highest!r}"
-        return f"row {self.row} is {said}" + f" (by {self.expert})" * (self.expert is not None)
+        return f"row {self.row} is {said}" + (f" (by {self.expert})" if self.expert else "")
 
 
 @dataclass(frozen=True)
@@ -72,21 +83,11 @@ class Retraction:
     expert: str | EllipsisType | None = ...
 
     def __repr__(self) -> str:
-        return f"Retraction(row={self.row}" + f", expert={self.expert!r}" * (self.expert is not ...) + ")"
+        whose = "" if self.expert is ... else f", expert={self.expert!r}"
+        return f"Retraction(row={self.row}{whose})"
 
     def withdraws(self, answer: Answer) -> bool:
-        """Find out whether this retraction covers an answer.
-
-        Parameters
-        ----------
-        answer : Answer
-            One that was given before the retraction.
-
-        Returns
-        -------
-        bool
-            True if the answer no longer counts.
-        """
+        """Internal: whether an earlier answer no longer counts."""
         return answer.row == self.row and self.expert in (..., answer.expert)
 
 
@@ -120,3 +121,91 @@ def standing_answers(known: Iterable[Answer], history: Iterable[Event]) -> tuple
         elif isinstance(event, Retraction):
             answers = [answer for answer in answers if not event.withdraws(answer)]
     return tuple(answers)
+
+
+@dataclass(frozen=True)
+class AnswerReader:
+    n_rows: int
+    scale: Scale
+
+    def position(self, row: Any) -> int:
+        if isinstance(row, int | np.integer) and not isinstance(row, bool) and 0 <= row < self.n_rows:
+            return int(row)
+        raise MonooptError(
+            f"There is no row {row!r}. Give a position from 0 to {self.n_rows - 1}, as ask() returns it."
+        )
+
+    def answer(self, row: Any, label: Any, at_least: Any = None, at_most: Any = None) -> Answer:
+        row, levels = self.position(row), self.scale.levels
+        if (label is None) == (at_least is None and at_most is None):
+            raise MonooptError(f"For row {row}, give either a label, or a range with at_least and at_most.")
+        if label is not None:
+            at_least = at_most = label
+        try:
+            low = 0 if at_least is None else self.scale.rank(at_least)
+            high = len(levels) - 1 if at_most is None else self.scale.rank(at_most)
+        except MonooptError as error:
+            raise MonooptError(f"Row {row}: {error}") from None
+        if low > high:
+            raise MonooptError(
+                f"Row {row} cannot be at least {at_least!r} and at most {at_most!r}: "
+                f"the scale runs from {levels[0]!r} up to {levels[-1]!r}. Swap the two."
+            )
+        return Answer(row, levels[low], levels[high], (low, high))
+
+    def known(self, known: Any, X: Any) -> tuple[Answer, ...]:
+        """From a mapping (by position, or by node for a graph) or from one label or blank for each row."""
+        if known is None:
+            return ()
+        rows = Rows(X, self.n_rows)
+        if is_a(known, "pandas", "Series"):
+            known = rows.read(known, "`known`")
+        if isinstance(known, Mapping):
+            locate = partial(_position_of_node, rows) if is_a(X, "networkx", "DiGraph") else self.position
+            labels = {locate(key): label for key, label in known.items()}
+            _warn_of_index(labels, rows)
+        elif np.ndim(known) == 1 and len(known) == self.n_rows:
+            labels = dict(enumerate(known))
+        else:
+            raise MonooptError(
+                "`known` must map rows to labels, or list a label or None "
+                f"for each of the {self.n_rows} rows."
+            )
+        return tuple(self.answer(row, label) for row, label in labels.items() if not is_blank(label))
+
+
+def _position_of_node(rows: Rows, node: Any) -> int:
+    try:
+        return rows.position(node)
+    except MonooptError:
+        raise MonooptError(f"`known` names {node!r}, which is not a node of the graph. Remove it.") from None
+
+
+def _warn_of_index(positions: Mapping[int, Any], rows: Rows) -> None:
+    """In `Problem` the keys of a mapping are index labels, so a key that is both can be meant either way."""
+    for row in positions:
+        if rows.index is not None and rows.id(row) != row and row in rows.index:
+            warnings.warn(
+                f"`known` goes by position, as ask() and tell() do: {row} means the row at position {row}, "
+                f"whose index is {rows.id(row)!r}, and not the row with the index {row}. To go by index, "
+                "pass pd.Series(known).reindex(X.index).",
+                MonooptWarning,
+                stacklevel=3,
+            )
+            return
+
+
+def refuse_contradiction(order: Order, answer: Answer, contradicted: Sequence[Answer], advice: str) -> None:
+    """Raise, unless there are no ``contradicted`` answers."""
+    if not contradicted:
+        return
+    earlier = contradicted[0]
+    if order.point_of_row[earlier.row] == order.point_of_row[answer.row]:
+        place = "equal to"
+    else:
+        place = "above" if earlier.ranks[0] > answer.ranks[1] else "below"
+    relation = "" if earlier.row == answer.row else f", as row {answer.row} is {place} row {earlier.row}"
+    raise ContradictionError(
+        f"The answer that {answer} contradicts the earlier answer that {earlier}{relation}. {advice}",
+        contradicted,
+    )

@@ -8,8 +8,15 @@ from typing import TYPE_CHECKING, TypedDict
 
 import numpy as np
 
-from monoopt.active.answering import AnswerReader, refuse_contradiction
-from monoopt.active.events import Answer, Event, Retraction, Skip, standing_answers
+from monoopt.active.events import (
+    Answer,
+    AnswerReader,
+    Event,
+    Retraction,
+    Skip,
+    refuse_contradiction,
+    standing_answers,
+)
 from monoopt.active.pool import Pool
 from monoopt.active.state import Relabeler, State
 from monoopt.arrays import Array, Bools, Ints

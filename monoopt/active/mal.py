@@ -5,8 +5,7 @@ from typing import Unpack
 
 import numpy as np
 
-from monoopt.active.answering import refuse_contradiction
-from monoopt.active.events import Answer
+from monoopt.active.events import Answer, refuse_contradiction
 from monoopt.active.learner import Learner, Options
 from monoopt.active.state import State
 from monoopt.active.strategies import best_row

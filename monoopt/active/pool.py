@@ -20,7 +20,7 @@ _NO_POINTS = np.empty(0, dtype=np.int64)
 _PREFIX_BYTES = 256 * 2**20  # for all criteria together
 
 
-class Findings(dict[Any, Any]):
+class Memo(dict[Any, Any]):
     """What has been worked out from one set of answers. A subclass, since a dict has no weak references."""
 
 
@@ -34,14 +34,14 @@ class Pool:
             order.rows_by_point.astype(np.int64),
             order.first_row.astype(np.int64),
         )
-        self._findings: WeakValueDictionary[bytes, Findings] = WeakValueDictionary()
+        self._memo: WeakValueDictionary[bytes, Memo] = WeakValueDictionary()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Pool, (self.order,)
 
-    def findings(self, answers: Ints) -> Findings:
+    def memo(self, answers: Ints) -> Memo:
         """Shared by all who hold these answers, in any order, so that none of them repeats the work."""
-        return self._findings.setdefault(answers[np.lexsort(answers.T)].tobytes(), Findings())
+        return self._memo.setdefault(answers[np.lexsort(answers.T)].tobytes(), Memo())
 
     def pack(self, rows: Bools) -> Ints:
         """A mask over the rows, as bits."""

@@ -16,7 +16,7 @@ from monoopt.arrays import Array, Bools, Floats, Ints
 from monoopt.errors import MonooptError, MonooptWarning
 from monoopt.problem import Problem
 
-Finding = TypeVar("Finding")
+Value = TypeVar("Value")
 
 
 class Relabeler:
@@ -81,13 +81,13 @@ class State:
         table = np.array([(each.row, *each.ranks, each.certain) for each in answers], np.int64).reshape(-1, 4)
         self.rows, self.lows, self.highs, certain = _read_only(table).T
         self._certain = certain > 0
-        self._findings = self._pool.findings(table)
+        self._memo = self._pool.memo(table)
         self.askable: Bools = np.bincount(self.rows, minlength=self.n_rows) == 0
         self.pending: Sequence[int] = ()  # the rows already chosen for this batch
 
     @property
     def points(self) -> Ints:
-        """The answered points of ``order``, rising."""
+        """Internal: the answered points of ``order``, rising."""
         return self._once("points", lambda: np.unique(self.order.point_of_row[self.rows]).astype(np.int64))
 
     @property
@@ -95,29 +95,16 @@ class State:
         """One row for each answered point."""
         return self._pool.row_of_bit[self._pool.first_bit[self.points]]
 
-    def _once(self, key: Any, find: Callable[[], Finding]) -> Finding:
-        if key not in self._findings:
-            self._findings[key] = find()
-        return self._findings[key]
+    def _once(self, key: Any, find: Callable[[], Value]) -> Value:
+        if key not in self._memo:
+            self._memo[key] = find()
+        return self._memo[key]
 
-    def _solved(self, key: Any, solve: Callable[[], Finding]) -> Finding:
+    def _solved(self, key: Any, solve: Callable[[], Value]) -> Value:
         return self._once((key, self.n_levels, self._relabeler.settings), solve)
 
     def choosing(self, askable: Bools, pending: Sequence[int]) -> "State":
-        """This state as it is while one question is being chosen.
-
-        Parameters
-        ----------
-        askable : array of bool
-            For each row, whether it may be asked about.
-        pending : sequence of int
-            The rows already chosen for this batch.
-
-        Returns
-        -------
-        State
-            A copy, which shares what has been worked out.
-        """
+        """Internal: a copy for choosing one question. It shares what has been worked out."""
         state = copy.copy(self)
         state.askable, state.pending = _read_only(askable), pending
         vars(state).pop("rng", None)
@@ -196,13 +183,13 @@ class State:
 
     @property
     def trusted_intervals(self) -> tuple[Ints, Ints]:
-        """For each row, the bounds that the answers put on it as they were given. These may cross."""
+        """Internal: each row's bounds from the answers as they were given. These may cross."""
         points = self.order.point_of_row[self.rows]
         return self._once(("trusted", self.n_levels), lambda: self._spread(points, self.lows, self.highs))
 
     @property
     def certain_intervals(self) -> tuple[Ints, Ints]:
-        """For each row, the bounds that the certain answers put on it."""
+        """Internal: each row's bounds from the certain answers."""
         rows, lows, highs = (column[self._certain] for column in (self.rows, self.lows, self.highs))
         points = self.order.point_of_row[rows]
         return self._once(("certain", self.n_levels), lambda: self._spread(points, lows, highs))
@@ -248,22 +235,7 @@ class State:
         return self.gains_between(functions, functions, weights, leaders_only)
 
     def gains_between(self, lows: Ints, highs: Ints, weights: Floats, leaders_only: bool = False) -> Floats:
-        """`gains`, for functions that leave each answered point a range.
-
-        Parameters
-        ----------
-        lows, highs : array of int
-            The ends of the ranges, with a line for each function.
-        weights : array of float
-            One for each function.
-        leaders_only : bool
-            As in `gains`.
-
-        Returns
-        -------
-        array of float
-            One for each row.
-        """
+        """Internal: `gains`, for functions that leave each answered point a range."""
         gains = Gains(self._pool, self.points, lows, highs, weights, self.n_levels)
         candidates = self._pool.points_of(self.askable)
         pending = self.order.point_of_row[list(self.pending)]
@@ -295,18 +267,7 @@ class State:
         return below & self.askable, above & self.askable
 
     def contradicted_by(self, answer: Answer) -> tuple[Answer, ...]:
-        """The answers that no monotone function can meet together with this one.
-
-        Parameters
-        ----------
-        answer : Answer
-            It need not be one of `answers`.
-
-        Returns
-        -------
-        tuple of Answer
-            Oldest first.
-        """
+        """Internal: the answers that no monotone function can meet together with this one, oldest first."""
         point, answered = self.order.point_of_row[answer.row], self.order.point_of_row[self.rows]
         below, above = self.order.below(point)[answered], self.order.above(point)[answered]
         low, high = answer.ranks

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     from monoopt.experiments.plan import Plan
     from monoopt.experiments.results import Results
-    from monoopt.experiments.sections import Comparison
+    from monoopt.experiments.spec import Comparison
 
 _MOST_LINES = 40
 

@@ -59,10 +59,9 @@ def command(
         with working():
             from monoopt.modelfile.advice import warn_about
             from monoopt.pages.labelling.cases import load_cases
-            from monoopt.pages.labelling.export import check_export
             from monoopt.pages.labelling.interview import Interview, expert_name
             from monoopt.pages.labelling.journal import default_journal, header_of, open_journal
-            from monoopt.pages.labelling.outputs import Outputs, check_predictor
+            from monoopt.pages.labelling.outputs import Outputs, check_export, check_predictor
             from monoopt.storage.atomic import check_targets
 
             expert = None if expert is None else expert_name(expert)
@@ -127,7 +126,7 @@ def _rehearse(spare: "BayesLearner") -> None:
 
 def _setting(interview: "Interview") -> dict[str, str]:
     data = interview.cases.data
-    criteria = [f"{each.name}{' (decreasing)' * each.decreasing}" for each in data.criteria]
+    criteria = [f"{each.name} (decreasing)" if each.decreasing else each.name for each in data.criteria]
     facts = data.describe() | {
         "Scale": " < ".join(interview.cases.levels),
         "Criteria": ", ".join(criteria) or "none; a graph orders the rows",

@@ -12,8 +12,8 @@ from monoopt.active.strategies import find_function
 from monoopt.arrays import Floats, Ints
 from monoopt.errors import MonooptError
 from monoopt.experiments.own_code import as_chances, as_ranks, call
-from monoopt.experiments.pools import Instance
-from monoopt.experiments.sections import ExpertSection
+from monoopt.experiments.pools import Draw
+from monoopt.experiments.spec import ExpertSection
 from monoopt.limits import check_table
 from monoopt.model.values import whole_number
 
@@ -100,18 +100,18 @@ class Oracle(Expert):
         super().__init__(chances, ranks.astype(np.int64), seed)
 
 
-def _thesis(instance: Instance, error_rate: float, seed: int) -> Expert:
-    return Oracle(instance.truth, instance.n_levels, error_rate, seed)
+def _thesis(drawn: Draw, error_rate: float, seed: int) -> Expert:
+    return Oracle(drawn.truth, drawn.n_levels, error_rate, seed)
 
 
-def _boundary(instance: Instance, error_rate: float, seed: int) -> Expert:
+def _boundary(drawn: Draw, error_rate: float, seed: int) -> Expert:
     """Sees a row's place on the scale with logistic noise, of the size that gives this mean error rate."""
-    order, truth, rows = instance.order, instance.truth, np.arange(len(instance.truth))
-    check_table(len(rows), instance.n_levels, "The boundary expert")
+    order, truth, rows = drawn.order, drawn.truth, np.arange(len(drawn.truth))
+    check_table(len(rows), drawn.n_levels, "The boundary expert")
     height = order.sum_below(order.rows_per_point) - order.sum_above(order.rows_per_point)
     classes = pd.Series(height[order.point_of_row]).groupby(truth)
     place = truth + ((classes.rank() - 0.5) / classes.transform("size")).to_numpy()
-    margins = np.arange(1, instance.n_levels) - place[:, None]
+    margins = np.arange(1, drawn.n_levels) - place[:, None]
 
     def chances(noise: float) -> Floats:
         return np.diff(0.5 + 0.5 * np.tanh(margins / (2 * noise)), prepend=0, append=1)
@@ -125,19 +125,19 @@ def _boundary(instance: Instance, error_rate: float, seed: int) -> Expert:
     return Expert(chances(low), rows, seed)
 
 
-def _biased(instance: Instance, error_rate: float, seed: int, *, shift: int = 1) -> Expert:
+def _biased(drawn: Draw, error_rate: float, seed: int, *, shift: int = 1) -> Expert:
     """Errs to one side only: by ``shift`` levels, as far as the scale goes."""
-    top = instance.n_levels - 1
+    top = drawn.n_levels - 1
     if type(shift) is not int or not 0 < abs(shift) <= top:
         raise MonooptError(f"shift must be a number of levels from {-top} to {top}, not 0; it is {shift!r}.")
-    exact = np.eye(instance.n_levels)
-    shifted = exact[(np.arange(instance.n_levels) + shift).clip(0, top)]
-    return Expert((1 - error_rate) * exact + error_rate * shifted, instance.truth, seed)
+    exact = np.eye(drawn.n_levels)
+    shifted = exact[(np.arange(drawn.n_levels) + shift).clip(0, top)]
+    return Expert((1 - error_rate) * exact + error_rate * shifted, drawn.truth, seed)
 
 
-def _recorded(instance: Instance, error_rate: float, seed: int) -> Expert:
-    assert instance.recorded is not None
-    return Expert(np.eye(instance.n_levels), instance.recorded, seed)
+def _recorded(drawn: Draw, error_rate: float, seed: int) -> Expert:
+    assert drawn.recorded is not None
+    return Expert(np.eye(drawn.n_levels), drawn.recorded, seed)
 
 
 EXPERTS: dict[str, Callable[..., Expert]] = {
@@ -148,12 +148,12 @@ EXPERTS: dict[str, Callable[..., Expert]] = {
 }
 
 
-def make_expert(section: ExpertSection, instance: Instance, error_rate: float, seed: int) -> Expert:
+def make_expert(section: ExpertSection, drawn: Draw, error_rate: float, seed: int) -> Expert:
     function = find_function(section.kind, "expert", EXPERTS)
     if section.kind in list(EXPERTS):
-        return call(function, {"pool": instance, "error_rate": error_rate, "seed": seed}, section.options)
-    n_rows, n_levels = len(instance.truth), instance.n_levels
-    arguments = {"X": instance.make_X(), "truth": instance.truth.copy(), "levels": n_levels}
+        return call(function, {"pool": drawn, "error_rate": error_rate, "seed": seed}, section.options)
+    n_rows, n_levels = len(drawn.truth), drawn.n_levels
+    arguments = {"X": drawn.make_X(), "truth": drawn.truth.copy(), "levels": n_levels}
     # A seed of its own, so that what the function draws is independent of the draws from its chances.
     options: dict[str, Any] = section.options | {"seed": (seed + 1) % 2**32}
     returned = np.asarray(call(function, arguments | {"error_rate": error_rate}, options))

@@ -11,8 +11,7 @@ import numpy as np
 from monoopt.errors import MonooptError
 from monoopt.experiments.generators import Design
 from monoopt.experiments.pools import AnyPool, GeneratedPool, OwnPool, TablePool
-from monoopt.experiments.sections import PoolSection
-from monoopt.experiments.spec import Spec
+from monoopt.experiments.spec import PoolSection, Spec
 from monoopt.limits import check_size
 from monoopt.model.values import whole_number
 from monoopt.modelfile.dataset import load
@@ -80,9 +79,9 @@ def _read_pool(section: PoolSection, folder: Path) -> AnyPool:
 def _recorded_error_rate(pool: AnyPool) -> float:
     if not isinstance(pool, TablePool):
         raise MonooptError("Only a table has recorded labels. Give this pool another expert.")
-    recorded = pool.instance.recorded
+    recorded = pool.drawn.recorded
     if recorded is None or (recorded < 0).any():
         raise MonooptError(
             'The recorded expert needs one label in each row. Set missing = "skip", or choose another expert.'
         )
-    return round(float(np.mean(recorded != pool.instance.truth)), 4)
+    return round(float(np.mean(recorded != pool.drawn.truth)), 4)

@@ -27,7 +27,8 @@ def plot_curves(spec: Spec, curves: pd.DataFrame, measure: str) -> Figure:
         for learner, line in panel.groupby("learner", sort=False):
             style = styles[str(learner)]
             questions, mean, error = line["questions"], line[f"{measure}_mean"], line[f"{measure}_se"]
-            axes.plot(questions, mean, label=learner, marker="o" * (len(line) <= 12), markersize=3, **style)
+            marker = "o" if len(line) <= 12 else ""
+            axes.plot(questions, mean, label=learner, marker=marker, markersize=3, **style)
             axes.fill_between(questions, mean - error, mean + error, color=style["color"], alpha=0.12, lw=0)
         axes.set_title(f"{pool}, error rate {error_rate}", fontsize="medium")
         axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))

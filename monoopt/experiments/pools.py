@@ -21,7 +21,7 @@ from monoopt.problem import Problem
 
 
 @dataclass(frozen=True)
-class Instance:
+class Draw:
     """The rows of one run. ``recorded`` holds the ranks that a table gave them, with -1 for a blank."""
 
     order: Order
@@ -34,8 +34,8 @@ class Instance:
         order: Any = self.order
         return _rising_values(order) if order.has_criteria and not order.segment_columns else self.order
 
-    def take(self, rows: Ints) -> "Instance":
-        return Instance(self.order.take(rows), self.truth[rows], self.n_levels)
+    def take(self, rows: Ints) -> "Draw":
+        return Draw(self.order.take(rows), self.truth[rows], self.n_levels)
 
 
 def _rising_values(order: Any) -> Floats:
@@ -63,9 +63,9 @@ class GeneratedPool:
         is_usual = design == Design.of(design.name, design.rows, design.levels)
         return basics if is_usual else [*basics, design.dimensions, design.correlation, design.truth]
 
-    def draw(self, seed: int) -> Instance:
+    def draw(self, seed: int) -> Draw:
         X, truth = self.design.generate(seed)
-        return Instance(make_order(X), truth, self.design.levels)
+        return Draw(make_order(X), truth, self.design.levels)
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ class OwnPool:
     def definition(self) -> Any:
         return [self.generator, self.rows, self.levels, self.options]
 
-    def draw(self, seed: int) -> Instance:
+    def draw(self, seed: int) -> Draw:
         function = find_function(self.generator, "generator", GENERATORS)
         drawn = call(function, {"rows": self.rows, "levels": self.levels}, self.options | {"seed": seed})
         if not isinstance(drawn, tuple | list) or len(drawn) != 2:
@@ -93,14 +93,14 @@ class OwnPool:
                 "The generator's truth is not monotone. Make all criteria rise, "
                 "or repair it with monoopt.relabel(X, y).ranks."
             )
-        return Instance(order, truth, self.levels)
+        return Draw(order, truth, self.levels)
 
 
 @dataclass(frozen=True)
 class TablePool:
     """The same rows and truth in each run."""
 
-    instance: Instance
+    drawn: Draw
 
     @classmethod
     def of(cls, problem: Problem) -> "TablePool":
@@ -108,20 +108,20 @@ class TablePool:
         if len(problem.levels) < 2:
             raise MonooptError("Its labels have only one level, so there is nothing to learn. Give levels.")
         truth = np.asarray(problem.solve(pick="lowest").ranks, dtype=np.int64)
-        return cls(Instance(problem.order, truth, len(problem.levels), problem.observed))
+        return cls(Draw(problem.order, truth, len(problem.levels), problem.observed))
 
     @property
     def definition(self) -> Any:
         """Follows the values as read, so that the file may move, and may not change."""
-        order: Any = self.instance.order
+        order: Any = self.drawn.order
         if order.has_criteria:
             shape = [_rising_values(order), *(each.values for each in order.segment_columns)]
         else:
             shape = list(order.edges)
-        return [fingerprint(*shape, self.instance.truth), self.instance.n_levels]
+        return [fingerprint(*shape, self.drawn.truth), self.drawn.n_levels]
 
-    def draw(self, seed: int) -> Instance:
-        return self.instance
+    def draw(self, seed: int) -> Draw:
+        return self.drawn
 
 
 def fingerprint(*arrays: Any) -> str:

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, get_args
 import pandas as pd
 
 from monoopt.errors import MonooptError
-from monoopt.experiments.sections import Measure
-from monoopt.experiments.spec import Spec
+from monoopt.experiments.spec import Measure, Spec
 from monoopt.messages import plural
 
 if TYPE_CHECKING:

@@ -3,18 +3,119 @@
 import sys
 import warnings
 import zlib
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from monoopt.active import ContradictionError
+from monoopt.arrays import Ints
 from monoopt.errors import MonooptError, MonooptWarning
-from monoopt.experiments.experts import make_expert
-from monoopt.experiments.interview import Interview, Outcome, Split
+from monoopt.experiments.experts import Expert, make_expert
 from monoopt.experiments.learners import LearnerFactory
+from monoopt.experiments.measures import calibration, count_settled
+from monoopt.experiments.own_code import as_chances, as_ranks
 from monoopt.experiments.plan import Plan, Trial, naming
-from monoopt.experiments.pools import Instance
+from monoopt.experiments.pools import Draw
+from monoopt.experiments.restarting import RestartingLearner
+from monoopt.experiments.spec import LearnerSection
+
+RunRecord = dict[str, Any]  # of one learner in one run, as the journal holds it
 
 
-def run_trial(plan: Plan, trial: Trial, learners: list[str]) -> tuple[Trial, dict[str, Outcome]]:
+@dataclass(frozen=True)
+class Split:
+    """The positions of the rows that learners see and of those held out, and learners for both views."""
+
+    seen: Ints
+    held_out: Ints
+    on_seen: LearnerFactory
+    on_all: LearnerFactory
+
+
+class SimulatedInterview:
+    """One learner asks. One, mostly the same, labels the rows seen, and another the rows held out."""
+
+    def __init__(self, section: LearnerSection, split: Split, expert: Expert) -> None:
+        self._split, self._expert = split, expert
+        self._truth, self._n_levels = split.on_seen.drawn.truth, split.on_seen.drawn.n_levels
+        self._asker = split.on_seen.make(section)
+        self._predictor = split.on_seen.make(section.predict_with) if section.predict_with else self._asker
+        self._on_all: Any = None
+        if len(split.held_out):
+            # The copy must restart when the learner does, whatever the held-out rows make of its condition.
+            in_step = {"when": self._has_missed_a_restart}
+            overrides = in_step if isinstance(self._predictor, RestartingLearner) else {}
+            self._on_all = split.on_all.make(section.predict_with or section, **overrides)
+        self._times_asked: Counter[int] = Counter()
+        self._question: int | None = None
+        self._has_stopped = False
+        self._found: RunRecord = defaultdict(list)
+
+    def _has_missed_a_restart(self, state: object) -> bool:
+        return bool(self._on_all.restarts < self._predictor.restarts)
+
+    @property
+    def outcome(self) -> RunRecord:
+        sizes = {"size": [len(self._truth), self._n_levels]}
+        if self._on_all is not None:
+            sizes["held_out"] = [len(self._split.held_out)]
+        return sizes | {"asked": [], "answers": [], "calibration": []} | self._found
+
+    def ask(self) -> None:
+        row = None if self._has_stopped else self._asker.ask()
+        if row is not None and not (isinstance(row, int | np.integer) and 0 <= row < len(self._truth)):
+            raise MonooptError(f"ask() returned {row!r}. It must return a row's position, or None.")
+        self._question, self._has_stopped = None if row is None else int(row), row is None
+
+    def answer(self) -> None:
+        row, self._question = self._question, None
+        if row is None:
+            return
+        in_pool = int(self._split.seen[row])
+        answer = self._expert.answer(in_pool, self._times_asked[row])
+        self._times_asked[row] += 1
+        self._found["asked"].append(in_pool)
+        self._found["answers"].append(answer)
+        _tell(self._asker, row, answer)
+        if self._predictor is not self._asker:
+            _tell(self._predictor, row, answer)
+        if self._on_all is not None:
+            _tell(self._on_all, in_pool, answer)
+
+    def measure(self, is_checkpoint: bool) -> None:
+        learner, truth, found = self._predictor, self._truth, self._found
+        shape = len(truth), self._n_levels
+        predicted = as_ranks(learner.predict(), *shape, "predict()")
+        ends = learner.intervals() if hasattr(learner, "intervals") else (predicted, predicted)
+        lowest, highest = (as_ranks(end, *shape, "intervals()") for end in ends)
+        excluded, exact = count_settled(lowest, highest, truth, self._n_levels)
+        found["excluded"].append(excluded)
+        found["exact"].append(exact)
+        found["wrong"].append(int(np.count_nonzero(predicted != truth)))
+        if self._on_all is not None:
+            whole_truth = self._split.on_all.drawn.truth
+            labels = as_ranks(self._on_all.predict(), len(whole_truth), self._n_levels, "predict()")
+            found["held_out_wrong"].append(int((labels != whole_truth)[self._split.held_out].sum()))
+        if not is_checkpoint:
+            return
+        found["sampled"].append(bool(getattr(self._asker, "sampled", False)))
+        if isinstance(self._asker, RestartingLearner):
+            found["restarts"].append(self._asker.restarts)
+        if hasattr(learner, "probabilities"):
+            probabilities = as_chances(learner.probabilities(), *shape, "probabilities()")
+            found["calibration"].append(calibration(probabilities, predicted, truth))
+
+
+def _tell(learner: Any, row: int, answer: int) -> None:
+    try:
+        learner.tell(row, answer)
+    except ContradictionError:  # MAL keeps its earlier answers, and the question is spent
+        learner.skip(row)
+
+
+def run_trial(plan: Plan, trial: Trial, learners: list[str]) -> tuple[Trial, dict[str, RunRecord]]:
     """The outcomes depend on the spec's seed and on the trial, and not on the other learners or pools."""
     if plan.folder not in sys.path:
         sys.path.append(plan.folder)
@@ -22,18 +123,18 @@ def run_trial(plan: Plan, trial: Trial, learners: list[str]) -> tuple[Trial, dic
     entropy = np.random.SeedSequence([spec.seed, zlib.crc32(trial.pool.encode()), trial.run])
     pool_seed, expert_seed, learner_seed, split_seed = entropy.generate_state(4).tolist()
     with naming(f"The pool {trial.pool!r}", trial):
-        instance = plan.pools[trial.pool].draw(pool_seed)
-        split = _split(instance, spec.held_out, split_seed, trial.error_rate, learner_seed)
+        drawn = plan.pools[trial.pool].draw(pool_seed)
+        split = _split(drawn, spec.held_out, split_seed, trial.error_rate, learner_seed)
     with naming(f"The expert of the pool {trial.pool!r}", trial):
-        expert = make_expert(spec.expert_of(trial.pool), instance, trial.error_rate, expert_seed)
+        expert = make_expert(spec.expert_of(trial.pool), drawn, trial.error_rate, expert_seed)
     places = {name: f"The learner {name!r} on the pool {trial.pool!r}" for name in learners}
     steps, checkpoints = set(spec.steps), set(spec.checkpoints)
-    interviews: dict[str, Interview] = {}
+    interviews: dict[str, SimulatedInterview] = {}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", MonooptWarning)  # a use of samples is recorded instead
         for name in learners:
             with naming(places[name], trial):
-                interviews[name] = Interview(spec.variants[name], split, expert)
+                interviews[name] = SimulatedInterview(spec.variants[name], split, expert)
         # In step with each other, learners that have had the same answers share the solver's work.
         for done in range(spec.steps[-1] + 1):
             for name, interview in interviews.items():
@@ -48,8 +149,8 @@ def run_trial(plan: Plan, trial: Trial, learners: list[str]) -> tuple[Trial, dic
     return trial, {name: interview.outcome for name, interview in interviews.items()}
 
 
-def _split(instance: Instance, share: float, seed: int, error_rate: float, learner_seed: int) -> Split:
-    n_rows, on_all = len(instance.truth), LearnerFactory(instance, error_rate, learner_seed)
+def _split(drawn: Draw, share: float, seed: int, error_rate: float, learner_seed: int) -> Split:
+    n_rows, on_all = len(drawn.truth), LearnerFactory(drawn, error_rate, learner_seed)
     if not share:
         return Split(np.arange(n_rows), np.arange(0), on_all, on_all)
     count = round(share * n_rows)
@@ -58,4 +159,4 @@ def _split(instance: Instance, share: float, seed: int, error_rate: float, learn
             f"held_out = {share} would hold out {count} of its {n_rows} rows. Leave some on each side."
         )
     held_out, seen = map(np.sort, np.split(np.random.default_rng(seed).permutation(n_rows), [count]))
-    return Split(seen, held_out, LearnerFactory(instance.take(seen), error_rate, learner_seed), on_all)
+    return Split(seen, held_out, LearnerFactory(drawn.take(seen), error_rate, learner_seed), on_all)

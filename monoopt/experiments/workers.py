@@ -11,13 +11,12 @@ import joblib
 from threadpoolctl import threadpool_limits
 
 from monoopt.errors import MonooptError
-from monoopt.experiments.interview import Outcome
 from monoopt.experiments.plan import Plan, Trial
-from monoopt.experiments.trial import run_trial
+from monoopt.experiments.trial import RunRecord, run_trial
 from monoopt.progress import checkpoint, listen
 
 Job = tuple[Trial, list[str]]
-Finished = Generator[tuple[Trial, dict[str, Outcome]], None, None]
+Finished = Generator[tuple[Trial, dict[str, RunRecord]], None, None]
 
 _CONNECT_SECONDS = 10.0
 _SILENT_SECONDS = 60.0  # a scheduler that takes longer to reply counts as lost
@@ -26,7 +25,7 @@ _IDLE_SECONDS = 5  # so that the workers of a killed experiment do not linger
 _RESUME = "The same folder resumes after the last finished run."
 
 
-def _work(plan: Plan, job: Job) -> tuple[Trial, dict[str, Outcome]]:
+def _work(plan: Plan, job: Job) -> tuple[Trial, dict[str, RunRecord]]:
     # The number of BLAS threads changes how sums are rounded, and so could change a question.
     with threadpool_limits(1), listen(lambda *progress_within_the_run: None):
         return run_trial(plan, *job)

@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 from monoopt.cli import run
-from monoopt.experiments.journal import FORMAT
+from monoopt.experiments.folder import FORMAT
 from monoopt.storage.journal import open_journal_file
 from tests.shared_data import ROOT
 

@@ -8,15 +8,15 @@ from monoopt.active import create
 from monoopt.errors import MonooptError
 from monoopt.experiments import generate
 from monoopt.experiments.experts import make_expert
-from monoopt.experiments.pools import Instance, TablePool
-from monoopt.experiments.sections import ExpertSection
+from monoopt.experiments.pools import Draw, TablePool
+from monoopt.experiments.spec import ExpertSection
 from monoopt.order.build import make_order
 from tests.active.brute import dominance
 
 
 def expert_on_a_chain(truth, error_rate, **section):
-    instance = Instance(make_order(np.arange(len(truth))), np.array(truth), max(truth) + 1)
-    return make_expert(ExpertSection(**section), instance, error_rate, seed=3)
+    drawn = Draw(make_order(np.arange(len(truth))), np.array(truth), max(truth) + 1)
+    return make_expert(ExpertSection(**section), drawn, error_rate, seed=3)
 
 
 @pytest.mark.parametrize(("dimensions", "correlation"), [(1, 0), (4, 0.6), (5, -0.25), (3, 1), (2, -1)])
@@ -57,7 +57,7 @@ def test_own_functions_and_digests_see_blanks_where_the_order_puts_them(missing,
         TablePool.of(Problem([1, 2, cell, 4], [0] * 4, levels=[0, 1], missing=missing, decreasing=decreasing))
         for cell in (np.nan, 1)
     )
-    given, order = make_order(blank.instance.make_X()), blank.instance.order
+    given, order = make_order(blank.drawn.make_X()), blank.drawn.order
     for row in range(4):
         ours, theirs = (each.above(each.point_of_row[row])[each.point_of_row] for each in (given, order))
         assert ours.tolist() == theirs.tolist()

@@ -1,14 +1,13 @@
 """Overruled answers, insisting, and experts who take turns."""
 
-import json
 import shutil
 from pathlib import Path
 
 import pytest
 
 from monoopt import MonooptError, MonooptWarning
-from monoopt.pages.labelling.export import write_labels
 from monoopt.pages.labelling.journal import Skip, Undo
+from monoopt.pages.labelling.outputs import write_labels
 from monoopt.pages.labelling.view import describe_review, describe_state
 from tests.pages.labelling import OPTIONS, answer, events, interviewing, journal_of, read_table, write_table
 
@@ -94,19 +93,14 @@ def test_the_result_shows_where_experts_disagree_and_how_often_each_errs(table, 
     ]
 
 
-def test_a_journal_of_version_1_takes_further_answers_and_changes_version_only_when_it_must(tmp_path):
+def test_a_journal_of_version_1_takes_further_answers(tmp_path):
     table = shutil.copytree(Path(__file__).with_name("version_1"), tmp_path / "copy") / "cases.csv"
     options = {"order": {"finish": ["rough", "fine"]}, "segments": ["region"]}
     released = journal_of(table).read_text()
 
-    def versions():
-        lines = map(json.loads, journal_of(table).read_text().splitlines())
-        return [line["version"] for line in lines if "version" in line]
-
     take_turn(table, None, answer(0, "low"), **options)
-    assert versions() == [1]
     take_turn(table, "Ann", answer(3, "mid"), **options)
-    assert (versions(), journal_of(table).read_text().startswith(released)) == ([1, 2], True)
+    assert journal_of(table).read_text().startswith(released)
     with interviewing(table, **options) as interview:
         assert (sorted(interview.answers), interview.answered_by("Ann")) == ([0, 1, 2], [3])
 

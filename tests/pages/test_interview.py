@@ -3,8 +3,8 @@ import openpyxl
 import pytest
 
 import monoopt
-from monoopt.pages.labelling.export import write_labels
 from monoopt.pages.labelling.journal import Keep, Skip, Undo
+from monoopt.pages.labelling.outputs import write_labels
 from monoopt.pages.labelling.view import describe_case, describe_state
 from tests.pages.labelling import LEVELS, answer, interviewing, read_table, write_table
 

@@ -2,7 +2,7 @@
 
 Each particle of the score model labels the answered points by a monotone function, drawn from its laws times
 the likelihood. Every other point keeps the particle's law, cut off at the bounds that this function puts on
-it. So no step needs the cover pairs of the whole pool. How far the laws are trusted is left to `readings`.
+it. So no step needs the cover pairs of the whole pool. How far the laws are trusted is left to `hypotheses`.
 """
 
 from collections.abc import Callable
@@ -10,15 +10,12 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from monoopt.active.bayes.beliefs import Ensemble
-from monoopt.active.bayes.evidence import Evidence
-from monoopt.active.bayes.experts import Expert, Panel
-from monoopt.active.bayes.features import Ramps
+from monoopt.active.bayes.experts import AnswerTable, ErrorRates, Panel
+from monoopt.active.bayes.hypotheses import Explainer
 from monoopt.active.bayes.logistic import bounded_laws, pass_bounds
-from monoopt.active.bayes.posterior import Prior
-from monoopt.active.bayes.readings import Reader
-from monoopt.active.bayes.sampling import LEAST_FLOOR, Leaning
-from monoopt.active.bayes.scores import Particles, ScoreModel
+from monoopt.active.bayes.posterior import Ensemble, Prior
+from monoopt.active.bayes.sampling import LEAST_FLOOR, LogisticLaws
+from monoopt.active.bayes.scores import Particles, Ramps, ScoreModel
 from monoopt.active.pool import Pool
 from monoopt.active.state import State
 from monoopt.arrays import Array, Floats, Ints
@@ -35,27 +32,27 @@ class AdditivePrior(Prior[Particles]):
     def start(self, rng: np.random.Generator) -> Particles:
         return self._model.prior(rng)
 
-    def update(self, fit: Particles, evidence: Evidence, rng: np.random.Generator) -> Particles:
-        return self._model.update(fit, evidence, rng)
+    def update(self, fit: Particles, answers: AnswerTable, rng: np.random.Generator) -> Particles:
+        return self._model.update(fit, answers, rng)
 
-    def judge(self, fit: Particles, evidence: Evidence) -> Panel:
-        laws = self._model.leaning(fit, evidence.answered).thinned(evidence.allowed.size).laws() + LEAST_FLOOR
+    def estimate_rates(self, fit: Particles, answers: AnswerTable) -> Panel:
+        laws = self._model.logistic(fit, answers.answered).thinned(answers.allowed.size).laws() + LEAST_FLOOR
         if fit.apart:
-            laws, evidence = laws[evidence.places], evidence.apart
-        weights = laws * evidence.likelihoods[:, :, None].astype(np.float32)
-        return evidence.judged((weights / weights.sum(axis=1, keepdims=True)).mean(axis=2)).panel
+            laws, answers = laws[answers.places], answers.apart
+        weights = laws * answers.likelihoods[:, :, None].astype(np.float32)
+        return answers.reestimated((weights / weights.sum(axis=1, keepdims=True)).mean(axis=2)).panel
 
     def belief(
-        self, fit: Particles, evidence: Evidence, state: State, rng: np.random.Generator
+        self, fit: Particles, answers: AnswerTable, state: State, rng: np.random.Generator
     ) -> "BoundedScores":
-        leaning = partial(self._model.leaning, fit)
-        if not len(evidence):
-            return BoundedScores(self._pool, evidence.next_expert, leaning, leaning, None)
+        logistic = partial(self._model.logistic, fit)
+        if not len(answers):
+            return BoundedScores(self._pool, answers.next_expert, logistic, logistic, None)
         sets, bits = self._pool.reach(state.points), self._pool.first_bit[state.points]
-        reader = Reader(evidence, state, partial(leaning, state.points), sets[1], bits)
-        labels, scales, slacks, expert = reader.blend(self._model.relative_misfits(fit), rng)
-        truth = partial(leaning, scale=scales, slack=slacks)
-        return BoundedScores(self._pool, expert, truth, leaning, (*sets, labels))
+        explainer = Explainer(answers, state, partial(logistic, state.points), sets[1], bits)
+        labels, scales, slacks, expert = explainer.blend(self._model.relative_misfits(fit), rng)
+        truth = partial(logistic, scale=scales, slack=slacks)
+        return BoundedScores(self._pool, expert, truth, logistic, (*sets, labels))
 
 
 class BoundedScores(Ensemble):
@@ -64,25 +61,25 @@ class BoundedScores(Ensemble):
     def __init__(
         self,
         pool: Pool,
-        expert: Expert,
-        leaning: Callable[[Ints], Leaning],
-        rough_leaning: Callable[[Ints], Leaning],
+        expert: ErrorRates,
+        logistic: Callable[[Ints], LogisticLaws],
+        rough_logistic: Callable[[Ints], LogisticLaws],
         bounds: tuple[Ints, Ints, Array] | None,
     ) -> None:
         super().__init__(expert, pool.order.rows_per_point)
         self._first_bit, self._bounds = pool.first_bit, bounds
-        self._leaning, self._rough_leaning = leaning, rough_leaning
+        self._logistic, self._rough_logistic = logistic, rough_logistic
 
     def laws(self, points: Ints) -> Array:
-        leaning = self._leaning(points)
+        logistic = self._logistic(points)
         if self._bounds is None:  # so the first question waits for no compiler
-            return leaning.laws()
-        lowest, highest = leaning.widest_bounds(len(points))
+            return logistic.laws()
+        lowest, highest = logistic.widest_bounds(len(points))
         pass_bounds(*self._bounds, self._first_bit[points], lowest, highest)
-        return bounded_laws(*leaning, lowest, highest)
+        return bounded_laws(*logistic, lowest, highest)
 
     def rough_laws(self, points: Ints) -> Array:
-        return self._rough_leaning(points).laws()
+        return self._rough_logistic(points).laws()
 
     @cached_property
     def shares(self) -> Floats:

@@ -9,12 +9,10 @@ from typing import Unpack
 
 import numpy as np
 
-from monoopt.active.bayes.beliefs import Belief, shortlist
-from monoopt.active.bayes.evidence import Evidence
-from monoopt.active.bayes.experts import Expert, Panel
-from monoopt.active.bayes.features import STAND_INS
-from monoopt.active.bayes.posterior import Posterior
+from monoopt.active.bayes.experts import AnswerTable, ErrorRates, Panel
+from monoopt.active.bayes.posterior import Belief, Posterior, shortlist
 from monoopt.active.bayes.priors import PRIORS, make_prior
+from monoopt.active.bayes.scores import GRAPH_CRITERIA
 from monoopt.active.learner import Learner, Options
 from monoopt.active.state import State
 from monoopt.arrays import Array, Bools, Floats, Ints
@@ -23,7 +21,7 @@ from monoopt.model.types import Levels, Table
 from monoopt.order.criteria import CriteriaOrder
 
 USUAL_ERROR_RATE = 0.1
-UNFORESEEN = 0.25  # deviation of the log of the wrong labels, for what the model leaves out
+MODEL_ERROR = 0.25  # deviation of the log of the wrong labels, for what the model leaves out
 PAUSE = 10  # answers before a row equal to an answered one may be asked
 MAX_CELLS = 20_000_000  # rows times levels, and rows times criteria
 MAX_PAIRS = 2_000_000_000  # rows times answered rows: two bits each
@@ -91,9 +89,9 @@ class BayesLearner(Learner):
         self._check_size(prior)
         self.repeats, self._trusting = bool(repeats), error_rate == 0
         rate = USUAL_ERROR_RATE if error_rate is None else float(error_rate)
-        self._panel = Panel(Expert(len(self.scale), rate), learned=error_rate is None)
+        self._panel = Panel(ErrorRates(len(self.scale), rate), learned=error_rate is None)
         if prior == "uniform":  # with no score to judge by, only the differences between experts are learned
-            self._panel = replace(self._panel, inertia=1e15)
+            self._panel = replace(self._panel, prior_answers=1e15)
         rng = np.random.default_rng([self.seed, 0, 3])
         self._posterior = Posterior(make_prior(prior, self.pool, len(self.scale), rng), self.seed)
         self._latest: tuple[State, Belief] | None = None
@@ -151,7 +149,7 @@ class BayesLearner(Learner):
             ranks, np.random.default_rng([self.seed, len(self.answers), 5])
         )
         # One more than the count is taken to be log-normal.
-        spread = np.sqrt(np.log1p(max(variance, 0) / (mean + 1) ** 2) + UNFORESEEN**2)
+        spread = np.sqrt(np.log1p(max(variance, 0) / (mean + 1) ** 2) + MODEL_ERROR**2)
         low, high = (mean + 1) * np.exp(NormalDist().inv_cdf(tail) * spread * np.array([1, -1])) - 1
         return max(int(low), 0), min(int(np.ceil(high)), self.n_rows)
 
@@ -246,8 +244,8 @@ class BayesLearner(Learner):
                     f"The bayes learner takes {most:,} answered rows with this pool and scale; "
                     f"there are {len(state.points):,}. Use Problem(unlabelled='infer'), or 'smal'."
                 )
-            evidence = Evidence.of(state.answers, self.order.point_of_row, self._panel)
-            self._latest = state, self._posterior.given(evidence, state)
+            answers = AnswerTable.of(state.answers, self.order.point_of_row, self._panel)
+            self._latest = state, self._posterior.given(answers, state)
         return self._latest[1]
 
     def _check_size(self, prior: str) -> None:
@@ -256,7 +254,9 @@ class BayesLearner(Learner):
                 f"With {len(self.scale)} levels the uniform prior takes {most:,} distinct rows; "
                 f"there are {self.order.n_points:,}. Use the prior 'auto'."
             )
-        criteria = self.order.coordinates.shape[1] if isinstance(self.order, CriteriaOrder) else STAND_INS
+        criteria = (
+            self.order.coordinates.shape[1] if isinstance(self.order, CriteriaOrder) else GRAPH_CRITERIA
+        )
         for count, what in ((len(self.scale), "levels"), (criteria, "criteria")):
             if self.n_rows * count > MAX_CELLS:
                 raise LimitError(

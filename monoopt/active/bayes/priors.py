@@ -6,10 +6,8 @@ from typing import Any
 import numpy as np
 
 from monoopt.active.bayes.additive import AdditivePrior
-from monoopt.active.bayes.beliefs import Belief, Mixture
-from monoopt.active.bayes.evidence import Evidence
-from monoopt.active.bayes.experts import Panel
-from monoopt.active.bayes.posterior import Prior
+from monoopt.active.bayes.experts import AnswerTable, Panel
+from monoopt.active.bayes.posterior import Belief, Mixture, Prior
 from monoopt.active.bayes.scores import MOST_POINTS, Particles
 from monoopt.active.bayes.staircase import StaircasePrior, Staircases
 from monoopt.active.bayes.uniform import Population, UniformPrior
@@ -19,7 +17,7 @@ from monoopt.order.criteria import CriteriaOrder
 
 PRIORS = ("auto", "additive", "uniform")
 
-_HOPELESS = -10  # log odds at which the uniform prior is dropped for good
+_DROPPED_BELOW = -10  # log odds at which the uniform prior is dropped for good
 _NEGLIGIBLE = 0.01  # weight of a part that is not worth working out
 
 Fits = tuple[Particles, Population | Staircases | None]
@@ -48,28 +46,28 @@ class Average(Prior[Fits]):
         # The uniform prior joins in with the first answer, so that the first question waits for no compiler.
         return self._additive.start(rng), None
 
-    def update(self, fit: Fits, evidence: Evidence, rng: np.random.Generator) -> Fits:
-        if len(evidence) == 1:
+    def update(self, fit: Fits, answers: AnswerTable, rng: np.random.Generator) -> Fits:
+        if len(answers) == 1:
             fit = fit[0], self._uniform.start(rng)
-        particles = self._additive.update(fit[0], evidence, rng)
-        if _log_odds(fit) < _HOPELESS:
+        particles = self._additive.update(fit[0], answers, rng)
+        if _log_odds(fit) < _DROPPED_BELOW:
             return particles, None
-        return particles, self._uniform.update(fit[1], evidence, rng)
+        return particles, self._uniform.update(fit[1], answers, rng)
 
-    def judge(self, fit: Fits, evidence: Evidence) -> Panel:
+    def estimate_rates(self, fit: Fits, answers: AnswerTable) -> Panel:
         if _log_odds(fit) > 0:
-            return self._uniform.judge(fit[1], evidence)
-        return self._additive.judge(fit[0], evidence)
+            return self._uniform.estimate_rates(fit[1], answers)
+        return self._additive.estimate_rates(fit[0], answers)
 
-    def belief(self, fit: Fits, evidence: Evidence, state: State, rng: np.random.Generator) -> Belief:
+    def belief(self, fit: Fits, answers: AnswerTable, state: State, rng: np.random.Generator) -> Belief:
         weight = (1 + math.tanh(_log_odds(fit) / 2)) / 2
         if weight < _NEGLIGIBLE:
-            return self._additive.belief(fit[0], evidence, state, rng)
-        uniform = self._uniform.belief(fit[1], evidence, state, rng)
+            return self._additive.belief(fit[0], answers, state, rng)
+        uniform = self._uniform.belief(fit[1], answers, state, rng)
         if weight > 1 - _NEGLIGIBLE:
             return uniform
         return Mixture(
-            [(1 - weight, self._additive.belief(fit[0], evidence, state, rng)), (weight, uniform)],
+            [(1 - weight, self._additive.belief(fit[0], answers, state, rng)), (weight, uniform)],
             state.order.rows_per_point,
         )
 
@@ -77,4 +75,4 @@ class Average(Prior[Fits]):
 def _log_odds(fit: Fits) -> float:
     """Of the uniform prior against the additive one."""
     additive, uniform = fit
-    return -math.inf if uniform is None else uniform.log_evidence - additive.log_evidence
+    return -math.inf if uniform is None else uniform.log_marginal - additive.log_marginal

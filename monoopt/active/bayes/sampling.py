@@ -13,30 +13,30 @@ LEAST_FLOOR = 1e-6  # above the rounding error of a chance
 LOG_ODDS_LIMIT = 65  # for thresholds; scores may lie a little further out
 
 
-class Leaning(NamedTuple):
-    """The logistic law towards which each function leans, as the kernels in `logistic` take it."""
+class LogisticLaws(NamedTuple):
+    """An ordinal logistic law for each point and function, as the kernels in `logistic` take it."""
 
     odds: Array
     cuts: Array
 
     @classmethod
-    def of(cls, scores: Array, thresholds: Array) -> "Leaning":
+    def of(cls, scores: Array, thresholds: Array) -> "LogisticLaws":
         """From ``scores[point, function]`` and ``thresholds[t, function]``, in units of the law's scale."""
         cuts = np.empty((len(thresholds) + 2, thresholds.shape[1]), np.float32)
         cuts[0], cuts[1:-1], cuts[-1] = 0, np.exp(thresholds), 1e37
         return cls(np.exp(scores.clip(-LOG_ODDS_LIMIT - 10, LOG_ODDS_LIMIT + 10), dtype=np.float32), cuts)
 
     @classmethod
-    def none(cls, n_points: int, n_levels: int, size: int) -> "Leaning":
+    def none(cls, n_points: int, n_levels: int, size: int) -> "LogisticLaws":
         """Every label equally likely."""
         below = np.arange(1, n_levels)
         thresholds = np.log(below / (n_levels - below))
         return cls.of(np.zeros((n_points, size), np.float32), np.tile(thresholds[:, None], size))
 
-    def thinned(self, cells: int) -> "Leaning":
+    def thinned(self, cells: int) -> "LogisticLaws":
         """A quarter of the functions, for a rough mean; fewer if each is needed for very many ``cells``."""
         step = min(max(cells // 2**15, 4), 32)
-        return Leaning(self.odds[:, ::step], self.cuts[:, ::step])
+        return LogisticLaws(self.odds[:, ::step], self.cuts[:, ::step])
 
     def laws(self, points: Ints | slice = slice(None)) -> Array:
         """``[point, rank, function]``."""
@@ -64,21 +64,21 @@ class Sampler:
         self,
         labels: Array,
         table: Floats,
-        leaning: Leaning,
+        logistic: LogisticLaws,
         rng: np.random.Generator,
         floor: float = LEAST_FLOOR,
     ) -> None:
         """Redraw every label once, in place. ``floor`` is added to the chance that the law gives a label."""
         points, starts = chain_gibbs.split_into_chains(self._graph, rng.random(len(labels)))
         chances = rng.random(labels.shape, np.float32)
-        chain_gibbs.redraw_chains(self._graph, points, starts, table, *leaning, floor, chances, labels)
+        chain_gibbs.redraw_chains(self._graph, points, starts, table, *logistic, floor, chances, labels)
 
-    def laws_given_others(self, points: Ints, labels: Array, leaning: Leaning, floor: float) -> Array:
+    def laws_given_others(self, points: Ints, labels: Array, logistic: LogisticLaws, floor: float) -> Array:
         """``[point, rank, function]``: each point's law, cut off at the labels of its neighbours."""
-        lowest, highest = leaning.widest_bounds(len(points))
+        lowest, highest = logistic.widest_bounds(len(points))
         chain_gibbs.neighbour_bounds(self._graph, points, labels, lowest, highest)
-        ranks = np.arange(len(leaning.cuts) - 1, dtype=LABEL)[:, None]
-        laws = leaning.laws(points) + floor
+        ranks = np.arange(len(logistic.cuts) - 1, dtype=LABEL)[:, None]
+        laws = logistic.laws(points) + floor
         laws *= (lowest[:, None] <= ranks) & (ranks <= highest[:, None])
         return laws / laws.sum(axis=1, keepdims=True)
 
@@ -103,10 +103,10 @@ class Resampling(NamedTuple):
 
     @classmethod
     def of(cls, log_weights: Floats, rng: np.random.Generator) -> "Resampling":
-        top = log_weights.max()
-        total = np.exp(log_weights - top).cumsum()
+        log_total = np.logaddexp.reduce(log_weights)
+        total = np.exp(log_weights - log_total).cumsum()
         kept = np.searchsorted(total / total[-1], (rng.random() + np.arange(MEMBERS)) / MEMBERS)
-        return cls(kept, float(top + np.log(total[-1] / len(total))))
+        return cls(kept, float(log_total - np.log(len(total))))
 
     @property
     def effort(self) -> int:

@@ -4,10 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
-from monoopt.active.bayes.beliefs import Belief
-from monoopt.active.bayes.evidence import Evidence
-from monoopt.active.bayes.experts import Expert, Panel
-from monoopt.active.bayes.posterior import Prior
+from monoopt.active.bayes.experts import AnswerTable, ErrorRates, Panel
+from monoopt.active.bayes.posterior import Belief, Prior
 from monoopt.active.bayes.staircase_passes import both_high, staircase_passes
 from monoopt.active.state import State
 from monoopt.arrays import Floats, Ints
@@ -34,22 +32,24 @@ class StaircasePrior(Prior["Staircases"]):
         return n_levels == 2 and 1 <= order.coordinates.shape[1] <= 2 and order.n_points <= MOST_POINTS
 
     def start(self, rng: np.random.Generator) -> "Staircases":
-        return Staircases(self, np.ones((len(self.rows), 2)), Expert(2, 0))
+        return Staircases(self, np.ones((len(self.rows), 2)), ErrorRates(2, 0))
 
-    def update(self, fit: "Staircases", evidence: Evidence, rng: np.random.Generator) -> "Staircases":
-        return Staircases(self, evidence.table(len(self.rows)), evidence.next_expert)
+    def update(self, fit: "Staircases", answers: AnswerTable, rng: np.random.Generator) -> "Staircases":
+        return Staircases(self, answers.table(len(self.rows)), answers.next_expert)
 
-    def judge(self, fit: "Staircases", evidence: Evidence) -> Panel:
-        return evidence.judged(fit.shares[evidence.answered]).panel
+    def estimate_rates(self, fit: "Staircases", answers: AnswerTable) -> Panel:
+        return answers.reestimated(fit.shares[answers.answered]).panel
 
-    def belief(self, fit: "Staircases", evidence: Evidence, state: State, rng: np.random.Generator) -> Belief:
-        return fit if len(evidence) else self.update(fit, evidence, rng)
+    def belief(
+        self, fit: "Staircases", answers: AnswerTable, state: State, rng: np.random.Generator
+    ) -> Belief:
+        return fit if len(answers) else self.update(fit, answers, rng)
 
 
 class Staircases(Belief):
     """The exact posterior. Nothing is computed until it is needed."""
 
-    def __init__(self, prior: StaircasePrior, table: Floats, expert: Expert) -> None:
+    def __init__(self, prior: StaircasePrior, table: Floats, expert: ErrorRates) -> None:
         self._prior, self._table, self._expert = prior, table, expert
 
     @cached_property
@@ -64,7 +64,7 @@ class Staircases(Belief):
             table = np.sqrt(table)
 
     @property
-    def log_evidence(self) -> float:
+    def log_marginal(self) -> float:
         return float(np.log(self._passes[3]).sum() - self._prior.log_count)
 
     @cached_property

@@ -5,11 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from monoopt.active.bayes.beliefs import Ensemble
-from monoopt.active.bayes.evidence import Evidence
-from monoopt.active.bayes.experts import Expert, Panel
-from monoopt.active.bayes.posterior import Prior
-from monoopt.active.bayes.sampling import LABEL, MEMBERS, Leaning, Resampling, Sampler, shares_of
+from monoopt.active.bayes.experts import AnswerTable, ErrorRates, Panel
+from monoopt.active.bayes.posterior import Ensemble, Prior
+from monoopt.active.bayes.sampling import LABEL, MEMBERS, LogisticLaws, Resampling, Sampler, shares_of
 from monoopt.active.state import State
 from monoopt.arrays import Array, Floats, Ints
 from monoopt.order.base import Order
@@ -23,13 +21,13 @@ SWEEPS = 3  # after an unsurprising answer
 class Population:
     labels: Array  # [point, function]
     table: Floats  # [point, rank]: the likelihoods under which they were drawn
-    log_evidence: float = 0.0
+    log_marginal: float = 0.0
 
 
 class UniformPrior(Prior[Population]):
     def __init__(self, order: Order, n_levels: int) -> None:
         self._order, self._n_levels = order, n_levels
-        self._leaning = Leaning.none(order.n_points, n_levels, MEMBERS)
+        self._logistic = LogisticLaws.none(order.n_points, n_levels, MEMBERS)
 
     @cached_property
     def _sampler(self) -> Sampler:
@@ -45,30 +43,32 @@ class UniformPrior(Prior[Population]):
         self._sweep(labels, table, BURN_IN, rng)
         return Population(labels, table)
 
-    def update(self, fit: Population, evidence: Evidence, rng: np.random.Generator) -> Population:
-        table, points = evidence.table(len(fit.labels)), evidence.answered
+    def update(self, fit: Population, answers: AnswerTable, rng: np.random.Generator) -> Population:
+        table, points = answers.table(len(fit.labels)), answers.answered
         changes = np.log(table[points] / fit.table[points])
         draw = Resampling.of(np.take_along_axis(changes, fit.labels[points], axis=1).sum(axis=0), rng)
         labels = fit.labels.take(draw.kept, axis=1)
         # Even weights can also mean that no function agrees with the answer.
         surprise = int(np.clip(-draw.log_mean_weight / 2, 0, 10))
         self._sweep(labels, table, SWEEPS * max(draw.effort, surprise), rng)
-        return Population(labels, table, fit.log_evidence + draw.log_mean_weight)
+        return Population(labels, table, fit.log_marginal + draw.log_mean_weight)
 
-    def judge(self, fit: Population, evidence: Evidence) -> Panel:
-        return evidence.judged(shares_of(fit.labels[evidence.answered], self._n_levels)).panel
+    def estimate_rates(self, fit: Population, answers: AnswerTable) -> Panel:
+        return answers.reestimated(shares_of(fit.labels[answers.answered], self._n_levels)).panel
 
-    def belief(self, fit: Population, evidence: Evidence, state: State, rng: np.random.Generator) -> "Sample":
-        return Sample(fit.labels, evidence.next_expert, self._order.rows_per_point)
+    def belief(
+        self, fit: Population, answers: AnswerTable, state: State, rng: np.random.Generator
+    ) -> "Sample":
+        return Sample(fit.labels, answers.next_expert, self._order.rows_per_point)
 
     def _sweep(self, labels: Array, table: Floats, sweeps: int, rng: np.random.Generator) -> None:
         for done in range(sweeps):
             checkpoint("Sampling monotone functions", done, sweeps)
-            self._sampler.sweep(labels, table, self._leaning, rng)
+            self._sampler.sweep(labels, table, self._logistic, rng)
 
 
 class Sample(Ensemble):
-    def __init__(self, labels: Array, expert: Expert, rows_per_point: Ints) -> None:
+    def __init__(self, labels: Array, expert: ErrorRates, rows_per_point: Ints) -> None:
         super().__init__(expert, rows_per_point)
         self._labels = labels
 

@@ -97,8 +97,7 @@ class Journal:
         """Return once the event is on disk. The ``notes`` are for people who read the file."""
         time = datetime.now(UTC).isoformat(timespec="seconds")
         fields = {"event": event.event} | event.model_dump(exclude_defaults=True)
-        version = 2 if fields.keys() & {"expert", "certain"} else 1
-        self.file.append(fields | notes | self._claim | {"time": time}, version=version)
+        self.file.append(fields | notes | self._claim | {"time": time})
 
 
 @contextmanager

@@ -1,14 +1,25 @@
-"""The files that an interview leaves, and when they are written."""
+"""The files that an interview leaves: the labelled table and the predictor."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Mapping
 from itertools import count
 from pathlib import Path
+from typing import Any
 
+import numpy as np
+import pyarrow as pa
+
+from monoopt.active.events import Answer
 from monoopt.errors import MonooptError
+from monoopt.messages import listing
 from monoopt.pages.labelling.cases import Cases
-from monoopt.pages.labelling.export import write_labels
+from monoopt.pages.labelling.findings import Findings
 from monoopt.pages.labelling.interview import Interview
 from monoopt.problem import Problem
+from monoopt.tables.writing import check_format, check_new_names, write_table
+
+_ENDINGS = ("monotone", "lowest", "highest", "probability", "source", "answer")
+_EXPERT_ENDINGS = ("experts", "disagreement")
 
 
 class Outputs:
@@ -53,7 +64,7 @@ class Outputs:
 
     def _free_path(self) -> Path:
         folder = self._interview.journal.path.parent
-        paths = (folder / self.file_name(f"-{number}" * (number > 1)) for number in count(1))
+        paths = (folder / self.file_name(f"-{number}" if number > 1 else "") for number in count(1))
         return next(path for path in paths if not path.exists())
 
 
@@ -75,3 +86,58 @@ def _write_predictor(interview: Interview, target: Path) -> None:
         learner.order, learner.predict(), levels=learner.levels, ids=data.order_options()["ids"]
     )
     save_predictor(problem.fit(learner.seed), data, target)
+
+
+def check_export(cases: Cases, target: Path | None, *, named_experts: bool) -> None:
+    """Refuse now, and not after the expert's work, what `write_labels` could not write."""
+    check_format(target, cases.data.table)
+    check_new_names(cases.data.table, _names(cases, named_experts))
+
+
+def write_labels(interview: Interview, target: Path) -> None:
+    cases, learner, findings = interview.cases, interview.learner, Findings(interview)
+    ranks = findings.ranks
+    by_row: defaultdict[int, list[Answer]] = defaultdict(list)
+    for answer in findings.answers:
+        by_row[answer.row].append(answer)
+
+    def texts(cells: Mapping[int, str], default: str | None = None) -> Any:
+        return pa.array([cells.get(row, default) for row in range(len(ranks))], pa.string())
+
+    def wordings(answers: list[Answer]) -> str:
+        return "; ".join(map(cases.wording, sorted({answer.ranks for answer in answers})))
+
+    def attributed(answer: Answer) -> str:
+        fate = " (insisted)" if answer.certain else " (overruled)" if findings.is_overruled(answer) else ""
+        return f"{findings.author(answer)}: {cases.wording(answer.ranks)}{fate}"
+
+    columns = [
+        *(cases.data.label.cells(each) for each in (ranks, *learner.intervals())),
+        learner.probabilities()[np.arange(len(ranks)), ranks].round(3),
+        texts({row: _source(findings, answers) for row, answers in by_row.items()}, "inferred"),
+        texts({row: wordings(answers) for row, answers in by_row.items()}),
+    ]
+    if findings.has_named_experts:
+        columns.append(texts({row: "; ".join(map(attributed, answers)) for row, answers in by_row.items()}))
+        columns.append(texts(_disagreements(findings)))
+    added = dict(zip(_names(cases, findings.has_named_experts), columns, strict=True))
+    write_table(cases.data.table, target, added, cases.data.rows)
+
+
+def _source(findings: Findings, answers: list[Answer]) -> str:
+    if any(answer.certain for answer in answers):
+        return "insisted"
+    return "overruled" if all(map(findings.is_overruled, answers)) else "answered"
+
+
+def _disagreements(findings: Findings) -> dict[int, str]:
+    opposed: defaultdict[int, list[str]] = defaultdict(list)
+    for one, other in findings.disagreements:
+        opposed[one.row].append(findings.statement(other))
+        opposed[other.row].append(findings.statement(one))
+    return {row: f"against {listing(dict.fromkeys(each), most=5)}" for row, each in opposed.items()}
+
+
+def _names(cases: Cases, named_experts: bool) -> list[str]:
+    endings = _ENDINGS + _EXPERT_ENDINGS if named_experts else _ENDINGS
+    return [f"{cases.data.label.name}_{ending}" for ending in endings]

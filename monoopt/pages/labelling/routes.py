@@ -10,10 +10,9 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from monoopt.errors import MonooptError
-from monoopt.pages.labelling.export import write_labels
 from monoopt.pages.labelling.interview import Interview
 from monoopt.pages.labelling.journal import Action
-from monoopt.pages.labelling.outputs import Outputs
+from monoopt.pages.labelling.outputs import Outputs, write_labels
 from monoopt.pages.labelling.view import describe_case, describe_review, describe_state, describe_table
 from monoopt.pages.server.local import LocalServer
 from monoopt.rendering import render_page

@@ -49,7 +49,9 @@ def describe_state(interview: Interview) -> dict[str, Any]:
         focus, stage = describe_case(interview, question), "question"
     else:
         focus, stage = None, "spent" if interview.out_of_budget else "exhausted"
-    expected = float(learner.expected_errors())
+    expected, trend = float(learner.expected_errors()), [ask.expected_wrong for ask in interview.asked]
+    if question is None:
+        trend.append(expected)
     return {
         "revision": interview.revision,
         "stage": stage,
@@ -60,7 +62,7 @@ def describe_state(interview: Interview) -> dict[str, Any]:
         "expectedWrong": expected,
         "expectedRange": learner.expected_error_range(),
         "overruled": len(Findings(interview).overruled),
-        "trend": [ask.expected_wrong for ask in interview.asked] + [expected] * (question is None),
+        "trend": trend,
         "answers": [
             {"row": row, "name": cases.data.names[row], "answer": answers[row]}
             for row in interview.answered_by(interview.expert)

@@ -6,13 +6,11 @@ import pytest
 
 from monoopt.active import Answer
 from monoopt.active.bayes import BayesLearner
-from monoopt.active.bayes.beliefs import shortlist
-from monoopt.active.bayes.evidence import Evidence
-from monoopt.active.bayes.experts import Expert, Panel
-from monoopt.active.bayes.features import Ramps
+from monoopt.active.bayes.experts import AnswerTable, ErrorRates, Panel
 from monoopt.active.bayes.logistic import bounded_laws
-from monoopt.active.bayes.sampling import LABEL, Leaning, Sampler
-from monoopt.active.bayes.scores import ScoreModel
+from monoopt.active.bayes.posterior import shortlist
+from monoopt.active.bayes.sampling import LABEL, LogisticLaws, Sampler
+from monoopt.active.bayes.scores import Ramps, ScoreModel
 from monoopt.active.bayes.staircase import StaircasePrior
 from monoopt.active.bayes.uniform import Sample, UniformPrior
 from monoopt.order.build import make_order
@@ -32,9 +30,9 @@ def told(X, k, answers, **options):
     return learner
 
 
-def evidence_of(points, said, k, error_rate):
+def answer_table(points, said, k, error_rate):
     answers = [Answer(point, rank, rank, (rank, rank)) for point, rank in zip(points, said, strict=True)]
-    return Evidence.of(answers, np.arange(max(points) + 1), Panel(Expert(k, error_rate)))
+    return AnswerTable.of(answers, np.arange(max(points) + 1), Panel(ErrorRates(k, error_rate)))
 
 
 def logistic_chances(scores, thresholds):
@@ -45,7 +43,7 @@ def logistic_chances(scores, thresholds):
 
 @pytest.mark.parametrize("k", [2, 3, 7])
 def test_the_expert_errs_as_the_published_oracle(k):
-    assert Expert(k, 0.2).chances == pytest.approx(brute.oracle(k, 0.2))
+    assert ErrorRates(k, 0.2).chances == pytest.approx(brute.oracle(k, 0.2))
 
 
 @pytest.mark.parametrize("seed", range(25))
@@ -70,11 +68,11 @@ def test_sweeps_draw_whole_functions_with_the_right_frequencies(seed):
         rng.normal(size=(6, 1)),
         np.array([[-0.5], [1.0]]),
     )
-    leaning = Leaning.of(np.tile(scores, size), np.tile(thresholds, size))
+    logistic = LogisticLaws.of(np.tile(scores, size), np.tile(thresholds, size))
     labels, sampler = np.zeros((6, size), LABEL), Sampler(6, *order.cover_pairs())
     floor = 0.2 if seed > 1 else 1e-6
     for _ in range(20):
-        sampler.sweep(labels, table, leaning, rng, floor)
+        sampler.sweep(labels, table, logistic, rng, floor)
 
     functions = brute.monotone_functions(brute.dominance(order.coordinates), k)
     chances = logistic_chances(scores, thresholds)[:, :, 0] + floor
@@ -92,9 +90,9 @@ def test_a_law_given_the_others_is_that_of_the_functions_that_agree_elsewhere(fl
     order = make_order(rng.normal(size=(6, 2)))
     functions = brute.monotone_functions(brute.dominance(order.coordinates), k)
     scores, thresholds, size = rng.normal(size=(6, 1)), np.array([[-0.5], [1.0]]), len(functions)
-    leaning = Leaning.of(np.tile(scores, size), np.tile(thresholds, size))
+    logistic = LogisticLaws.of(np.tile(scores, size), np.tile(thresholds, size))
     sampler = Sampler(6, *order.cover_pairs())
-    laws = sampler.laws_given_others(np.arange(6), functions.T.astype(LABEL, order="C"), leaning, floor)
+    laws = sampler.laws_given_others(np.arange(6), functions.T.astype(LABEL, order="C"), logistic, floor)
     weights = (logistic_chances(scores, thresholds)[:, :, 0] + floor)[np.arange(6), functions].prod(axis=1)
     for point, member in np.ndindex(6, size):
         agree = np.delete(functions == functions[member], point, axis=1).all(axis=1)
@@ -106,7 +104,7 @@ def test_one_sweep_is_enough_on_a_long_chain():
     n, size = 400, 2000
     labels = np.zeros((n, size), LABEL)
     sampler = Sampler(n, np.arange(n - 1), np.arange(1, n))
-    sampler.sweep(labels, np.ones((n, 2)), Leaning.none(n, 2, size), np.random.default_rng(0))
+    sampler.sweep(labels, np.ones((n, 2)), LogisticLaws.none(n, 2, size), np.random.default_rng(0))
     assert labels.mean(axis=1) == pytest.approx(np.arange(1, n + 1) / (n + 1), abs=0.04)
 
 
@@ -127,23 +125,23 @@ def test_the_sampler_agrees_with_the_dynamic_programme_on_a_hundred_rows():
     order = make_order(rng.normal(size=(100, 2)))
     points = rng.choice(100, 12, replace=False)
     said = (order.coordinates[points].sum(axis=1) > 90).astype(int)
-    evidence = evidence_of(points, said, 2, 0.2)
-    exact = StaircasePrior(order).update(None, evidence, rng)
+    answers = answer_table(points, said, 2, 0.2)
+    exact = StaircasePrior(order).update(None, answers, rng)
 
     prior = UniformPrior(order, 2)
     fits = [prior.start(rng) for _ in range(6)]
     for count in range(1, 13):
-        fits = [prior.update(fit, evidence.first(count, evidence.panel), rng) for fit in fits]
+        fits = [prior.update(fit, answers.first(count, answers.panel), rng) for fit in fits]
     high = np.hstack([fit.labels for fit in fits]).mean(axis=1)
     assert np.abs(high - exact.shares[:, 1]).mean() < 0.025
-    assert np.mean([fit.log_evidence for fit in fits]) == pytest.approx(exact.log_evidence, abs=0.4)
+    assert np.mean([fit.log_marginal for fit in fits]) == pytest.approx(exact.log_marginal, abs=0.4)
 
 
 def test_gains_of_a_sample_are_the_fall_in_the_brier_score():
     rng = np.random.default_rng(0)
     X = rng.integers(3, size=(7, 2))
     order, functions = make_order(X), brute.monotone_functions(brute.dominance(X), 3)
-    sample = Sample(functions.T[order.row_of_point].astype(LABEL), Expert(3, 0.1), order.rows_per_point)
+    sample = Sample(functions.T[order.row_of_point].astype(LABEL), ErrorRates(3, 0.1), order.rows_per_point)
     gains = sample.gains(order.point_of_row, order.point_of_row[:0], rng)
     assert gains == pytest.approx(
         brute.brier_gains(functions, np.ones(len(functions)), brute.oracle(3, 0.1)), 1e-4
@@ -156,23 +154,23 @@ def test_particles_agree_with_importance_sampling_from_the_prior():
     model, everywhere = ScoreModel(Ramps.of(order, rng), 3, rng), np.arange(30)
     points = rng.choice(30, 5, replace=False)
     said = np.digitize(order.coordinates[points, 0], [10, 20])
-    evidence = evidence_of(points, said, 3, 0.1)
+    answers = answer_table(points, said, 3, 0.1)
 
     def likelihoods(particles):
-        laws = model.leaning(particles, points).laws()
+        laws = model.logistic(particles, points).laws()
         return np.einsum("plm,lp->pm", laws, brute.oracle(3, 0.1)[:, said] / 0.9).prod(axis=0)
 
     def medians(particles):
-        return model.leaning(particles, everywhere).medians()
+        return model.logistic(particles, everywhere).medians()
 
     draws = [model.prior(rng) for _ in range(200)]
     weights = np.concatenate([likelihoods(each) for each in draws])
     fits = draws[:8]
     for count in range(1, 6):
-        fits = [model.update(fit, evidence.first(count, evidence.panel), rng) for fit in fits]
+        fits = [model.update(fit, answers.first(count, answers.panel), rng) for fit in fits]
     expected = np.hstack([medians(each) for each in draws]) @ weights / weights.sum()
     assert np.hstack([medians(fit) for fit in fits]).mean(axis=1) == pytest.approx(expected, abs=0.08)
-    assert np.mean([fit.log_evidence for fit in fits]) == pytest.approx(np.log(weights.mean()), abs=0.2)
+    assert np.mean([fit.log_marginal for fit in fits]) == pytest.approx(np.log(weights.mean()), abs=0.2)
 
 
 def test_bounded_laws_are_the_logistic_ones_cut_off():
@@ -181,13 +179,13 @@ def test_bounded_laws_are_the_logistic_ones_cut_off():
     lowest, highest = np.sort(rng.integers(5, size=(2, 20, 50)), axis=0).astype(LABEL)
     ranks = np.arange(5)[:, None]
     inside = logistic_chances(scores, thresholds) * (lowest[:, None] <= ranks) * (ranks <= highest[:, None])
-    found = bounded_laws(*Leaning.of(scores, thresholds), lowest, highest)
+    found = bounded_laws(*LogisticLaws.of(scores, thresholds), lowest, highest)
     assert found == pytest.approx(inside / inside.sum(axis=1, keepdims=True), abs=1e-4)
 
 
 def test_a_score_far_outside_its_bounds_takes_the_nearest_label():
-    leaning = Leaning.of(np.array([[-500.0], [500.0]]), np.array([[-60.0], [0.0], [60.0]]))
-    found = bounded_laws(*leaning, np.ones((2, 1), LABEL), np.full((2, 1), 2, LABEL))
+    logistic = LogisticLaws.of(np.array([[-500.0], [500.0]]), np.array([[-60.0], [0.0], [60.0]]))
+    found = bounded_laws(*logistic, np.ones((2, 1), LABEL), np.full((2, 1), 2, LABEL))
     assert found[:, :, 0] == pytest.approx(np.array([[0, 1, 0, 0], [0, 0, 1, 0]]), abs=1e-6)
 
 

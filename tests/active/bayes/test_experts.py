@@ -5,11 +5,10 @@ import pytest
 
 from monoopt import relabel
 from monoopt.active import Answer, ContradictionError, Retraction, create
-from monoopt.active.bayes.evidence import Evidence
-from monoopt.active.bayes.experts import Expert, Panel
-from monoopt.active.bayes.likelihood import Likelihood
-from monoopt.active.bayes.rough import rough_chances
-from monoopt.active.bayes.sampling import Leaning
+from monoopt.active.bayes.experts import AnswerTable, ErrorRates, Panel
+from monoopt.active.bayes.hypotheses import rough_chances
+from monoopt.active.bayes.sampling import LogisticLaws
+from monoopt.active.bayes.scores import Likelihood
 from monoopt.errors import MonooptError
 from tests.active.bayes import brute
 from tests.active.bayes.test_learner import PRIORS, classes, interview, pool, wrong
@@ -20,9 +19,9 @@ def slipping(truth, k, error_rate, rng):
     return np.array([rng.choice(k, p=chances[label]) for label in truth])
 
 
-def evidence_of(answers, k):
+def answer_table(answers, k):
     answers = [Answer(point, low, high, (low, high)) for point, low, high in answers]
-    return Evidence.of(answers, np.arange(10), Panel(Expert(k, 0.1), learned=True))
+    return AnswerTable.of(answers, np.arange(10), Panel(ErrorRates(k, 0.1), learned=True))
 
 
 def test_errors_near_boundaries_are_learned_and_admitted():
@@ -53,9 +52,10 @@ def test_rough_chances_are_those_of_a_simulated_expert():
         np.digitize(each, thresholds) for each in (place, place + rng.logistic(0, 0.8, len(place)))
     )
     seen, own = (
-        Leaning.of(np.full((1, size), 0.2 / s), np.tile(thresholds[:, None] / s, size)) for s in (1, scale)
+        LogisticLaws.of(np.full((1, size), 0.2 / s), np.tile(thresholds[:, None] / s, size))
+        for s in (1, scale)
     )
-    found = rough_chances(evidence_of([(0, 0, 0), (0, 1, 1), (0, 1, 2)], 3), own, seen, scale, rng)
+    found = rough_chances(answer_table([(0, 0, 0), (0, 1, 1), (0, 1, 2)], 3), own, seen, scale, rng)
     simulated = [[np.isin(said[truth == t], each).mean() for t in range(3)] for each in ([0], [1], [1, 2])]
     assert found == pytest.approx(np.array(simulated), abs=0.04)
 
@@ -63,14 +63,14 @@ def test_rough_chances_are_those_of_a_simulated_expert():
 def test_answers_about_one_point_share_their_noise_or_each_have_their_own():
     rng, chances = np.random.default_rng(0), brute.oracle(3, 0.1)
     said = [[0, 2, 2], [1]]
-    leaning = Leaning.of(rng.normal(size=(2, 5)), np.sort(rng.normal(size=(2, 5)), axis=0))
-    evidence = evidence_of([(point, each, each) for point in (0, 1) for each in said[point]], 3)
+    logistic = LogisticLaws.of(rng.normal(size=(2, 5)), np.sort(rng.normal(size=(2, 5)), axis=0))
+    answers = answer_table([(point, each, each) for point in (0, 1) for each in said[point]], 3)
     shared = apart = scale = 1
-    for laws, answers in zip(leaning.laws(), said, strict=True):
+    for laws, answers in zip(logistic.laws(), said, strict=True):
         shared = shared * (chances[:, answers].prod(axis=1) @ laws)
         apart = apart * (chances[:, answers].T @ laws).prod(axis=0)
         scale *= chances[:, answers].prod(axis=1).max()
-    found = Likelihood(evidence, np.arange(2)).logs(leaning)
+    found = Likelihood(answers, np.arange(2)).logs(logistic)
     assert found == pytest.approx(np.log((shared + apart) / 2 / scale), abs=1e-4)
 
 
