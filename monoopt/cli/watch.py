@@ -13,11 +13,10 @@ from typing import Any
 
 from monoopt.cli.console import say_json, tell
 from monoopt.errors import InfeasibleError, MonooptError, MonooptWarning
-from monoopt.progress import listen
+from monoopt.progress import Bar, listen
 from monoopt.storage.atomic import discard_drafts
 
 _TICK = 0.1
-_BAR_AFTER = 1.0
 _LOG_EVERY = 10.0
 _GRACE = 1.0
 _STOPPING = {signal.SIGINT: "Interrupted.", signal.SIGTERM: "Terminated."}
@@ -32,7 +31,7 @@ class Watcher:
         self._is_silent = as_json and not sys.stderr.isatty()
         self._state: tuple[str, float, float] = ("starting", 0, 0)
         self._has_compiled = False
-        self._bar: Any = None
+        self._bar = Bar()
         self._deadline = float("inf")
         self.signal = signal.SIGINT
 
@@ -72,43 +71,17 @@ class Watcher:
             now = time.monotonic()
             if now > self._deadline:
                 # Python sees Ctrl-C only between calls into compiled code, and the compiler can swallow it.
-                self._hide_bar()
+                self._bar.remove()
                 discard_drafts()
                 tell(_STOPPING[self.signal])
                 os._exit(128 + self.signal)
             task, done, total = self._state
             if sys.stderr.isatty():
-                if now - started > _BAR_AFTER:
-                    self._show_bar(task, done, total)
+                self._bar.draw(task, done, total)
             elif now - logged > _LOG_EVERY and not self._is_silent:
                 logged = now
                 tell(f"[{now - started:.0f} s] {task}{f', {done / total:.0%}' if total else ''}")
-        self._hide_bar()
-
-    def _show_bar(self, task: str, done: float, total: float) -> None:
-        from rich import progress
-        from rich.console import Console
-
-        if self._bar is None:
-            columns = [progress.TextColumn("{task.description}", markup=False), progress.BarColumn()]
-            self._bar = progress.Progress(
-                *columns,
-                progress.TaskProgressColumn(),
-                progress.TimeElapsedColumn(),
-                console=Console(file=sys.stderr),
-                auto_refresh=False,
-                transient=True,
-                redirect_stdout=False,
-            )
-            self._bar.add_task(task, total=None)
-            self._bar.start()
-        line = self._bar.tasks[0]
-        line.description, line.completed, line.total = task, done, total or None
-        self._bar.refresh()
-
-    def _hide_bar(self) -> None:
-        if self._bar is not None:
-            self._bar.stop()
+        self._bar.remove()
 
 
 @contextmanager

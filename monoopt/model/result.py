@@ -1,12 +1,15 @@
-"""What a solve returns. Pickled estimators name this module."""
+"""What a solve returns."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from monoopt.arrays import Array, Ints
 from monoopt.model.types import Labels
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,6 +39,12 @@ class Result:
     exceptions : Labels
         For each row, whether it is exempt: by `exempt`, by a decision, or by `exceptions="fewest"`. Such a
         row keeps its label, and the other rows need not fit it.
+    observed : array of int
+        The places of the old labels on the scale. A row without a label has -1.
+    levels : tuple
+        The scale, from lowest to highest.
+    pick : str
+        Which of the optima was asked for.
     """
 
     labels: Labels
@@ -47,7 +56,10 @@ class Result:
     bound: int | float
     solver: str
     weights: Array
-    exceptions: Labels = None  # pickles of the first release lack it
+    exceptions: Labels
+    observed: Ints
+    levels: tuple[Any, ...]
+    pick: str = "closest"
 
     def __repr__(self) -> str:
         facts = [f"loss={self.loss!r}", f"status={self.status!r}", f"bound={self.bound!r}"]
@@ -56,3 +68,34 @@ class Result:
         if exceptions := np.count_nonzero(self.exceptions):
             facts.append(f"exceptions={exceptions}")
         return f"Result({', '.join(facts)})"
+
+    def _repr_html_(self) -> str:
+        from monoopt.display import as_html
+        from monoopt.display.moves import Moves
+
+        moves = Moves.between(self.levels, self.observed, self.ranks)
+        proof = "proved optimal" if self.status == "optimal" else f"feasible; no loss is below {self.bound:,}"
+        facts = {
+            "Loss": f"{', then '.join(f'{loss:,}' for loss in self.losses)} ({proof}; solver {self.solver})",
+            "Changed": f"{moves.raised + moves.lowered:,} of {len(self.ranks):,} rows "
+            f"({moves.raised:,} up, {moves.lowered:,} down)",
+        }
+        if exceptions := np.count_nonzero(self.exceptions):
+            facts["Exceptions"] = f"{exceptions:,}"
+        return as_html("Result", facts, {"The commonest changes": moves.commonest()})
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the number of rows for each old and new label, as a heat map.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes, optional
+            Where to draw. By default a new figure is made.
+
+        Returns
+        -------
+        matplotlib Axes
+        """
+        from monoopt.display.moves import Moves
+
+        return Moves.between(self.levels, self.observed, self.ranks).plot(ax)
