@@ -43,7 +43,7 @@ def plot_text(value: object, longest: int = 30) -> str:
     r"""A user's text for a label of a plot: on one line, cut to length, and never a formula.
 
     >>> print(plot_text("$5 to $9"))
-    \\$5 to \\$9
+    \$5 to \$9
     """
     return _shortened(" ".join(str(value).split()), longest).replace("$", r"\$")
 

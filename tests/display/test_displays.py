@@ -1,0 +1,31 @@
+"""Tables and plots for a notebook."""
+
+import lxml.html
+import pandas as pd
+from matplotlib.figure import Figure
+
+import monoopt
+
+MARKUP = "<img src=x> $\\frac$ &amp;"
+
+
+def problem():
+    X = pd.DataFrame({MARKUP: [1, 2, 3, 4]})
+    return monoopt.Problem(X, [MARKUP, "low", "low", None], levels=["low", MARKUP], unlabelled="infer")
+
+
+def test_displays_are_short_tables_in_which_text_stays_text():
+    for shown, fact in ((problem(), "Rows4"), (problem().solve(), "1 of 4 rows (0 up, 1 down)")):
+        page = lxml.html.fromstring(shown._repr_html_())
+        assert fact in page.text_content()
+        assert MARKUP in page.text_content()
+        assert not page.findall(".//img")
+
+
+def test_a_result_plots_its_moves_on_the_axes_given():
+    ax = Figure().subplots()
+    assert problem().solve().plot(ax=ax) is ax
+    ax.figure.draw_without_rendering()  # a formula between the dollar signs would fail here
+    counts = {text.get_position(): text.get_text() for text in ax.texts}
+    assert counts == {(0, 0): "2", (0, 1): "1", (0, 2): "1"}
+    assert ax.get_yticklabels()[-1].get_text() == "no label"
