@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self, cast
@@ -164,6 +165,11 @@ class Problem:
     def __repr__(self) -> str:
         return f"Problem({headline(self.statement)})"
 
+    def _repr_html_(self) -> str:
+        from monoopt.display import as_html
+
+        return as_html("Problem", {"Rows": f"{self.n_rows:,}"} | self.describe())
+
     def __getstate__(self) -> dict[str, Any]:
         """What was derived from the statement is derived again."""
         return {name: value for name, value in vars(self).items() if name != "instance"}
@@ -267,7 +273,7 @@ class Problem:
         from monoopt.solvers.solve import solve
 
         warn_quickly(self.statement)
-        result, statement = solve(self.instance, solver, pick, time_limit), self.statement
+        result, statement = replace(solve(self.instance, solver, pick, time_limit), pick=pick), self.statement
         if (
             statement.observed.min() >= 0
             or statement.unlabelled in ("refuse", "skip")

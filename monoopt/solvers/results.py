@@ -62,4 +62,6 @@ def checked_result(
         solver=solver,
         weights=frozen(statement.weights.values()),
         exceptions=rows.wrap(instance.exceptions(shadows) & (observed >= 0), "exception"),
+        observed=observed,
+        levels=instance.scale.levels,
     )

@@ -1,6 +1,7 @@
 """Rows without a label, which cost nothing and so take any label that the other rows allow."""
 
 import warnings
+from dataclasses import replace
 
 import numpy as np
 
@@ -20,7 +21,7 @@ def nearest_to(instance: Instance, result: Result, wanted: Ints) -> Result:
     distance = instance.distance("l1", np.where(instance.observed < 0, wanted, -1).astype(np.int32))
     objectives: list[Costs] = [*instance.objectives, *instance.proposals(), distance]
     ranks = named("flow").optimum(instance.order, objectives, _room_left(instance, result), "lowest")
-    return checked_result(instance, ranks, result.solver)
+    return replace(checked_result(instance, ranks, result.solver), pick=result.pick)
 
 
 def warn_of_room(instance: Instance, result: Result) -> None:
