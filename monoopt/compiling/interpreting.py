@@ -1,12 +1,12 @@
 """Run a kernel as plain Python, where that is quicker than compiling it.
 
-Compiling the solver takes some twenty seconds, and interpreting it on a few hundred rows takes less than one.
+Compiling the solver takes some twenty seconds, and interpreting it on a few thousand rows takes one or two.
 So a kernel that has never been compiled is interpreted, until an input is large or the allowance is used up.
 """
 
 import time
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 from types import FunctionType
 from typing import Any
 
@@ -16,9 +16,16 @@ from monoopt.compiling import simd
 
 # The tests run these packages both ways. Other kernels do too much work even on small tables.
 _INTERPRETABLE = ("monoopt.order.", "monoopt.solvers.")
-_LARGEST_ARRAY = 20_000
+MOST_ROWS = 8_000
+_LONGEST_ARRAY = 50_000
 
-seconds_left = 3.0
+seconds_left = 6.0
+_in_numpy: dict[FunctionType, Callable[..., Any]] = {}
+
+
+def in_numpy(compiled: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Mark a function that does the job of a kernel or a step on whole arrays, to be interpreted instead."""
+    return partial(_in_numpy.setdefault, getattr(compiled, "py_func", compiled))
 
 
 def interpret_at_first(dispatcher: Any) -> None:
@@ -30,7 +37,7 @@ def interpret_at_first(dispatcher: Any) -> None:
 
     def choose(*arguments: Any) -> Any:
         if seconds_left > 0 and not is_cached():
-            if _largest(arguments) <= _LARGEST_ARRAY:
+            if _longest(arguments) <= _LONGEST_ARRAY:
                 return interpret
             stop_interpreting()
         return compile_for(*arguments)
@@ -54,6 +61,8 @@ def stop_interpreting() -> None:
 @cache
 def as_python(function: FunctionType) -> Callable[..., Any]:
     """The function, with the kernels that it calls as plain Python too."""
+    if function in _in_numpy:
+        return _in_numpy[function]
     names = dict(function.__globals__, range=_wide_range)
     for name in function.__code__.co_names:
         if hasattr(callee := names.get(name), "py_func"):
@@ -68,5 +77,5 @@ def _wide_range(*limits: int) -> Iterator[np.int64]:
     return map(np.int64, range(*limits))
 
 
-def _largest(value: Any) -> int:
-    return max(map(_largest, value), default=0) if isinstance(value, tuple) else getattr(value, "size", 0)
+def _longest(value: Any) -> int:
+    return max(map(_longest, value) if isinstance(value, tuple) else np.shape(value), default=0)

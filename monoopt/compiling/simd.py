@@ -21,9 +21,15 @@ def _address(context: Any, builder: Any, array_type: Any, value: Any, indices: l
 
 def _load_lanes(context: Any, builder: Any, array_type: Any, value: Any, indices: list[Any]) -> Any:
     """Indices that are left out are 0."""
-    indices = indices + [ir.Constant(indices[0].type, 0)] * (array_type.ndim - len(indices))
+    indices = indices + [context.get_constant(types.intp, 0)] * (array_type.ndim - len(indices))
     address = _address(context, builder, array_type, value, indices)
-    return builder.load(builder.bitcast(address, _VECTOR.as_pointer()), align=4, typ=_VECTOR)
+    vector = ir.VectorType(ir.IntType(array_type.dtype.bitwidth), LANES)
+    return builder.load(builder.bitcast(address, vector.as_pointer()), align=4, typ=vector)
+
+
+def _call(builder: Any, name: str, vector: Any, returns: Any) -> Any:
+    signature, name = ir.FunctionType(returns, [vector.type]), f"{name}.v{LANES}{vector.type.element}"
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), [vector])
 
 
 def _as_bits(builder: Any, flags: Any) -> Any:
@@ -71,9 +77,8 @@ def greatest_lane(typing_context: Any, boxes: Any, block: Any, dim: Any) -> Any:
     """The maximum of ``boxes[block, dim]``."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        name = f"llvm.vector.reduce.smax.v{LANES}i32"
-        reduce = cgutils.get_or_insert_function(builder.module, ir.FunctionType(_INT32, [_VECTOR]), name)
-        return builder.call(reduce, [_load_lanes(context, builder, boxes, arguments[0], list(arguments[1:]))])
+        lanes = _load_lanes(context, builder, boxes, arguments[0], list(arguments[1:]))
+        return _call(builder, "llvm.vector.reduce.smax", lanes, _INT32)
 
     return types.int32(boxes, types.intp, types.intp), generate
 
@@ -96,6 +101,26 @@ def bit_count(typing_context: Any, bits: Any) -> Any:
     return types.int64(types.int64), generate
 
 
+@intrinsic
+def count_common(typing_context: Any, tables: Any, lines: Any, entries: Any, count: Any, mask: Any) -> Any:
+    """The bits that 16 words of ``mask`` share with ``tables[lines[i], entries[i]]`` for all i < count."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        words = _load_lanes(context, builder, mask, arguments[4], [])
+        common = cgutils.alloca_once_value(builder, words)
+        with cgutils.for_range(builder, arguments[3]) as loop:
+            at = [
+                builder.load(_address(context, builder, kind, value, [loop.index]))
+                for kind, value in zip((lines, entries), arguments[1:3], strict=True)
+            ]
+            words = _load_lanes(context, builder, tables, arguments[0], at)
+            builder.store(builder.and_(builder.load(common), words), common)
+        counts = _call(builder, "llvm.ctpop", builder.load(common), words.type)
+        return _call(builder, "llvm.vector.reduce.add", counts, counts.type.element)
+
+    return types.int64(tables, lines, entries, types.intp, mask), generate
+
+
 _BITS = 1 << np.arange(LANES)
 
 # The same operations, for kernels that are being interpreted.
@@ -103,7 +128,6 @@ IN_NUMPY: dict[str, Any] = {
     "lanes_above": lambda boxes, block, points, row: (
         np.logical_and.reduce(boxes[block] >= points[row, : boxes.shape[1], None]) @ _BITS
     ),
-    "lanes_below": lambda values, line, start, limit: (values[line, start : start + LANES] < limit) @ _BITS,
     "greatest_lane": lambda boxes, block, dim: max(boxes[block, dim].tolist()),
     "lowest_bit": lambda bits: np.int64((int(bits) & -int(bits)).bit_length() - 1),
     "bit_count": lambda bits: np.int64((int(bits) % 2**64).bit_count()),

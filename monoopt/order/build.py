@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from monoopt.compiling import interpreting
 from monoopt.model.stated_order import Criteria, StatedOrder, state_order
 from monoopt.order.base import Order
 from monoopt.order.criteria import CriteriaOrder
@@ -16,4 +17,6 @@ def make_order(
 
 
 def build_order(stated: StatedOrder) -> Order:
+    if stated.n_rows > interpreting.MOST_ROWS:
+        interpreting.stop_interpreting()
     return CriteriaOrder.of(stated) if isinstance(stated, Criteria) else GraphOrder(stated)

@@ -1,22 +1,33 @@
 """How much weight lies above each of many points, by bit sets.
 
-The points are cut into blocks of neighbours. A block that lies wholly above a query, or wholly aside, is
-settled by its bounding box. Any other has a table of its points from each rank upwards in each dimension, as
-bits; those above the query are the intersection of one entry for each dimension.
+The points are cut into blocks of neighbours, and 16 queries at a time are held against a block's bounding
+box. Where they cut it in one dimension, a running total gives the answer. Where they cut it in more, the
+block's points from each rank upwards are tabulated as bits, and those above a query are the intersection of
+one entry for each such dimension.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
-from monoopt.arrays import Bools, Ints
+from monoopt.arrays import Ints
+from monoopt.compiling.interpreting import in_numpy
 from monoopt.compiling.jit import kernel, step
-from monoopt.compiling.simd import LANES, bit_count, lanes_below
-from monoopt.progress import in_slices
+from monoopt.compiling.simd import LANES, bit_count, count_common, lanes_below, lowest_bit
+from monoopt.progress import in_slices, in_threads
 
 _BLOCK = 1024  # with four dimensions, its tables fill half a megabyte
 _WORDS = _BLOCK // 64
 _STRIDE = 32  # the square root of _BLOCK
 _FEW_VALUES = 32
-_CHUNK = 32  # queries that are ruled out together, by their lower corner
+_BEYOND = 2**31 - 1
+
+
+class _Blocks(NamedTuple):
+    values: Ints  # by block and dimension, rising
+    members: Ints  # the place in the block of each of those values
+    weights: Ints
+    masks: Ints  # the weights again, with a line of bits for each binary digit
 
 
 def sum_dominating(places: Ints, weights: Ints, queries: Ints) -> Ints:
@@ -27,34 +38,46 @@ def sum_dominating(places: Ints, weights: Ints, queries: Ints) -> Ints:
     held, sums = np.flatnonzero(weights), np.zeros(len(queries), dtype=np.int64)
     if not len(held) or not len(queries):
         return sums
-    lines = np.ascontiguousarray(places[held].T)
-    leaves = _leaves(lines, np.arange(len(held)), np.maximum(np.ptp(lines, axis=1), 1))
-    # A block is filled up with copies of its last point, which weigh nothing.
-    chosen = np.array([leaf[np.minimum(np.arange(_BLOCK), len(leaf) - 1)] for leaf in leaves])
-    is_real = np.arange(_BLOCK) < np.array([len(leaf) for leaf in leaves])[:, None]
-    weights = (weights[held].astype(np.int64)[chosen] * is_real)[:, None]
-    blocks = lines[:, chosen].transpose(1, 0, 2)
-    keys = np.sort(blocks.astype(np.int64, order="C") * _BLOCK + np.arange(_BLOCK))
-    values, members = (keys // _BLOCK).astype(np.int32), (keys % _BLOCK).astype(np.int32)
-    digits = [weights >> digit & 1 for digit in range(int(weights.max()).bit_length())]
-    masks = np.hstack([np.packbits(each, axis=2, bitorder="little") for each in digits]).view(np.int64)
-    queries, totals = np.ascontiguousarray(queries, dtype=np.int32), weights.sum(axis=(1, 2))
+    lines = np.ascontiguousarray(places.take(held, axis=0).T)
+    weights, extents = weights[held].astype(np.int64), np.maximum(np.ptp(lines, axis=1), 1)
+    n_digits = int(weights.max()).bit_length()
+    parts = in_threads(
+        lambda part: _cut_into_blocks(lines.take(part, axis=1), weights[part], extents, n_digits),
+        _leaves(lines, np.arange(len(held)), extents, 64 * _BLOCK),
+        len(held),
+    )
+    blocks = _Blocks(*map(np.concatenate, zip(*parts, strict=True)))
 
     def count(start: int, stop: int) -> None:
-        corners = np.minimum.reduceat(queries[start:stop], np.arange(0, stop - start, _CHUNK))
-        _add_sums(values, members, masks, totals, queries[start:stop], corners, sums[start:stop])
+        # Whole vectors are filled up with queries that are above everything.
+        padded = np.full((len(lines), -((start - stop) // LANES**2) * LANES**2), _BEYOND, dtype=np.int32)
+        padded[:, : stop - start] = queries[start:stop].T
+        corners = np.minimum.reduceat(padded, np.arange(0, padded.shape[1], LANES), axis=1)
+        _add_sums(blocks, padded, corners, sums[start:stop])
 
     in_slices("Counting pairs", len(queries), count, max(1 << 13, min(len(queries) // 16, 1 << 16)))
     return sums
 
 
-def _leaves(lines: Ints, points: Ints, extents: Ints) -> list[Ints]:
-    """Halve the points along their relatively widest dimension, until they fit a block."""
-    if len(points) <= _BLOCK:
+def _cut_into_blocks(lines: Ints, weights: Ints, extents: Ints, n_digits: int) -> _Blocks:
+    leaves = _leaves(lines, np.arange(len(weights)), extents, _BLOCK)
+    # A block is filled up with copies of its last point, which weigh nothing.
+    chosen = np.array([leaf.take(np.arange(_BLOCK), mode="clip") for leaf in leaves])
+    weights = weights[chosen] * (np.arange(_BLOCK) < np.array([len(leaf) for leaf in leaves])[:, None])
+    keys = lines.take(chosen, axis=1).transpose(1, 0, 2).astype(np.int64, order="C") << 32 | np.arange(_BLOCK)
+    keys.sort()
+    digits = [(weights[:, None] >> digit & 1).astype(bool) for digit in range(n_digits)]
+    masks = np.packbits(np.hstack(digits), axis=2, bitorder="little").view(np.int64)
+    return _Blocks((keys >> 32).astype(np.int32), keys.astype(np.int32), weights, masks)
+
+
+def _leaves(lines: Ints, points: Ints, extents: Ints, size: int) -> list[Ints]:
+    """Halve the points along their relatively widest dimension, until no part is larger than ``size``."""
+    if len(points) <= size:
         return [points]
     sample = lines[:, points[:: len(points) // 128]]
     dim = (np.ptp(sample, axis=1) / extents).argmax()
-    line = lines[dim, points]
+    line = lines[dim].take(points)
     if 0 < np.ptp(sample[dim]) < _FEW_VALUES:  # such as labels: keep equal values together
         is_low = line <= (int(sample[dim].min()) + int(sample[dim].max())) // 2
         halves = points[is_low], points[~is_low]
@@ -62,72 +85,74 @@ def _leaves(lines: Ints, points: Ints, extents: Ints) -> list[Ints]:
         half = (len(points) + _BLOCK) // (2 * _BLOCK) * _BLOCK
         rising = points[np.argpartition(line, half)]
         halves = rising[:half], rising[half:]
-    return [leaf for each in halves for leaf in _leaves(lines, each, extents)]
+    return [leaf for each in halves for leaf in _leaves(lines, each, extents, size)]
 
 
 @kernel
-def _add_sums(
-    values: Ints, members: Ints, masks: Ints, totals: Ints, queries: Ints, corners: Ints, sums: Ints
-) -> None:
-    """``values`` rise in each dimension of each block. ``masks`` hold each binary digit of the weights."""
-    dims = queries.shape[1]
-    tables, common = np.empty((dims, _BLOCK + 1, _WORDS), np.int64), np.empty(_WORDS, np.int64)
-    box, is_tabulated = np.empty((2, dims), np.int32), np.empty(dims, np.bool_)
-    milestones = np.empty((dims, _STRIDE), np.int32)
-    for block in range(len(values)):
+def _add_sums(blocks: _Blocks, queries: Ints, corners: Ints, sums: Ints) -> None:
+    """``queries`` has a line for each dimension, and ``corners`` the least of each 16 in those lines."""
+    dims = len(queries)
+    tables, totals = np.empty((dims, _BLOCK + 1, _WORDS), np.int64), np.empty((dims, _BLOCK + 1), np.int64)
+    milestones, is_tabulated = np.empty((dims, _STRIDE), np.int32), np.empty(dims, np.bool_)
+    cut, ranks = np.empty(dims, np.uint64), np.empty((LANES, dims), np.uint64)
+    for block in range(len(blocks.values)):
+        values, members, weights = blocks.values[block], blocks.members[block], blocks.weights[block]
+        masks, whole = blocks.masks[block], weights.sum()
         for dim in range(dims):
-            box[0, dim], box[1, dim], is_tabulated[dim] = values[block, dim, 0], values[block, dim, -1], False
-        rising, who = values[block], members[block]
-        for dim in range(dims):
+            is_tabulated[dim] = False
             for at in range(_STRIDE):
-                milestones[dim, at] = rising[dim, at * _STRIDE + _STRIDE - 1]
-        for chunk in range(len(corners)):
-            if not _is_under(corners, chunk, box, 1):
-                continue
-            for query in range(chunk * _CHUNK, min(len(queries), (chunk + 1) * _CHUNK)):
-                if _is_under(queries, query, box, 0):
-                    sums[query] += totals[block]
-                elif _is_under(queries, query, box, 1):
-                    _intersect(rising, milestones, who, queries, query, tables, is_tabulated, common)
-                    sums[query] += _weigh(common, masks, block)
+                milestones[dim, at] = values[dim, at * _STRIDE + _STRIDE - 1]
+        for first in range(0, corners.shape[1], LANES):
+            near = _under_top(corners, first, milestones)
+            while near:
+                start, near = (first + lowest_bit(near)) * LANES, near & (near - 1)
+                lanes, n_cut = _under_top(queries, start, milestones), 0
+                for dim in range(dims):
+                    cut[n_cut] = dim
+                    n_cut += lanes & ~lanes_below(queries, dim, start, values[dim, 0] + 1) != 0
+                for at in range(n_cut):
+                    if not is_tabulated[cut[at]]:
+                        _tabulate(members, weights, cut[at], tables, totals)
+                        is_tabulated[cut[at]] = True
+                    _rank(values, milestones, queries, cut[at], start, lanes, ranks, at)
+                while lanes:
+                    lane, lanes = np.uint64(lowest_bit(lanes)), lanes & (lanes - 1)
+                    if n_cut > 1:
+                        found = _weigh(tables, cut, n_cut, ranks, lane, masks)
+                    else:
+                        found = totals[cut[0], ranks[lane, 0]] if n_cut else whole
+                    sums[np.uint64(start) + lane] += found
+
+
+@in_numpy(_add_sums)
+def _compare_all(blocks: _Blocks, queries: Ints, corners: Ints, sums: Ints) -> None:
+    for values, members, weights in zip(*blocks[:3], strict=True):
+        points = np.take_along_axis(values, np.argsort(members), axis=1)
+        is_above = np.ones((len(sums), _BLOCK), dtype=bool)
+        for line, least in zip(points, queries, strict=True):
+            is_above &= line >= least[: len(sums), None]
+        sums += np.einsum("qp,p", is_above, weights)
 
 
 @step
-def _is_under(points: Ints, point: int, box: Ints, corner: int) -> bool:
-    is_under = True
-    for dim in range(points.shape[1]):
-        is_under &= points[point, dim] <= box[corner, dim]
-    return is_under
+def _under_top(lines: Ints, start: int, milestones: Ints) -> int:
+    """A bit for each of 16 points that is under the block's upper corner."""
+    lanes = -1
+    for dim in range(len(lines)):
+        lanes &= lanes_below(lines, dim, start, milestones[dim, _STRIDE - 1] + 1)
+    return lanes
 
 
 @step
-def _intersect(
-    values: Ints,
-    milestones: Ints,
-    members: Ints,
-    queries: Ints,
-    query: int,
-    tables: Ints,
-    is_tabulated: Bools,
-    common: Ints,
+def _rank(
+    values: Ints, milestones: Ints, queries: Ints, dim: int, start: int, lanes: int, ranks: Ints, at: int
 ) -> None:
-    for word in range(_WORDS):
-        common[word] = -1
-    for dim in range(queries.shape[1]):
-        least = queries[query, dim]
-        if least <= values[dim, 0]:
-            continue
-        if not is_tabulated[dim]:
-            _tabulate(members, dim, tables)
-            is_tabulated[dim] = True
-        # Two rounds of comparisons side by side beat the ten steps of a binary search.
-        start = _STRIDE * _count_below(milestones, dim, 0, least)
-        rank, left = start + _count_below(values, dim, start, least), 0
-        for word in range(_WORDS):
-            common[word] &= tables[dim, np.uint64(rank), word]
-            left |= common[word]
-        if left == 0:
-            return
+    """Two rounds of comparisons side by side beat the ten steps of a binary search."""
+    while lanes:
+        lane, lanes = np.uint64(lowest_bit(lanes)), lanes & (lanes - 1)
+        least = queries[dim, np.uint64(start) + lane]
+        skipped = _STRIDE * _count_below(milestones, dim, 0, least)
+        ranks[lane, at] = skipped + _count_below(values, dim, skipped, least)
 
 
 @step
@@ -138,22 +163,20 @@ def _count_below(values: Ints, dim: int, start: int, limit: int) -> int:
 
 
 @step
-def _tabulate(members: Ints, dim: int, tables: Ints) -> None:
+def _tabulate(members: Ints, weights: Ints, dim: int, tables: Ints, totals: Ints) -> None:
+    totals[dim, _BLOCK] = 0
     for word in range(_WORDS):
         tables[dim, _BLOCK, word] = 0
     for rank in range(_BLOCK - 1, -1, -1):
-        for word in range(_WORDS):
-            tables[dim, rank, word] = tables[dim, rank + 1, word]
         member = np.int64(members[dim, rank])
-        tables[dim, rank, member >> 6] |= 1 << (member & 63)
+        totals[dim, rank] = totals[dim, rank + 1] + weights[member]
+        for word in range(_WORDS):
+            tables[dim, rank, word] = tables[dim, rank + 1, word] | (word == member >> 6) << (member & 63)
 
 
 @step
-def _weigh(common: Ints, masks: Ints, block: int) -> int:
+def _weigh(tables: Ints, cut: Ints, n_cut: int, ranks: Ints, lane: int, masks: Ints) -> int:
     total = 0
-    for digit in range(masks.shape[1]):
-        count = 0
-        for word in range(_WORDS):
-            count += bit_count(common[word] & masks[block, digit, word])
-        total += count << digit
+    for digit in range(len(masks)):
+        total += count_common(tables, cut, ranks[lane], n_cut, masks[digit]) << digit
     return total

@@ -3,6 +3,7 @@
 import numpy as np
 
 from monoopt.arrays import Bools, Ints
+from monoopt.compiling.interpreting import in_numpy
 from monoopt.compiling.jit import kernel, step
 from monoopt.order.tree import TOP, Tree, first_above, next_above, switch_on
 
@@ -24,6 +25,12 @@ def place(coordinates: Ints, points: Ints, extra: Ints, mirrored: bool) -> Ints:
         if len(extra) > 0:
             placed[item, dims] = extra[item] ^ flip
     return placed
+
+
+@in_numpy(place)
+def _place_all(coordinates: Ints, points: Ints, extra: Ints, mirrored: bool) -> Ints:
+    placed = np.column_stack([coordinates[points], extra]) if len(extra) else coordinates[points]
+    return placed.astype(np.int32) ^ (TOP if mirrored else 0)
 
 
 @step

@@ -27,7 +27,10 @@ def rank_columns(columns: Sequence[Column], n_rows: int) -> Ints:
             keys[blank] = n_rows if columns[dim].missing == "as-highest-label" else -1
         row_bits, least = n_rows.bit_length(), int(keys.min())
         dropped_bits = max(0, (int(keys.max()) - least).bit_length() + row_bits - 63)
-        packed = sorting.pack_values(keys, least, dropped_bits, row_bits)
+        packed = keys - least  # which may wrap round, and is right without a sign
+        packed.view(np.uint64)[:] >>= np.uint64(dropped_bits)
+        packed <<= row_bits
+        packed |= np.arange(n_rows, dtype=np.int32)
         # With no bit dropped, equal words mean equal values, and there is nothing to compare in full.
         table = keys[None] if dropped_bits else np.empty((0, n_rows), dtype=np.int64)
         sorting.spread_ranks(*_sort(packed, row_bits, table), coordinates[dim])
@@ -75,9 +78,9 @@ def merge_points(columns: Ints, segment: Ints | None) -> tuple[Ints, Ints, Ints,
 
 def _sort_keys(values: Array) -> Ints:
     if values.dtype.kind == "f":
-        keys = np.array(values, dtype=np.float64).view(np.int64)
-        sorting.order_float_bits(keys)
-        return keys
+        keys = np.add(values, 0.0, dtype=np.float64).view(np.int64)  # adding 0.0 turns -0.0 into 0.0
+        # The bits of negative floats run the other way.
+        return keys if keys.min() >= 0 else keys ^ (keys >> 63 & 2**63 - 1)
     if values.dtype == np.uint64:
         return (values ^ np.uint64(2**63)).view(np.int64)
     return values.astype(np.int64)

@@ -7,26 +7,22 @@ are packed into one word, and only rows whose leading bits tie are compared in f
 import numpy as np
 
 from monoopt.arrays import Bools, Ints
+from monoopt.compiling.interpreting import in_numpy
 from monoopt.compiling.jit import kernel, step
 from monoopt.order.tree import TOP
 
 _CHUNK = 1024  # rows whose keys stay in the first-level cache
 
 
-@kernel
-def order_float_bits(bits: Ints) -> None:
-    """Turn the bit patterns of floats into integers in the same order, with -0.0 equal to 0.0."""
-    for row in range(len(bits)):
-        bits[row] = bits[row] if bits[row] >= 0 else -(bits[row] & 0x7FFFFFFFFFFFFFFF)
+@step
+def _append_bit(keys: Ints, column: Ints, shift: int) -> None:
+    for row in range(len(keys)):
+        keys[row] = (keys[row] << 1) | ((column[row] >> shift) & 1)
 
 
-@kernel
-def pack_values(values: Ints, least: int, dropped_bits: int, row_bits: int) -> Ints:
-    packed = np.empty(len(values), np.int64)
-    for row in range(len(values)):
-        leading = np.uint64(values[row] - least) >> np.uint64(dropped_bits)
-        packed[row] = (np.int64(leading) << row_bits) | row
-    return packed
+@in_numpy(_append_bit)
+def _append_all_bits(keys: Ints, column: Ints, shift: int) -> None:
+    keys[:] = keys << 1 | column >> shift & 1
 
 
 @kernel
@@ -37,8 +33,7 @@ def pack_morton(columns: Ints, packed: Ints, key_bits: int, row_bits: int) -> No
         keys = packed[start : start + _CHUNK]
         for bit in range(min(key_bits, 30 * dims)):
             column, shift = columns[bit % dims, start : start + _CHUNK], 29 - bit // dims
-            for row in range(len(keys)):
-                keys[row] = (keys[row] << 1) | ((column[row] >> shift) & 1)
+            _append_bit(keys, column, shift)
         for row in range(len(keys)):
             keys[row] = (keys[row] << row_bits) | (start + row)
 

@@ -11,6 +11,7 @@ A tree is the tuple ``(boxes, first_child, slot)``. Block 0 is the root, and the
 import numpy as np
 
 from monoopt.arrays import Ints
+from monoopt.compiling.interpreting import in_numpy
 from monoopt.compiling.jit import kernel, step
 from monoopt.compiling.simd import LANES, greatest_lane, lanes_above, lowest_bit
 
@@ -40,6 +41,20 @@ def _link_blocks(n_points: int) -> tuple[Ints, Ints]:
     return first_child, slot
 
 
+@step
+def _fill_leaves(leaves: Ints, points: Ints, on: np.ndarray) -> None:
+    for item in range(len(points)):
+        if on[item]:
+            for dim in range(points.shape[1]):
+                leaves[item >> 4, dim, item & 15] = points[item, dim]
+
+
+@in_numpy(_fill_leaves)
+def _scatter_points(leaves: Ints, points: Ints, on: np.ndarray) -> None:
+    items = np.flatnonzero(on)
+    leaves[items >> 4, :, items & 15] = points[items]
+
+
 @kernel
 def build_tree(points: Ints, on: np.ndarray) -> Tree:
     """Index ``points``; those not marked in ``on`` start switched off."""
@@ -47,10 +62,7 @@ def build_tree(points: Ints, on: np.ndarray) -> Tree:
     dims = points.shape[1]
     boxes = np.empty((len(slot), dims, LANES), np.int32)
     boxes.fill(-1)
-    for item in range(len(points)):
-        if on[item]:
-            for dim in range(dims):
-                boxes[len(first_child) + (item >> 4), dim, item & 15] = points[item, dim]
+    _fill_leaves(boxes[len(first_child) :], points, on)
     for block in range(len(slot) - 1, 0, -1):
         for dim in range(dims):
             boxes[slot[block] >> 4, dim, slot[block] & 15] = greatest_lane(boxes, block, dim)
@@ -99,6 +111,14 @@ def next_above(tree: Tree, queries: Ints, row: int, start: int) -> int:
             return -1
         else:
             block, lane = slot[block] >> 4, (slot[block] & 15) + 1
+
+
+@in_numpy(first_above)
+@in_numpy(next_above)
+def _scan_leaves(tree: Tree, queries: Ints, row: int, start: int = 0) -> int:
+    leaves = tree[0][len(tree[1]) + (start >> 4) :]
+    is_above = (leaves >= queries[row, : leaves.shape[1], None]).all(axis=1).ravel()[start & 15 :]
+    return start + is_above.argmax() if is_above.any() else -1
 
 
 @step
