@@ -16,7 +16,7 @@ from monoopt.order.tree import Tree, first_above, next_above, switch_off, switch
 
 SENDER, TAKER, NEXT = 0, 1, 2  # the columns of ``arcs``
 ROOT, VIA, CURSOR = 0, 1, 2  # the columns of ``forest``
-USED, RECYCLED, CREDIT, CRAMPED = 0, 1, 2, 3  # the entries of ``counters``
+USED, RECYCLED, CREDIT, ARCS_FULL = 0, 1, 2, 3  # the entries of ``counters``
 UNSEEN, CUT_OFF = -1, -2  # in place of a root
 
 # A sender sees this many takers and then queues again, so that no tree swallows the takers of all others.
@@ -35,7 +35,7 @@ class Transport(NamedTuple):
     arcs: Ints  # linked, for each taker, from ``first_in``
     amounts: Ints
     first_in: Ints
-    dry: Bools  # a sender that once found no room never will
+    found_no_room: Bools  # a sender that once found no room never will
     forest: Ints
     seen_by: Ints  # for each taker, the sender that saw it, or -1
     queue: Ints
@@ -86,7 +86,7 @@ def send_greedily(net: Transport, start: int, stop: int) -> None:
             net.supply[sender] -= amount
             if net.supply[sender] > 0:
                 taker = next_above(net.with_room, net.senders, sender, taker)
-        net.dry[sender] = taker < 0
+        net.found_no_room[sender] = taker < 0
 
 
 @step
@@ -101,7 +101,7 @@ def _bottleneck(net: Transport, sender: int) -> int:
         net.forest[sender, ROOT] = CUT_OFF
         sender = net.seen_by[net.arcs[net.forest[sender, VIA], TAKER]]
     if net.counters[USED] + length > len(net.amounts):
-        net.counters[CRAMPED] = 1
+        net.counters[ARCS_FULL] = 1
         return 0
     return amount
 
@@ -127,7 +127,7 @@ def _augment(net: Transport, sender: int) -> bool:
         if amount == carried:
             return True
         taker = next_above(net.with_room, net.senders, sender, taker)
-    net.dry[sender] = True
+    net.found_no_room[sender] = True
     return found_room
 
 
@@ -146,15 +146,15 @@ def _search(net: Transport, n_roots: int, credit: int) -> int:
     for at in range(n_roots):
         root = queue[at] = net.seen_senders[at]
         _plant(net, root, root, -1, at)
-        if not net.dry[root]:
+        if not net.found_no_room[root]:
             moved |= _augment(net, root)
     n_senders, n_takers, head, tail = n_roots, 0, 0, n_roots
-    while head < tail and n_takers <= credit and not net.counters[CRAMPED]:
+    while head < tail and n_takers <= credit and not net.counters[ARCS_FULL]:
         sender = queue[head & ring]
         head += 1
         root = forest[sender, ROOT]
         for turn in range(_TAKERS_A_TURN):
-            if root < 0 or net.supply[root] == 0 or not net.dry[sender]:
+            if root < 0 or net.supply[root] == 0 or not net.found_no_room[sender]:
                 break
             if forest[sender, CURSOR] == 0:
                 taker = first_above(net.unseen, net.senders, sender)
@@ -173,7 +173,7 @@ def _search(net: Transport, n_roots: int, credit: int) -> int:
                     _plant(net, other, root, arc, n_senders)
                     queue[tail & ring] = other
                     n_senders, tail = n_senders + 1, tail + 1
-                    if not net.dry[other]:
+                    if not net.found_no_room[other]:
                         moved |= _augment(net, other)
                 arc = arcs[arc, NEXT]
             if turn == _TAKERS_A_TURN - 1:
@@ -209,7 +209,7 @@ def _unlink_empty_arcs(net: Transport, taker: int) -> None:
 def search(net: Transport, roots: Ints, together: bool) -> None:
     """Search from all the roots at once, or from one at a time for as long as the credit lasts."""
     at = 0
-    while at < len(roots) and not net.counters[CRAMPED]:
+    while at < len(roots) and not net.counters[ARCS_FULL]:
         n_roots = 0
         for root in roots[at : len(roots) if together else at + 1]:
             if net.supply[root] > 0 and net.forest[root, ROOT] == UNSEEN:
