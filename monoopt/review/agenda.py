@@ -7,7 +7,7 @@ from monoopt.arrays import Ints
 from monoopt.model.result import Result
 from monoopt.order.base import Order
 from monoopt.progress import checkpoint
-from monoopt.review.conflicts import count_conflicts
+from monoopt.review.conflicts import conflicts_of, count_conflicts
 from monoopt.solvers.formulation.instance import Instance
 from monoopt.solvers.results import point_ranks_of
 from monoopt.solvers.solve import solve
@@ -21,7 +21,11 @@ def agenda(instance: Instance, result: Result | None) -> pd.DataFrame:
     result = result or solve(instance, "auto", "closest", None)
     point_ranks_of(instance, result)
     labels, rows = np.where(result.exceptions, -1, instance.observed), np.flatnonzero(result.changed)
-    ranked, pairs_left = _greedily(instance.order, labels, rows, result.ranks[rows])
+    if np.array_equal(labels, instance.binding):
+        conflicts = conflicts_of(instance)
+    else:
+        conflicts = count_conflicts(instance.order, labels, np.arange(len(labels)))
+    ranked, pairs_left = _greedily(instance.order, labels, conflicts, rows, result.ranks[rows])
     rows = np.concatenate([rows[ranked], np.delete(rows, ranked)])
     unranked = [None] * (len(rows) - len(ranked))
     return pd.DataFrame(
@@ -37,10 +41,9 @@ def agenda(instance: Instance, result: Result | None) -> pd.DataFrame:
     )
 
 
-def _greedily(order: Order, labels: Ints, rows: Ints, new: Ints) -> tuple[Ints, list[int]]:
+def _greedily(order: Order, labels: Ints, conflicts: Ints, rows: Ints, new: Ints) -> tuple[Ints, list[int]]:
     """Places among ``rows``, and the violating pairs left after each."""
     old = labels[rows]
-    conflicts = count_conflicts(order, labels, np.arange(order.n_rows))
     # At its new label, a row would be counted as conflicting with its own old one.
     growth = order.count_conflicts(rows, new, labels) - 1 - conflicts[rows]
     pairs, neighbours = int(conflicts.sum()) // 2, order.comparer(rows)

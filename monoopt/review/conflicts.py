@@ -1,6 +1,7 @@
 """How far the observed labels are from monotone."""
 
 from dataclasses import dataclass, field
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -40,16 +41,31 @@ def count_violations(instance: Instance) -> Violations:
     order, observed = instance.order, instance.binding
     if instance.observed.max() < 0:
         raise MonooptError("There are no labels to check. Give y.")
-    labelled = order.gather(np.add, (observed >= 0).astype(np.int64))
-    pairs = int(order.sum_above(labelled) @ labelled - (labelled * (labelled + 1) // 2).sum())
-    rows = order.rows_by_point
-    conflicts, partner = np.empty((2, order.n_rows), dtype=np.int64)
-    conflicts[rows] = count_conflicts(order, observed, rows)
+    conflicts, partner = conflicts_of(instance), np.full(order.n_rows, -1, dtype=np.int64)
+    rows = order.rows_by_point[conflicts[order.rows_by_point] > 0]
     above, below = (
         order.find_conflicts(rows, observed[rows], observed, way, 1)[:, 0] for way in (False, True)
     )
     partner[rows] = np.where(above >= 0, above, below)
-    return Violations(pairs, int(conflicts.sum()) // 2, conflicts, partner)
+    return Violations(count_comparable(order, observed), int(conflicts.sum()) // 2, conflicts, partner)
+
+
+def count_comparable(order: Order, labels: Ints) -> int:
+    labelled = order.gather(np.add, (labels >= 0).astype(np.int64))
+    return int(order.sum_above(labelled) @ labelled - (labelled * (labelled + 1) // 2).sum())
+
+
+# Counting is the slow part of the check, the reasons, the agenda and the report. -1 is not yet counted.
+_counted: WeakKeyDictionary[Instance, Ints] = WeakKeyDictionary()
+
+
+def conflicts_of(instance: Instance, rows: Ints | None = None) -> Ints:
+    """For each of these rows, or for all, the number of violating pairs that hold it."""
+    counts = _counted.setdefault(instance, np.full(instance.order.n_rows, -1, dtype=np.int64))
+    rows = np.arange(len(counts)) if rows is None else rows
+    if len(missing := rows[counts[rows] < 0]):
+        counts[missing] = count_conflicts(instance.order, instance.binding, missing)
+    return counts[rows]
 
 
 def count_pairs(order: Order, labels: Ints) -> int:

@@ -1,121 +1,143 @@
-"""Why each row changed, in the user's own ids and level names.
+"""Why each row changed, in the user's own ids, level names and cells.
 
-A row *supports* a move up if it is no better and has the new label or a higher one, and a move down likewise.
-A reason cites such a row, or else the rule that moved it. It never cites a row that pulls the other way.
+A reason cites the rows that support the change, or else the rule or decision that moved the label. It never
+cites a row that pulls the other way.
 """
 
+from functools import cache
+
 import numpy as np
+import pandas as pd
 
 from monoopt.arrays import Ints
 from monoopt.messages import plural
-from monoopt.model.result import Result
+from monoopt.model.stated_order import Criteria, StatedOrder
+from monoopt.review.changes import Changes, Kind, firm_rows
 from monoopt.solvers.formulation.instance import Instance
 
-_NAMED = 3  # conflicting rows for each change
+
+def explain(instance: Instance, changes: Changes) -> pd.DataFrame:
+    rows, levels, unsettled = changes.rows, instance.scale.array, ~changes.settled
+
+    def named(ranks: Ints) -> object:
+        return np.where(ranks < 0, None, levels[ranks]) if (ranks < 0).any() else levels[ranks]
+
+    return pd.DataFrame(
+        {
+            "row": rows,
+            "id": [instance.rows.id(row) for row in rows.tolist()],
+            "old": levels[instance.observed[rows]],
+            "new": levels[changes.result.ranks[rows]],
+            "forced": pd.arrays.BooleanArray(changes.forced, unsettled)
+            if unsettled.any()
+            else changes.forced,
+            "lowest": named(changes.lowest),
+            "highest": named(changes.highest),
+            "conflicts": changes.conflicts,
+            "conflicts_with": [tuple(row for row in line if row >= 0) for line in changes.partners.tolist()],
+            "reason": reasons(instance, changes),
+            "support": changes.support.astype(np.int64),
+            "exception": changes.kinds == Kind.EXCEPTION,
+        }
+    )
 
 
-class Reasons:
-    """For ``rows`` that changed or are the solver's exceptions. ``conflicts`` counts each one's pairs."""
+def reasons(instance: Instance, changes: Changes, at: Ints | None = None) -> list[str]:
+    """The kind and the cause of each line, or of those ``at`` these places."""
+    at = np.arange(len(changes.rows)) if at is None else at
+    words = [kind.word.capitalize() for kind in Kind]
+    pairs = zip(changes.kinds[at].tolist(), causes(instance, changes, at), strict=True)
+    return [f"{words[kind]}: {cause}." for kind, cause in pairs]
 
-    def __init__(self, instance: Instance, result: Result, rows: Ints, conflicts: Ints) -> None:
-        self._instance, self._rows, self._conflicts = instance, rows, conflicts
-        self._observed = observed = instance.binding
-        self._final = final = np.where(result.exceptions, -1, result.ranks)
-        self._lows, self._highs = instance.bounds.of_rows()
-        self._rises = final[rows] > observed[rows]
-        # Rows that keep their label come first: they are why this row could not.
-        witnesses = np.where(final == observed, observed, -1), np.where(final < 0, -1, observed)
-        self._supporters = _distinct([self._at_least_as_far(final[rows], each, _NAMED) for each in witnesses])
-        others = [
-            instance.order.find_conflicts(rows, observed[rows], each, downwards, _NAMED)
-            for each in (witnesses[0], observed)
-            for downwards in (False, True)
-        ]
-        self.partners = [
-            tuple(dict.fromkeys(first + rest))[:_NAMED]
-            for first, rest in zip(self._supporters, _distinct(others), strict=True)
-        ]
 
-    def causes(self) -> tuple[Ints, list[str]]:
-        """For each row, the row that its reason cites first, or -1; and the reason."""
-        rows, order, bounds = self._rows, self._instance.order, self._instance.bounds
-        final, lows, highs = self._final, self._lows, self._highs
-        floors, ceilings = (np.where(final < 0, -1, each) for each in (lows, highs))
-        bounded = self._at_least_as_far(final[rows], floors, 1, ceilings) if bounds else None
-        blockers = None
-        if self._instance.seeks_exceptions:
-            blockers = np.maximum(
-                order.find_conflicts(rows, lows[rows], final, False, 1),
-                order.find_conflicts(rows, highs[rows], final, True, 1),
-            )
-        found = []
-        for at, row in enumerate(rows.tolist()):
-            if blockers is not None and final[row] < 0:
-                found.append(self._of_exception(row, int(blockers[at, 0])))
-            else:
-                found.append(self._of_change(at, row, -1 if bounded is None else int(bounded[at, 0])))
-        return np.array([other for other, _ in found], dtype=np.int64), [text for _, text in found]
+def causes(instance: Instance, changes: Changes, at: Ints) -> list[str]:
+    rows, wording = changes.rows[at], _Wording(instance, changes)
+    values = _differences(instance.statement.order, changes.support[at], rows)
+    columns = (changes.kinds, changes.supporters, changes.holders, changes.conflicts)
+    lines = zip(rows.tolist(), *(each[at].tolist() for each in columns), values, strict=True)
+    return [wording.cause(*line) for line in lines]
 
-    def _of_change(self, at: int, row: int, bounded: int) -> tuple[int, str]:
-        bounds, rises, supporters = self._instance.bounds, bool(self._rises[at]), self._supporters[at]
-        side = int(not rises)
-        own_limit = (self._lows, self._highs)[side][row]
-        is_pushed = own_limit > self._observed[row] if rises else own_limit < self._observed[row]
-        own_rule = [bounds.describe(bounds.tightest(row, side))] if is_pushed else []
-        if supporters:
-            texts = [self._against(each, rises, "is labelled", self._observed) for each in supporters]
-            texts[0] += self._instance.order.differences(supporters[0], row)
-            more = int(self._conflicts[at]) - len(supporters)
-            return supporters[0], "; ".join(
-                texts + own_rule + [f"and {plural(more, 'more conflict')}"] * bool(more)
-            )
-        if own_limit == self._final[row] and own_rule:
-            return -1, own_rule[0]
-        if bounded >= 0:
-            rule, values = bounds.tightest(bounded, side), self._instance.order.differences(bounded, row)
-            return bounded, f"{bounds.describe(rule)}, and is {_standing(rises)}{values}"
-        return -1, "; ".join([*own_rule, self._without_support(row)])
 
-    def _of_exception(self, row: int, blocker: int) -> tuple[int, str]:
-        assert blocker >= 0, "an exception that no row blocks is not among the fewest"
-        bounds, rises = self._instance.bounds, bool(self._final[blocker] > self._highs[row])
-        against = self._against(blocker, rises, "ends at", self._final)
-        rule = bounds.describe(bounds.tightest(row, int(rises)))
-        return blocker, f"{against}{self._instance.order.differences(blocker, row)}, while {rule}"
+def _differences(order: StatedOrder, cited: Ints, rows: Ints) -> list[str]:
+    """For each pair, the values on which its rows differ, in brackets after a blank. A graph has none."""
+    if not isinstance(order, Criteria):
+        return [""] * len(rows)
+    parts: list[list[str]] = [[] for _ in rows]
+    for column in order.columns:
+        identity, title = column.identities(np.stack([cited, rows])), column.title
+        at = np.flatnonzero((identity[0] != identity[1]) & (cited >= 0))
+        texts = zip(at.tolist(), column.all_shown(cited[at]), column.all_shown(rows[at]), strict=True)
+        for line, theirs, ours in texts:
+            parts[line].append(f"{title}: {theirs} against {ours}")
+    return [f" ({', '.join(each) or 'equal on every criterion'})" for each in parts]
+
+
+class _Wording:
+    def __init__(self, instance: Instance, changes: Changes) -> None:
+        self._instance, self._bounds, self._name = instance, instance.bounds, cache(instance.rows.name)
+        self._levels = [repr(level) for level in instance.scale.levels]
+        self._old, self._new = instance.observed.tolist(), changes.result.ranks.tolist()
+        self._limits = instance.bounds.of_rows()
+        self._firm = {
+            row: why for why, rows in firm_rows(instance).items() for row in rows.nonzero()[0].tolist()
+        }
+
+    def cause(self, row: int, kind: int, cited: list[int], holder: int, conflicts: int, values: str) -> str:
+        """``values`` are those in which the row that is cited first differs."""
+        if kind == Kind.EXCEPTION:
+            return self._of_exception(row, holder, values)
+        rises = self._new[row] > self._old[row]
+        parts = [self._of_supporter(other, row, rises) for other in cited if other >= 0]
+        more = conflicts - len(parts) if parts else 0
+        if holder >= 0:
+            rule = self._bounds.describe(self._bounds.tightest(holder, int(not rises)))
+            parts.append(f"{rule}, and is {_standing(rises)}")
+        if parts:
+            parts[0] += values
+        if kind == Kind.DECIDED:
+            return "; ".join([f"the review accepted the label {self._levels[self._new[row]]}", *parts])
+        limit = self._limits[0 if rises else 1][row] if self._bounds else self._old[row]
+        is_explained = parts or limit == self._new[row]
+        if limit > self._old[row] if rises else limit < self._old[row]:
+            parts.append(self._own_rule(row, int(not rises)))
+        if not is_explained:
+            parts.append(self._without_support(row))
+        if more:
+            parts.append(f"and {plural(more, 'more conflict')}")
+        return "; ".join(parts)
+
+    def _of_supporter(self, other: int, row: int, rises: bool) -> str:
+        old, new = self._old[other], self._new[other]
+        text = f"{self._name(other)} is {_standing(rises)} but is labelled {self._levels[old]}"
+        if new not in (old, self._new[row]):
+            return f"{text}, though it changes to {self._levels[new]}"
+        return f"{text} and {self._firm[other]}" if new == old and other in self._firm else text
+
+    def _of_exception(self, row: int, blocker: int, values: str) -> str:
+        if blocker < 0:
+            return f"its own rules clash: {self._own_rule(row, 0)}, and {self._own_rule(row, 1)}"
+        rises = bool(self._new[blocker] > self._limits[1][row])
+        against = (
+            f"{self._name(blocker)} is {_standing(rises)} but ends at {self._levels[self._new[blocker]]}"
+        )
+        return f"{against}{values}, while {self._own_rule(row, int(rises))}"
+
+    def _own_rule(self, row: int, side: int) -> str:
+        return "this row" + self._bounds.describe(self._bounds.tightest(row, side)).removeprefix(
+            self._name(row)
+        )
 
     def _without_support(self, row: int) -> str:
-        statement, rules = self._instance.statement, self._instance.side_rules
-        if rules:
-            return f"it helps to meet the constraints ({'; '.join(rule.text for rule in rules)})"
-        if statement.previous is not None and statement.previous[row] == self._final[row]:
+        statement = self._instance.statement
+        if demands := [each.demand(side) for each in statement.constraints for side in each.limits()]:
+            return f"it helps to meet the constraints ({'; '.join(demands)})"
+        if statement.previous is not None and statement.previous[row] == self._new[row]:
             return "the new label is its previous one, and costs no more"
         if statement.votes is not None or statement.cost_table is not None:
             source = "votes" if statement.cost_table is None else "costs"
             return f"given the other rows, its {source} favour the new label"
         return "no row demands this very label, and it costs no more than any other that fits"
 
-    def _against(self, other: int, rises: bool, verb: str, ranks: Ints) -> str:
-        level = self._instance.scale.levels[ranks[other]]
-        return f"{self._instance.rows.name(other)} is {_standing(rises)} but {verb} {level!r}"
-
-    def _at_least_as_far(self, new: Ints, floors: Ints, count: int, ceilings: Ints | None = None) -> Ints:
-        """For a row that rises, rows below it with a floor of at least its new rank; likewise if it falls."""
-        found = np.full((len(new), count), -1, dtype=np.int32)
-        find, rises = self._instance.order.find_conflicts, self._rises
-        falls = ~rises & (new >= 0)
-        found[rises] = find(self._rows[rises], new[rises] - 1, floors, True, count)
-        found[falls] = find(
-            self._rows[falls], new[falls] + 1, floors if ceilings is None else ceilings, False, count
-        )
-        return found
-
 
 def _standing(is_below: bool) -> str:
     return "no better" if is_below else "at least as good"
-
-
-def _distinct(tables: list[Ints]) -> list[tuple[int, ...]]:
-    """For each line, its first few rows, without repeats or the filler -1."""
-    return [
-        tuple(dict.fromkeys(row for row in line if row >= 0))[:_NAMED] for line in np.hstack(tables).tolist()
-    ]

@@ -95,7 +95,7 @@ def test_a_change_that_no_row_supports_cites_the_bound(report_of):
     model = 'format=1\ndata="t.csv"\nid="id"\nlower="l"'
     page = report_of("m.toml", m_toml=model, t_csv="id,x,l,y\na,1,2,1\nb,2,,1\nc,3,,2\n")
     own, other = (row["reason"] for row in entries(page, "changes"))
-    assert "'a' must be at least 2" in own
+    assert "this row must be at least 2" in own
     assert "'a' must be at least 2, and is no better" in other
     assert lines(page, "#bounded") == [["a", "1 → 2", "at least 2"]]
 

@@ -1,6 +1,9 @@
 """Conflicts, and the reasons for changes."""
 
 import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
 
 import monoopt
 from tests.brute_force import feasible_cases
@@ -69,7 +72,7 @@ def test_every_reason_cites_a_supporting_row_where_there_is_one():
 def test_a_change_that_no_label_supports_names_the_bound_that_moved_it():
     problem = monoopt.Problem([1, 2], [0, 0], levels=[0, 1], lower=[1, None], ids=["p", "q"])
     assert problem.explain()["reason"].tolist() == [
-        "Forced: row 'p' must be at least 1.",
+        "Forced: this row must be at least 1.",
         "Forced: row 'p' must be at least 1, and is no better (column 0: 1 against 2).",
     ]
 
@@ -77,5 +80,54 @@ def test_a_change_that_no_label_supports_names_the_bound_that_moved_it():
 def test_a_change_that_only_a_constraint_asks_for_names_it():
     problem = monoopt.Problem([1, 2], [0, 0], levels=[0, 1], constraints=monoopt.ClassCount(1, at_least=1))
     assert problem.explain()["reason"].tolist() == [
-        "Constrained: it helps to meet the constraints (the number of rows at 1 is at least 1)."
+        "Unsettled: it helps to meet the constraints (the number of rows at 1 is at least 1)."
     ]
+
+
+def decided(*lines):
+    return pd.DataFrame(lines, columns=["id", "decision", "new"])
+
+
+def test_a_decision_is_the_reason_of_its_change_and_of_those_that_it_brings():
+    problem = monoopt.Problem(
+        [1, 2, 3, 4, 5],
+        [2, 2, 0, 2, 2],
+        levels=[0, 1, 2],
+        ids=list("abcde"),
+        decisions=decided(("b", "accept", 1)),
+    )
+    reasons = problem.explain().set_index("id")["reason"]
+    assert reasons["b"] == "Decided: the review accepted the label 1."
+    assert (
+        reasons["a"] == "Forced: row 'b' is accepted at 1, and is at least as good (column 0: 2 against 1)."
+    )
+
+
+@pytest.mark.parametrize(
+    ("rule", "word"),
+    [({"pins": [0, 0, 0, 0, 1]}, "pinned"), ({"decisions": decided((4, "keep", None))}, "kept")],
+)
+def test_a_row_that_must_keep_its_label_is_cited_first_and_as_such(rule, word):
+    line = monoopt.Problem([1, 2, 3, 4, 5], [1, 0, 0, 0, 0], **rule).explain().iloc[0]
+    assert line.support == 4
+    assert f"(index 4) is at least as good but is labelled 0 and {word} (" in line.reason
+
+
+def test_values_read_as_their_cells_show_them(tmp_path):
+    (tmp_path / "t.csv").write_text(
+        "id,share,day,y\na,25%,01/31/2024,2\nb,30%,02/01/2024,1\nc,40%,02/01/2024,1\n"
+    )
+    problem = monoopt.open_model(tmp_path / "t.csv", id="id")
+    assert "(share: 30% against 25%, day: 02/01/2024 against 01/31/2024)" in problem.explain()["reason"][0]
+    book = openpyxl.Workbook()
+    for line in [("share", "pin", "y"), (0.25, "yes", 2), (0.3, "yes", 1)]:
+        book.active.append(line)
+        book.active.cell(book.active.max_row, 1).number_format = "0%"
+    book.save(tmp_path / "t.xlsx")
+    with pytest.raises(monoopt.InfeasibleError, match="30% against 25%"):
+        monoopt.open_model(tmp_path / "t.xlsx", pin="pin").solve()
+
+
+def test_the_changes_of_one_result_are_not_taken_for_those_of_another():
+    problem = monoopt.Problem([1, 2], [1, 0])
+    assert [problem.explain(problem.solve(pick=pick))["row"][0] for pick in ("lowest", "highest")] == [0, 1]
