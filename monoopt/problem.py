@@ -356,9 +356,10 @@ class Problem:
             `conflicts_with`, `reason`, `support` (the row that the reason cites first, or -1) and
             `exception`. Under constraints, `forced`, `lowest` and `highest` are blank.
         """
-        from monoopt.review.changes import explain
+        from monoopt.review.changes import changes_of
+        from monoopt.review.reasons import explain
 
-        return explain(self.instance, result, solver)
+        return explain(self.instance, changes_of(self.instance, result or self.solve(solver), solver))
 
     def agenda(self, result: Result | None = None) -> pd.DataFrame:
         """Order the changes so that each in turn leaves the fewest violating pairs.

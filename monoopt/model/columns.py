@@ -3,13 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, time, timedelta
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from monoopt.arrays import Array, Bools, Ints
 from monoopt.errors import MonooptError
 from monoopt.limits import check_size
+from monoopt.messages import fold
 from monoopt.model.rows import Rows
 from monoopt.model.scale import Scale
 from monoopt.model.values import (
@@ -24,6 +25,9 @@ from monoopt.model.values import (
     plain,
 )
 
+if TYPE_CHECKING:
+    from monoopt.tables.table import Column as FileColumn
+
 MISSING = ("as-lowest-label", "as-highest-label", "apart")
 
 
@@ -35,6 +39,7 @@ class Column:
     levels: Sequence[Any] | Array | None = None
     missing: str | None = None  # how a blank compares: one of MISSING, or None if blanks are refused
     blank: Bools | None = None  # None if no cell is
+    cells: "FileColumn | None" = None  # as they stand in the file, if there is one
 
     @property
     def title(self) -> str:
@@ -47,13 +52,33 @@ class Column:
             return None
         return plain(self.values[row] if self.levels is None else self.levels[self.values[row]])
 
+    def identities(self, rows: Ints) -> Array:
+        """Values that are equal just where the rows count as equal."""
+        return (
+            self.values[rows] if self.blank is None else np.where(self.blank[rows], None, self.values[rows])
+        )
+
     def shown(self, row: int) -> str:
-        if isinstance(value := self.value(row), float):
-            return str(value).removesuffix(".0")
-        return "blank" if value is None else str(value)
+        return self.all_shown(np.array([row]))[0]
+
+    def all_shown(self, rows: Ints) -> list[str]:
+        """As the file's cells show them. A cell that counts as something else says what, in brackets."""
+        typed = self.cells.all_shown(rows) if self.cells else None
+        if typed is not None and self.levels is None and self.blank is None:
+            return typed
+        texts = []
+        for at, value in enumerate(map(self.value, rows.tolist())):
+            text = "blank" if value is None else str(value)
+            text = text.removesuffix(".0") if isinstance(value, float) else text
+            if typed and (cell := typed[at]):
+                is_plain = (self.levels is None and value is not None) or fold(cell) == fold(text)
+                text = cell if is_plain else f"{cell} [{text}]"
+            texts.append(text)
+        return texts
 
     def take(self, rows: Ints) -> "Column":
-        return replace(self, values=self.values[rows], blank=None if self.blank is None else self.blank[rows])
+        blank = None if self.blank is None else self.blank[rows]
+        return replace(self, values=self.values[rows], blank=blank, cells=None)
 
 
 def read_columns(

@@ -1,6 +1,7 @@
 """The order as the caller gave it: criteria with their directions, or the edges of a graph."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
@@ -23,6 +24,11 @@ class Criteria:
     @property
     def n_rows(self) -> int:
         return len(self.columns[0].values)
+
+    def with_cells(self, cells: Mapping[str, Any]) -> "Criteria":
+        """These criteria, shown as the columns of the same names in a file show them."""
+        groups = self.columns, self.segments
+        return Criteria(*(tuple(replace(each, cells=cells[each.name]) for each in group) for group in groups))
 
     def take(self, rows: Ints) -> "Criteria":
         return Criteria(

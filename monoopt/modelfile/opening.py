@@ -1,6 +1,7 @@
 """A table with its problem: the one object behind `open_model`, the commands and the pages."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -11,6 +12,7 @@ import pandas as pd
 from monoopt.assumptions.advice import warn_fully
 from monoopt.errors import MonooptError
 from monoopt.model.result import Result
+from monoopt.model.stated_order import Criteria
 from monoopt.modelfile.columns.frames import categories
 from monoopt.modelfile.dataset import Dataset, load
 from monoopt.modelfile.decision_file import read_decision_file
@@ -45,6 +47,9 @@ class ModelProblem(Problem):
         if spec.decisions and "decisions" not in unread:
             earlier["decisions"] = read_decision_file(data.path_of(spec.decisions), data)
         super().__init__(**arguments, **earlier)
+        if isinstance(order := self.statement.order, Criteria):
+            cells = {each.name: each for each in [*(c.column for c in data.criteria), *data.segments]}
+            self.statement = replace(self.statement, order=order.with_cells(cells))
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in super().__getstate__().items() if name != "_data"}

@@ -91,10 +91,6 @@ class Order(ABC):
             self.above(points[at])[points].nonzero()[0],
         )
 
-    def differences(self, first: int, second: int) -> str:
-        """The values on which two rows differ, in brackets after a blank. A graph has none."""
-        return ""
-
     @abstractmethod
     def below(self, point: int) -> Bools: ...
 

@@ -71,11 +71,6 @@ class CriteriaOrder(Order):
 
         return lambda at: (beyond(np.less_equal, at), beyond(np.greater_equal, at))
 
-    def differences(self, first: int, second: int) -> str:
-        values = ((each.title, each.shown(first), each.shown(second)) for each in self.columns)
-        pairs = [f"{name}: {one} against {other}" for name, one, other in values if one != other]
-        return f" ({', '.join(pairs) or 'equal on every criterion'})"
-
     def is_monotone(self, ranks: Ints) -> bool:
         """Rank by rank, nothing lower may lie above. A tree of only the lower ranks has tight boxes."""
         first, points = group_by(ranks.astype(np.int32, copy=False), int(ranks.max()) + 1)

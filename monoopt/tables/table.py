@@ -64,6 +64,9 @@ class Column:
             return self.text(row)
         return self.sheet.displayed(int(self.lines[row]), self.text(row))
 
+    def all_shown(self, rows: Ints) -> list[str]:
+        return list(map(self.shown, rows)) if self.sheet else trimmed(self.cells.take(rows)).to_pylist()
+
     def place(self, row: int) -> str:
         return f"{self.noun.capitalize()} {self.lines[row]}, column {quote(self.name)}"
 
