@@ -8,6 +8,7 @@ import typer
 from monoopt.cli.console import say
 from monoopt.errors import MonooptError
 from monoopt.storage.atomic import atomic_path, together
+from monoopt.storage.guard import Kind
 
 _NAMES = ("loans.toml", "loans.csv")
 
@@ -19,15 +20,16 @@ def command(
     contents = {folder / name: files("monoopt").joinpath("example", name).read_bytes() for name in _NAMES}
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        for target, content in contents.items():
-            if target.exists() and target.read_bytes() != content:
-                raise MonooptError(f"{target} exists and differs from the example. Choose another folder.")
     except OSError as error:
         raise MonooptError(f"Cannot write to {folder}: {error.strerror}. Choose another folder.") from error
     with together():
         for target, content in contents.items():
-            with atomic_path(target) as draft:
+            with atomic_path(target, _unless_edited(content)) as draft:
                 draft.write_bytes(content)
     model, output = (shlex.quote(str(folder / name)) for name in ("loans.toml", "relabeled.csv"))
     say(f"Wrote {' and '.join(map(str, contents))}. Next:")
     say(f"  monoopt check {model}\n  monoopt relabel {model} -o {output}")
+
+
+def _unless_edited(content: bytes) -> Kind:
+    return Kind(lambda path: None if path.read_bytes() == content else "differs from the example")

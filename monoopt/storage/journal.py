@@ -13,6 +13,8 @@ from typing import Any
 from filelock import lock_descriptor
 
 from monoopt.errors import MonooptError, MonooptWarning
+from monoopt.storage.atomic import sync_folder
+from monoopt.storage.guard import restrict
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ class JournalFile:
             return
         self.header, self.version = {"format": kind.name, "version": kind.version, **header}, kind.version
         self._extend(kind.encode(self.header))
-        _sync_folder(path.resolve().parent)
+        sync_folder(path.resolve().parent)
 
     def append(self, record: Mapping[str, Any], *, version: int = 1) -> None:
         """Return once the record is on disk. ``version`` is the first one that has such records.
@@ -109,7 +111,8 @@ class JournalFile:
         return int(header["version"])
 
     def _extend(self, data: bytes) -> None:
-        data = b"\n" * self._lacks_newline + data
+        if self._lacks_newline:
+            data = b"\n" + data
         try:
             if not os.path.samestat(os.fstat(self._file.fileno()), self.path.stat()):
                 raise OSError("another file has taken its place; restart the command")
@@ -143,6 +146,7 @@ def open_journal_file(
                 f"The journal {path} is in use by another monoopt that is still running. Let that one "
                 f"finish, or {kind.way_out}."
             )
+        restrict(path, path)
         yield JournalFile(path, file, kind, header or {})
 
 
@@ -158,13 +162,3 @@ def _parse(line: bytes) -> Any:
         return json.loads(line)
     except ValueError:
         return None
-
-
-def _sync_folder(folder: Path) -> None:
-    """A new file survives a power cut only once its folder is synced too."""
-    with suppress(OSError):  # Windows and some network drives cannot do this
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)

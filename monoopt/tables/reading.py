@@ -8,9 +8,10 @@ from monoopt.errors import MonooptError
 from monoopt.storage.text import decode, read_bytes
 from monoopt.tables.numbers import decimal_mark_in
 from monoopt.tables.options import Reading
-from monoopt.tables.table import Table
+from monoopt.tables.table import Column, NoRowsError, Table
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_TOP_BYTES = 100_000
 _NOT_READ = {
     "a KEEL file": r"(?im)^@(inputs|outputs?)\s",
     "an ISF file": r"(?m)^\*\*ATTRIBUTES",
@@ -20,14 +21,25 @@ _NOT_READ = {
 }
 
 
-def read_table(path: Path, reading: Reading | None = None) -> Table:
-    reading = reading or Reading()
-    table = _read(path, reading)
+def read_table(path: Path, reading: Reading | None = None, *, top_only: bool = False) -> Table:
+    """With ``top_only``, the later rows of a large file may be left out."""
+    reading = Reading.model_construct(**{key: getattr(reading, key, None) for key in Reading.model_fields})
+    table = _read(path, reading, top_only)
     mark = reading.decimal or decimal_mark_in(table.columns) or table.decimal
-    return replace(table, decimal=mark).with_columns(lambda column: replace(column, decimal=mark))
+    table = replace(table, decimal=mark, reading=reading)
+    return table.with_columns(lambda column: replace(column, decimal=mark))
 
 
-def _read(path: Path, reading: Reading) -> Table:
+def read_list(path: Path) -> Table:
+    """A table that monoopt composed. It may have no rows, and its apostrophes quote no cell."""
+    try:
+        return read_table(path, Reading(header=True, quote="double"))
+    except NoRowsError:
+        names = read_table(path, Reading(header=False, quote="double"))
+        return names.with_columns(lambda each: Column(each.text(-1), each.cells[:0], each.lines[:0]))
+
+
+def _read(path: Path, reading: Reading, top_only: bool) -> Table:
     # Each format loads its own library, so only the one in use is imported.
     data = b"" if (is_folder := path.is_dir()) else read_bytes(path)
     if data.startswith(_WORKBOOK_SIGNATURES):
@@ -39,7 +51,9 @@ def _read(path: Path, reading: Reading) -> Table:
     if is_folder or (data[:4] == b"PAR1" and (data[-4:] == b"PAR1" or path.suffix.lower() == ".parquet")):
         from monoopt.tables.formats.parquet import read_parquet
 
-        return read_parquet(path, data or None)
+        return read_parquet(path, data or None, top_only)
+    if top_only:
+        data = data[: data.find(b"\n", _TOP_BYTES) + 1] or data
     decoded = decode(data, path, reading.encoding)
     del data
     top = decoded.text[:100_000]

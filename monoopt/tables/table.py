@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from monoopt.arrays import Array, Bools, Ints
 from monoopt.errors import MonooptError
 from monoopt.messages import INVISIBLE, fold, listing, quote, suggestion
+from monoopt.tables.options import Reading
 
 Cells = Any  # a pyarrow array of TEXT without nulls; pyarrow ships no types
 TEXT = pa.large_string()
@@ -101,6 +102,9 @@ class Table:
     delimiter: str = ","  # for the CSV lists that we write beside it
     assumed_encoding: str | None = None  # for text that is not Unicode
     roles: Mapping[str, str] = field(default_factory=dict)  # the "id" or "weight" column that the file marks
+    reading: Reading = field(default_factory=Reading.model_construct)  # as the user stated it
+    sheet: str | None = None
+    sheets: tuple[str, ...] = ()  # all those of the workbook
 
     @property
     def decimal_mark(self) -> str:

@@ -10,21 +10,30 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from monoopt.arrays import Ints
-from monoopt.errors import MonooptError
+from monoopt.errors import LimitError, MonooptError
 from monoopt.messages import quote
 from monoopt.storage.atomic import atomic_path
+from monoopt.storage.guard import OWNED, Kind
 from monoopt.tables.table import Cells, Column, Table, is_blank, join, matches, to_cells
 
 _DELIMITERS = {".csv": ",", ".txt": ",", ".data": ",", ".dat": ",", ".tsv": "\t", ".tab": "\t"}
 _TYPED = (".xlsx", ".parquet", ".pq")
+_SHEET_ROWS = 1_048_576
 _FORMULA = r"^\s*([=@]|[-+].*[(|!])"
 
 
 def check_format(target: Path | None, table: Table | None = None) -> None:
-    """Refuse a name whose format cannot be written, before any work is done."""
+    """Refuse a name whose format cannot be written, or cannot hold the table, before any work is done."""
+    if target and table and target.suffix.lower() == ".xlsx" and ".xlsx" not in table.suffixes:
+        check_sheet_rows(table.n_rows)
     known = (*_DELIMITERS, *_TYPED, *(table.suffixes if table else ()))
     if target is not None and target.suffix.lower() not in known:
         raise MonooptError(f"Cannot write {target.name}: end the name in .csv, .tsv, .xlsx or .parquet.")
+
+
+def check_sheet_rows(n_rows: int) -> None:
+    if n_rows >= _SHEET_ROWS:
+        raise LimitError(f"A sheet holds {_SHEET_ROWS - 1:,} rows, not {n_rows:,}. Write .csv or .parquet.")
 
 
 def check_new_names(table: Table, names: list[str]) -> None:
@@ -36,7 +45,9 @@ def check_new_names(table: Table, names: list[str]) -> None:
             )
 
 
-def write_table(table: Table, target: Path, added: Mapping[str, Any], rows: Ints | None = None) -> None:
+def write_table(
+    table: Table, target: Path, added: Mapping[str, Any], rows: Ints | None = None, kind: Kind = OWNED
+) -> None:
     """Write ``table`` with the ``added`` columns. They hold values for ``rows``; other rows get a blank."""
     check_format(target, table)
     check_new_names(table, list(added))
@@ -44,7 +55,7 @@ def write_table(table: Table, target: Path, added: Mapping[str, Any], rows: Ints
     suffix = target.suffix.lower()
     if suffix in _DELIMITERS:
         new = {name: _as_text(values, table.decimal_mark) for name, values in new.items()}
-    with atomic_path(target) as draft:
+    with atomic_path(target, kind) as draft:
         if table.extend and suffix in table.suffixes:
             table.extend(draft, new)
         else:
@@ -60,15 +71,15 @@ def extended_frame(table: Table, added: Mapping[str, Any], rows: Ints) -> Any:
 
 
 def write_columns(
-    target: Path, columns: list[tuple[str, Any]], delimiter: str = ",", decimal: str = "."
+    target: Path, columns: list[tuple[str, Any]], delimiter: str = ",", decimal: str = ".", kind: Kind = OWNED
 ) -> None:
     """Write a list that we composed. In CSV, text that a spreadsheet would run gets a leading apostrophe."""
     check_format(target)
     arrays = [(name, _spread(values, None, 0)) for name, values in columns]
     if target.suffix.lower() in _DELIMITERS:
-        names = _defused(to_cells(pa.array([name for name, _ in arrays]))).to_pylist()
-        arrays = list(zip(names, (_defused(_as_text(values, decimal)) for _, values in arrays), strict=True))
-    with atomic_path(target) as draft:
+        names = defused(to_cells(pa.array([name for name, _ in arrays]))).to_pylist()
+        arrays = list(zip(names, (defused(_as_text(values, decimal)) for _, values in arrays), strict=True))
+    with atomic_path(target, kind) as draft:
         _write(draft, arrays, delimiter)
 
 
@@ -87,7 +98,7 @@ def _as_text(values: Any, decimal: str) -> Cells:
     return pc.replace_substring(cells, ".", decimal) if pa.types.is_floating(values.type) else cells
 
 
-def _defused(cells: Cells) -> Cells:
+def defused(cells: Cells) -> Cells:
     return pc.if_else(pc.match_substring_regex(cells, _FORMULA), join("'", cells), cells)
 
 
@@ -137,6 +148,7 @@ def _write(draft: Path, columns: list[tuple[str, Any]], csv_delimiter: str = ","
     elif suffix == ".xlsx":
         from monoopt.tables.formats.workbook import write_workbook
 
+        check_sheet_rows(len(columns[0][1]))
         write_workbook(draft, columns)
     else:
         from monoopt.tables.formats.parquet import write_parquet

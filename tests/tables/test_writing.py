@@ -12,7 +12,8 @@ import pytest
 from monoopt.errors import MonooptError
 from monoopt.modelfile.dataset import load
 from monoopt.options import Source
-from monoopt.storage.atomic import atomic_path, check_targets, together, write_text
+from monoopt.storage.atomic import atomic_path, together, write_text
+from monoopt.storage.guard import OWNED, check_targets
 from monoopt.tables.writing import write_columns, write_table
 from tests.tables.samples import LOANS, OPTIONS, read
 
@@ -113,4 +114,4 @@ def test_targets_that_would_lose_data_are_refused(tmp_path):
         ([tmp_path / "a.csv", tmp_path / "a.csv"], "both named"),
     ]:
         with pytest.raises(MonooptError, match=cause):
-            check_targets(targets, [source])
+            check_targets([(target, OWNED) for target in targets], [source])

@@ -16,7 +16,7 @@ from monoopt.tables.table import Column, NoRowsError, Table, to_cells
 _SUFFIXES = (".parquet", ".pq")
 
 
-def read_parquet(path: Path, data: bytes | None) -> Table:
+def read_parquet(path: Path, data: bytes | None, top_only: bool) -> Table:
     """Without ``data``, the path is a folder of parts, as Spark and Dask write them."""
     try:
         if data is None:
@@ -24,7 +24,8 @@ def read_parquet(path: Path, data: bytes | None) -> Table:
         else:
             file = pq.ParquetFile(pa.BufferReader(data))
             check_shape(path, file.metadata.num_rows, file.metadata.num_columns)
-            stored = file.read()
+            top = next(file.iter_batches(100), None) if top_only else None
+            stored = pa.Table.from_batches([top]) if top else file.read()
     except (pa.ArrowException, OSError) as error:
         raise MonooptError(f"{path.name} is not a readable Parquet file: {error} Export it again.") from error
     if not stored.num_rows or not stored.num_columns:

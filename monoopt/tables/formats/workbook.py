@@ -19,7 +19,6 @@ from monoopt.tables.grid import Grid, Layout, check_shape, find_table
 from monoopt.tables.options import Reading
 from monoopt.tables.table import Column, Table, as_cells
 
-_SHEET_ROWS = 1_048_576
 _CELL_CHARACTERS = 32_767
 
 
@@ -51,7 +50,8 @@ def read_workbook(path: Path, data: bytes, reading: Reading) -> Table:
         append_columns(data, target, name, width + 1, content, layout.header_line)
 
     suffixes = (path.suffix.lower(),) if path.suffix.lower() in (".xlsx", ".xlsm") else ()
-    return Table(path, tuple(columns.values()), layout.header_line, None, notes, extend, suffixes)
+    table = Table(path, tuple(columns.values()), layout.header_line, None, notes, extend, suffixes)
+    return replace(table, sheet=name, sheets=tuple(book.sheet_names))
 
 
 def _is_xlsx(data: bytes) -> bool:
@@ -129,8 +129,6 @@ def write_workbook(target: Path, columns: list[tuple[str, Any]]) -> None:
     from monoopt.tables.formats.sheet_patch import escape_controls
 
     n_rows = len(columns[0][1])
-    if n_rows >= _SHEET_ROWS:
-        raise LimitError(f"A sheet holds {_SHEET_ROWS - 1:,} rows, not {n_rows:,}. Write .csv or .parquet.")
     rows = [[name for name, _ in columns], *zip(*(values.to_pylist() for _, values in columns), strict=True)]
     if any(isinstance(value, str) and len(value) > _CELL_CHARACTERS for row in rows for value in row):
         raise LimitError(f"A sheet's cell holds {_CELL_CHARACTERS:,} characters. Write .csv or .parquet.")
