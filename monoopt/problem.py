@@ -20,6 +20,7 @@ from monoopt.model.statement import revised, state_problem
 from monoopt.model.summary import describe, headline
 from monoopt.model.types import ColumnNames, Labels, Level, Levels, LossLike, PerRow, Table
 from monoopt.model.values import listed
+from monoopt.storage.guard import guarded
 
 if TYPE_CHECKING:
     from fractions import Fraction
@@ -628,17 +629,20 @@ class Problem:
 
         return PulpModel(self.instance)
 
-    def export(self, path: str | PathLike[str]) -> None:
+    def export(self, path: str | PathLike[str], *, force: bool = False) -> None:
         """Write the model for any LP or ILP solver. Its objective is the loss.
 
         Parameters
         ----------
         path : str or path
             It ends in .lp, or in .mps for free-format MPS.
+        force : bool
+            Also replace a file that is no exported model.
         """
         from monoopt.solvers.integer.export import export
 
-        export(self.instance, path)
+        with guarded(force):
+            export(self.instance, path)
 
 
 def relabel(

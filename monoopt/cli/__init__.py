@@ -12,7 +12,7 @@ import typer
 
 from monoopt import __version__
 from monoopt.cli.console import tell
-from monoopt.cli.options import flags_of, with_options
+from monoopt.cli.options import flags_of, with_force, with_options
 from monoopt.errors import CertificateError, InfeasibleError, MonooptError
 
 _COMMANDS = {
@@ -23,6 +23,7 @@ _COMMANDS = {
     "Label by asking": ["label"],
     "Research": ["trade-off", "export", "enumerate", "count", "frequencies", "experiment"],
 }
+_READ_ONLY = ("crosscheck", "verify", "count")
 
 
 def _show_version(wanted: bool) -> None:
@@ -55,7 +56,8 @@ def make_app(named: Collection[str] | None = None) -> typer.Typer:
         for name in names:
             command = import_module(f"monoopt.cli.{name.replace('-', '_')}").command
             flags = flags_of(name) if named is None or name in named else {}
-            app.command(name, rich_help_panel=panel)(with_options(command, flags))
+            command = with_options(command, flags)
+            app.command(name, rich_help_panel=panel)(command if name in _READ_ONLY else with_force(command))
     return app
 
 

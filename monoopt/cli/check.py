@@ -34,11 +34,13 @@ def command(
         from monoopt.modelfile.dataset import load
         from monoopt.modelfile.measured import audit_label, looks_measured
         from monoopt.modelfile.opening import ModelProblem, with_advice
+        from monoopt.tables.kinds import list_kind
 
         if output and not complete:
             raise MonooptError("-o writes the missing combinations, so it needs --complete. Add that.")
         data = load(source, measured=None)
-        data.check_outputs(output)
+        names = [column.name for column in (*data.segments, *data.criteria, data.label)]
+        data.check_outputs(None, others=[(output, list_kind("a list of gaps", names, blank=names[-1]))])
         found: Any
         if data.label.measurements is None:
             problem = with_advice(ModelProblem(data))

@@ -1,7 +1,6 @@
 """What `relabel` and `review` have in common: solving a table, writing its files, and summing it up."""
 
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +16,9 @@ from monoopt.modelfile.dataset import Dataset
 from monoopt.modelfile.opening import ModelProblem
 from monoopt.modelfile.outcome import Outcome, review_keys
 from monoopt.proof import certificate_format
-from monoopt.storage.atomic import together, write_text
-from monoopt.tables.writing import check_format
+from monoopt.storage.atomic import free_path, together, write_text
+from monoopt.storage.kinds import CERTIFICATE, REPORT
+from monoopt.tables.kinds import CHANGES
 
 _WIDEST_TABLE = 12
 
@@ -66,10 +66,8 @@ class Request:
                 f"{' and '.join(asked)} cannot honour side constraints ({', '.join(rules)}). Drop one or the "
                 "other; -o, --changes and --report also show what changed."
             )
-        check_format(self.changes)
-        data.check_outputs(
-            self.output, self.keys + review_keys(data), [self.changes, self.certificate, self.report]
-        )
+        others = [(self.changes, CHANGES), (self.certificate, CERTIFICATE), (self.report, REPORT)]
+        data.check_outputs(self.output, self.keys + review_keys(data), others)
 
 
 def side_constraints(data: Dataset) -> list[str]:
@@ -94,7 +92,7 @@ def deliver(outcome: Outcome, request: Request) -> dict[str, Any]:
         if request.report:
             from monoopt.pages.report import report_on
 
-            write_text(request.report, report_on(outcome))
+            write_text(request.report, report_on(outcome), REPORT)
         labels = {key: data.label.cells(each) for key, each in zip(request.keys, ranks, strict=True)}
         data.write(request.output, labels | outcome.columns())
     return found
@@ -105,11 +103,8 @@ def save_unproved(problem: ModelProblem, result: Result, output: Path | None) ->
     loss, bound = amount(result.loss), amount(result.bound)
     found = f"The best labels found have the loss {loss} (feasible; no loss is below {bound})."
     if output:
-        names = (output.with_stem(f"{output.stem}.feasible{f'-{n}' * (n > 1)}") for n in count(1))
-        problem.data.write(
-            target := next(name for name in names if not name.exists()),
-            {"monotone": problem.data.label.cells(result.ranks)},
-        )
+        target = free_path(output.with_stem(f"{output.stem}.feasible"))
+        problem.data.write(target, {"monotone": problem.data.label.cells(result.ranks)})
         found += f" They are in {target}."
     tell(found)
 

@@ -6,8 +6,8 @@ import typer
 from monoopt.cli.console import say_facts, say_json, written
 from monoopt.cli.options import Json
 from monoopt.cli.watch import working
-from monoopt.errors import MonooptError
 from monoopt.options import Source
+from monoopt.storage.kinds import PROGRAM
 
 
 def command(
@@ -19,9 +19,7 @@ def command(
     with working(as_json) as watcher:
         from monoopt.modelfile.opening import start
 
-        if output.suffix.lower() not in (".lp", ".mps"):
-            raise MonooptError(f"Cannot write {output.name}: end the name in .lp or .mps.")
-        problem = start(source, others=[output])
+        problem = start(source, others=[(output, PROGRAM)])
         problem.export(output)
     if as_json:
         say_json(problem.data.counts() | {"output": str(output), "warnings": watcher.warnings})

@@ -9,6 +9,7 @@ from monoopt.cli.watch import working
 from monoopt.messages import plural
 from monoopt.options import Source
 from monoopt.storage.atomic import together
+from monoopt.storage.kinds import PREDICTOR
 
 if TYPE_CHECKING:
     from monoopt.modelfile.dataset import Dataset
@@ -37,10 +38,9 @@ def command(
     """Learn a monotone predictor for new cases, which agrees with the repaired labels."""
     with working(as_json) as watcher, together():
         from monoopt.modelfile.opening import start
-        from monoopt.tables.writing import check_format
+        from monoopt.tables.kinds import RULES
 
-        check_format(rules)
-        problem = start(source, others=[output, rules])
+        problem = start(source, others=[(output, PREDICTOR), (rules, RULES)])
         predictor = problem.fit(seed)
         if output:
             predictor.save(output)

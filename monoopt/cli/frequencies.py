@@ -28,7 +28,7 @@ def command(
 
         from monoopt.modelfile.opening import start
 
-        problem = start(source, output)
+        problem = start(source, output, ["share_"])
         found = problem.frequencies(within=within, samples=samples, seed=seed, solver=solver)
         shares, levels = np.asarray(found.shares), problem.data.label.levels
         problem.data.write(output, {f"share_{level}": shares[:, rank] for rank, level in enumerate(levels)})

@@ -7,10 +7,11 @@ import typer
 from monoopt.cli.console import say, say_facts, say_json, say_table
 from monoopt.cli.options import Json
 from monoopt.cli.watch import working
-from monoopt.errors import MonooptError
 from monoopt.messages import chain_of, listing, plural, quote
 from monoopt.options import Source
-from monoopt.storage.atomic import check_targets, write_text
+from monoopt.storage.atomic import write_text
+from monoopt.storage.guard import check_targets
+from monoopt.storage.kinds import MODEL_FILE
 
 if TYPE_CHECKING:
     from monoopt.modelfile.drafting.draft import Draft
@@ -23,7 +24,6 @@ def command(
         Path | None,
         typer.Option("--output", "-o", metavar="MODEL.toml", help="Default: FILE's name, in this folder."),
     ] = None,
-    force: Annotated[bool, typer.Option("--force", help="Replace a model file of that name.")] = False,
     as_json: Json = False,
 ) -> None:
     """Draft a model file, with the directions and orders that a table suggests."""
@@ -32,13 +32,9 @@ def command(
         from monoopt.modelfile.drafting.draft import draft_model
         from monoopt.modelfile.drafting.text import as_toml
 
-        if target.suffix.lower() != ".toml":
-            raise MonooptError(f"Cannot write {target.name}: a model file's name ends in .toml.")
+        check_targets([(target, MODEL_FILE)], [source.path])
         draft = draft_model(source)
-        check_targets([target], [source.path])
-        if target.exists() and not force:
-            raise MonooptError(f"{target} exists. Choose another name with -o, or replace it with --force.")
-        write_text(target, as_toml(draft, target))
+        write_text(target, as_toml(draft, target), MODEL_FILE)
     if as_json:
         criteria = {
             each.name: {

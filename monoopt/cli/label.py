@@ -62,13 +62,14 @@ def command(
             from monoopt.pages.labelling.interview import Interview, expert_name
             from monoopt.pages.labelling.journal import default_journal, header_of, open_journal
             from monoopt.pages.labelling.outputs import Outputs, check_export, check_predictor
-            from monoopt.storage.atomic import check_targets
+            from monoopt.storage.guard import OWNED
+            from monoopt.storage.kinds import PREDICTOR
 
             expert = None if expert is None else expert_name(expert)
             beside = Path(source.options.get("data", source.path))
             cases = load_cases(source, header_of(journal or default_journal(beside)))
             journal = journal or default_journal(beside, cases.data.label.name)
-            check_targets([output, predictor, journal], cases.data.inputs)
+            cases.data.check_outputs(output, ["monotone"], [(predictor, PREDICTOR), (journal, OWNED)])
             check_export(cases, output, named_experts=expert is not None)
             if predictor:
                 check_predictor(cases)

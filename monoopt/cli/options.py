@@ -10,6 +10,7 @@ import typer
 
 from monoopt.messages import flag_of
 from monoopt.options import Option, Source, declared_in
+from monoopt.storage.guard import guarded
 
 Command = Callable[..., None]
 
@@ -25,6 +26,7 @@ Output = Annotated[
         "--output", "-o", metavar="OUT", help="Write the result here: .csv, .tsv, .xlsx or .parquet."
     ),
 ]
+_FORCE = Annotated[bool, typer.Option("--force", help="Also replace a file that is no earlier output.")]
 _FILE = typer.Argument(metavar="FILE", help="A table, or a model file (.toml).")
 
 
@@ -45,9 +47,28 @@ def with_options(command: Command, shared: Mapping[str, tuple[Option, inspect.Pa
     argument = _FILE if source.annotation is Source else get_args(source.annotation)[1]
     file = source.replace(name="file", annotation=Annotated[Path, argument])
     signature = [file, *parameters.values(), *(parameter for _, parameter in shared.values())]
-    expanded.__signature__ = inspect.Signature(signature)  # type: ignore[attr-defined]
-    expanded.__annotations__ = {parameter.name: parameter.annotation for parameter in signature}
-    return expanded
+    return _with_signature(expanded, signature)
+
+
+def with_force(command: Command) -> Command:
+    """Give a command that writes files the flag --force, and run it under the guard of outputs."""
+    parameters = dict(inspect.signature(command).parameters)
+    parameters["force"] = inspect.Parameter(
+        "force", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=_FORCE
+    )
+
+    @wraps(command)
+    def under_guard(force: bool, **arguments: Any) -> None:
+        with guarded(force):
+            command(**arguments)
+
+    return _with_signature(under_guard, list(parameters.values()))
+
+
+def _with_signature(command: Command, parameters: list[inspect.Parameter]) -> Command:
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return command
 
 
 def flags_of(command: str) -> dict[str, tuple[Option, inspect.Parameter]]:

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -35,21 +36,25 @@ def command(
         from monoopt.prediction.advice import warn_of_strange_cases
         from monoopt.prediction.combinations import combinations
         from monoopt.prediction.predictor import load
-        from monoopt.storage.atomic import check_targets
+        from monoopt.storage.guard import check_targets
+        from monoopt.tables.kinds import extended_kind, list_kind
         from monoopt.tables.writing import check_format, check_new_names, write_columns, write_table
 
         predictor = load(source.path)
         if (new is None) != all_combinations or "data" in source.options:
             raise MonooptError("After the predictor, give either a table of new cases or --all-combinations.")
-        check_targets([output], filter(None, [source.path, new]))
         cases = read_cases(predictor, new, source.options) if new else None
         check_format(output, cases.table if cases else None)
         if cases is None:
             values, columns = combinations(predictor.rater.precedents)
+            further = "|".join(map(re.escape, [*columns, *(f"{predictor.label}_{key}" for key in _ADDED)]))
+            kind = list_kind("a table of combinations", [f"{predictor.label}_{_ADDED[0]}"], further)
         else:
+            kind = extended_kind(cases.table, predictor.label, _ADDED)
             values = predictor.rater.encoding.read(cases.X, cases.names)[0]
             warn_of_strange_cases(predictor.rater.precedents, values)
             check_new_names(cases.table, [f"{predictor.label}_{key}" for key in _ADDED if output])
+        check_targets([(output, kind)], filter(None, [source.path, new]))
         ranks, settled, added = _rate(predictor, values)
         if output and cases:
             write_table(cases.table, output, added, cases.rows)

@@ -46,12 +46,11 @@ def command(
         from monoopt.modelfile.columns.features import read_feature_columns
         from monoopt.modelfile.dataset import load
         from monoopt.modelfile.opening import ModelProblem, with_advice
-        from monoopt.tables.writing import check_format
+        from monoopt.tables.kinds import CHANGES
 
-        check_format(changes)
         names = split_names(features or [])
         data = load(source, features=names)
-        data.check_outputs(output, ["suggested", "probability_wrong"], [changes])
+        data.check_outputs(output, ["suggested", "probability_wrong"], [(changes, CHANGES)])
         columns = read_feature_columns(data, names) if names else None
         data = replace(
             data, unused=tuple(each for each in data.unused if columns is None or each not in columns)

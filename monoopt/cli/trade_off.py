@@ -6,9 +6,9 @@ import typer
 from monoopt.cli.console import amount, say_facts, say_json, say_table, written
 from monoopt.cli.options import Json, Output, TimeLimit
 from monoopt.cli.watch import working
-from monoopt.errors import MonooptError
 from monoopt.options import Source
-from monoopt.storage.atomic import atomic_path, together
+from monoopt.storage.atomic import together, write_figure
+from monoopt.storage.kinds import PLOT
 
 
 def command(
@@ -23,12 +23,10 @@ def command(
     """Fewer changes against a lower loss: every efficient point, as a table and a plot."""
     with working(as_json) as watcher, together():
         from monoopt.modelfile.opening import start
-        from monoopt.tables.writing import check_format, write_columns
+        from monoopt.tables.kinds import TRADE_OFF
+        from monoopt.tables.writing import write_columns
 
-        check_format(output)
-        if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
-            raise MonooptError(f"Cannot write {plot.name}: end the name in .png, .svg or .pdf.")
-        problem = start(source, others=[output, plot])
+        problem = start(source, others=[(output, TRADE_OFF), (plot, PLOT)])
         points: list[dict[str, Any]] = [
             {"changed": int(each.changed.sum()), "loss": each.loss, "status": each.status}
             for each in problem.trade_off(time_limit=problem.time_limit(time_limit))
@@ -60,5 +58,4 @@ def _draw(target: Path, points: list[dict[str, Any]], name: str) -> None:
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.3)
-    with atomic_path(target) as draft:
-        figure.savefig(draft)
+    write_figure(target, figure)

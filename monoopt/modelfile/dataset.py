@@ -20,12 +20,13 @@ from monoopt.modelfile.columns.frames import as_frame
 from monoopt.modelfile.columns.gaps import complete_rows, criterion_gaps, other_gaps, refuse_uncomputed
 from monoopt.modelfile.columns.labels import Label, ManyValuesError, read_label, read_measurements
 from monoopt.modelfile.columns.roles import earlier_results, label_column, roles_of, with_file_roles
-from monoopt.modelfile.settings.overlay import read_spec
+from monoopt.modelfile.settings.overlay import read_model, read_spec
 from monoopt.modelfile.settings.spec import ModelSpec, Overrides
 from monoopt.options import Source
 from monoopt.progress import checkpoint
-from monoopt.storage.atomic import check_targets
+from monoopt.storage.guard import Targets, check_targets
 from monoopt.tables.identifiers import RowNames
+from monoopt.tables.kinds import extended_kind
 from monoopt.tables.numbers import NumberReader
 from monoopt.tables.reading import read_table
 from monoopt.tables.table import Column, Table, trimmed
@@ -57,8 +58,10 @@ class Dataset:
     @property
     def inputs(self) -> list[Path]:
         named = [self.spec.graph and self.spec.graph.file, self.spec.previous, self.spec.decisions]
-        parts = self.table.path.rglob("*") if self.table.path.is_dir() else []
-        return [self.source.path, self.table.path, *parts, *(self.path_of(name) for name in named if name)]
+        if self.source.is_model and "data" in self.source.options:  # the model's own table is one too
+            named.append(read_model(self.source.path).get("data"))
+        paths = [self.source.path, self.table.path, *(self.path_of(name) for name in named if name)]
+        return [*paths, *(part for path in paths if path.is_dir() for part in path.rglob("*"))]
 
     def path_of(self, name: str) -> Path:
         """Where a path of the settings leads, such as ``spec.decisions``."""
@@ -109,11 +112,10 @@ class Dataset:
     def counts(self) -> dict[str, int]:
         return {"rows": self.n_rows, "skipped": self.skipped}
 
-    def check_outputs(
-        self, output: Path | None, added: Sequence[str] = (), others: Sequence[Path | None] = ()
-    ) -> None:
+    def check_outputs(self, output: Path | None, added: Sequence[str] = (), others: Targets = ()) -> None:
         """Fail at once if ``output`` with its ``added`` columns, or ``others``, cannot be written."""
-        check_targets([output, *others], self.inputs)
+        table = [(output, extended_kind(self.table, self.label.name, added))] if output else []
+        check_targets([*table, *others], self.inputs)
         if output is not None:
             check_format(output, self.table)
             check_new_names(self.table, [f"{self.label.name}_{key}" for key in added])
@@ -123,7 +125,8 @@ class Dataset:
         if output is not None:
             checkpoint("writing", 0, 0)
             named = {f"{self.label.name}_{key}": values for key, values in added.items()}
-            write_table(self.table, output, named, self.rows)
+            kind = extended_kind(self.table, self.label.name, list(added))
+            write_table(self.table, output, named, self.rows, kind)
 
     def describe(self) -> dict[str, str]:
         """What was read and what was left out, by heading."""

@@ -22,6 +22,7 @@ from monoopt.modelfile.to_problem import problem_arguments
 from monoopt.options import Source
 from monoopt.problem import Problem
 from monoopt.progress import checkpoint
+from monoopt.storage.guard import Targets, guarded
 from monoopt.tables.writing import extended_frame
 
 if TYPE_CHECKING:
@@ -136,7 +137,7 @@ class ModelProblem(Problem):
         data = self.data
         return extended_frame(data.table, {f"{data.label.name}_monotone": self._cells(result)}, data.rows)
 
-    def write(self, path: str | PathLike[str], result: Result | None = None) -> None:
+    def write(self, path: str | PathLike[str], result: Result | None = None, *, force: bool = False) -> None:
         """Write the table with the column `LABEL_monotone`, in the form that it came in.
 
         Parameters
@@ -145,14 +146,22 @@ class ModelProblem(Problem):
             Where to write. The suffix chooses the format: .csv, .tsv, .xlsx or .parquet.
         result : Result, optional
             The labels to add. By default the problem is solved.
+        force : bool
+            Also replace a file that is no earlier output of this kind.
 
         Raises
         ------
         MonooptError
-            If the path is one of the inputs, or cannot be written.
+            If the path is one of the inputs, holds something that would be lost, or cannot be written.
         """
-        self.data.check_outputs(Path(path), ["monotone"])
-        self.data.write(Path(path), {"monotone": self._cells(result)})
+        with guarded(force):
+            self.data.check_outputs(Path(path), ["monotone"])
+            self.data.write(Path(path), {"monotone": self._cells(result)})
+
+    def export(self, path: str | PathLike[str], *, force: bool = False) -> None:
+        """Internal: as `Problem.export`, in a file that is as private as the table."""
+        with guarded(inputs=self._data.inputs if self._data else ()):
+            super().export(path, force=force)
 
     def _cells(self, result: Result | None) -> Any:
         ranks = np.asarray((self.solve() if result is None else result).ranks)
@@ -162,7 +171,7 @@ class ModelProblem(Problem):
 
 
 def start(
-    source: Source, output: Path | None = None, added: Sequence[str] = (), others: Sequence[Path | None] = ()
+    source: Source, output: Path | None = None, added: Sequence[str] = (), others: Targets = ()
 ) -> ModelProblem:
     """The first steps of a command: read the table, check the outputs' names, state the problem, advise."""
     data = load(source)

@@ -14,6 +14,7 @@ from monoopt.model.stated_order import Criteria
 from monoopt.model.statement import Statement
 from monoopt.proof.plain_costs import stated_bounds
 from monoopt.storage.atomic import atomic_path
+from monoopt.storage.kinds import CERTIFICATE
 
 FORMAT, VERSIONS = "monoopt-certificate", (1, 2)
 MAX_CELLS = 50_000_000  # rows times levels
@@ -52,7 +53,7 @@ def as_json(assembled: dict[str, Any]) -> dict[str, Any]:
 
 def write(assembled: dict[str, Any], path: Path) -> None:
     flow, text = assembled["flow"], json.JSONEncoder(separators=(",", ":")).encode
-    with atomic_path(path) as draft, draft.open("w", encoding="utf-8") as file:
+    with atomic_path(path, CERTIFICATE) as draft, draft.open("w", encoding="utf-8") as file:
         file.write(text({key: value for key, value in assembled.items() if key != "flow"})[:-1])
         file.write(',"flow":[')
         for start in range(0, len(flow), _PIECE):

@@ -185,7 +185,7 @@ def test_infeasible_rules_are_an_answer_and_not_an_error(monoopt):
 )
 def test_bad_input_gets_one_message_and_damages_nothing(monoopt, words, cause):
     Path("out.csv").write_text("precious")
-    outcome = monoopt(words, "-o out.csv")
+    outcome = monoopt(words, "-o out.csv --force")
     assert (outcome.status, outcome.out, outcome.err.count("\n")) == (2, "", 1)
     assert cause in outcome.err
     assert {path.name: path.read_text() for path in Path().iterdir()} == {

@@ -72,7 +72,7 @@ def test_a_list_survives_a_spreadsheet_and_carries_what_people_wrote(monoopt):
 
 def test_a_filled_list_is_never_overwritten(monoopt):
     decide("001,keep,\n")
-    assert "would lose" in monoopt(f"{RUN} --changes d.csv").err
+    assert "was not replaced" in monoopt(f"{RUN} --changes d.csv").err
     assert "is an input" in monoopt(f"{RUN} --changes d.csv --decisions d.csv").err
     assert [monoopt(f"{RUN} --changes next.csv --decisions d.csv").status for _ in range(2)] == [0, 0]
 

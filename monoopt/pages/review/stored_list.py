@@ -16,7 +16,8 @@ from monoopt.modelfile.change_list import Columns, replace_list
 from monoopt.modelfile.dataset import Dataset
 from monoopt.modelfile.decision_file import as_decisions, columns_of, read_list
 from monoopt.pages.review.outputs import free_path
-from monoopt.storage.atomic import atomic_path, check_targets, together
+from monoopt.storage.atomic import atomic_path, together
+from monoopt.storage.guard import OWNED, check_targets
 from monoopt.tables.writing import check_format
 
 # What a sheet can hold beside its values, by the XML that shows it.
@@ -98,7 +99,7 @@ def open_list(path: Path, data: Dataset, outputs: Iterable[Path]) -> Iterator[St
     check_format(path)
     others = data.inputs
     others.remove(path)
-    check_targets([path, *outputs], others)
+    check_targets([(each, OWNED) for each in (path, *outputs)], others)
     real = path.resolve()
     lock = FileLock(real.with_name(f".{real.name}.lock"), blocking=False)
     try:

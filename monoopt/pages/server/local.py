@@ -5,6 +5,7 @@ import signal
 import socket
 import threading
 from collections.abc import Callable
+from contextvars import copy_context
 
 import uvicorn
 from starlette.applications import Starlette
@@ -81,7 +82,7 @@ class LocalServer:
             self.stop()
 
         # Off the main thread, uvicorn leaves the signals to us.
-        thread = threading.Thread(target=self.run, daemon=True)
+        thread = threading.Thread(target=copy_context().run, args=[self.run], daemon=True)
         handlers = {number: signal.signal(number, on_signal) for number in (signal.SIGINT, signal.SIGTERM)}
         try:
             thread.start()

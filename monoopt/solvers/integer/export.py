@@ -18,6 +18,7 @@ from monoopt.progress import checkpoint
 from monoopt.solvers.formulation.instance import Instance
 from monoopt.solvers.integer.program import Program, rule_names
 from monoopt.storage.atomic import atomic_path
+from monoopt.storage.kinds import PROGRAM
 
 Rules = dict[str, tuple[Ints, int]]  # by name: a coefficient for each variable, and the most their sum may be
 
@@ -37,7 +38,7 @@ def export(instance: Instance, path: str | PathLike[str]) -> None:
         message = "The losses are so small that other solvers may take them for 0. Scale the weights up."
         warnings.warn(message, MonooptWarning, stacklevel=3)
     rules = dict(zip(rule_names(instance.side_rules), program.inequalities(instance.side_rules), strict=True))
-    with atomic_path(target) as draft, draft.open("w", encoding="ascii") as file:
+    with atomic_path(target, PROGRAM) as draft, draft.open("w", encoding="ascii") as file:
         file.writelines(write(program, losses, rules))
 
 
