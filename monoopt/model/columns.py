@@ -87,7 +87,7 @@ def read_columns(
     """The criteria and the segment columns. They hold copies, which the caller cannot change later."""
     names, cells = _split(X)
     rows = Rows(X, len(cells[0]), ids=ids)
-    falling, parting = _falling(decreasing, names), _positions(segments, names, "segments")
+    falling, parting = _falling(decreasing, names), positions_named(segments, names, "segments")
     if both := falling & parting:
         raise MonooptError(
             f"{names[min(both)]!r} is a segment, which has no direction. Drop it from decreasing."
@@ -106,7 +106,7 @@ def read_columns(
 def _treatments(missing: Any, names: list[Any], segments: set[int]) -> dict[int, str]:
     """How the blanks of each criterion compare, by the criterion's position."""
     if isinstance(missing, Mapping):
-        chosen = {_positions([name], names, "missing").pop(): each for name, each in missing.items()}
+        chosen = {positions_named([name], names, "missing").pop(): each for name, each in missing.items()}
         for at in segments & chosen.keys():
             raise MonooptError(
                 f"{names[at]!r} is a segment. Give its blanks a name, and drop it from missing."
@@ -161,10 +161,10 @@ def _falling(decreasing: Any, names: list[Any]) -> set[int]:
             f"decreasing is {decreasing!r}, which looks like a direction for each column. List only the "
             f"columns on which less is better, as in decreasing=[{names[-1]!r}]."
         )
-    return _positions(decreasing, names, "decreasing")
+    return positions_named(decreasing, names, "decreasing")
 
 
-def _positions(chosen: Any, names: list[Any], option: str) -> set[int]:
+def positions_named(chosen: Any, names: list[Any], option: str) -> set[int]:
     positions = set()
     for each in map(plain, listed(chosen)):
         if not isinstance(each, bool) and names.count(each) == 1:

@@ -38,7 +38,7 @@ def audit_label(data: Dataset, show: int) -> tuple["Audit", list[dict[str, Any]]
         )
     sign = -1 if data.spec.label.direction == "down" else 1
     kept: Any = order.take(rows) if isinstance(order, Criteria) else order
-    found = audit(kept, sign * values[rows], show=show)
+    found = audit(kept, sign * values[rows], show=show, as_is=data.as_is)
     return found, [
         {
             "row": data.names[rows[lower]],

@@ -12,6 +12,7 @@ from monoopt.errors import MonooptError, MonooptWarning
 from monoopt.messages import listing, quote
 from monoopt.model.columns import MISSING
 from monoopt.modelfile.columns.bands import band_names, cut
+from monoopt.modelfile.columns.roles import taken_as_is
 from monoopt.modelfile.settings.spec import CriterionSpec, ModelSpec, Overrides
 from monoopt.tables.dates import is_date, read_dates
 from monoopt.tables.identifiers import why_an_id
@@ -75,15 +76,16 @@ def choose_criteria(
                 f"{quote(name)} is given a direction or an order, but the criteria are "
                 f"{listing(map(quote, names))}. Add it with --criteria. The label's order is --levels."
             )
-    criteria = {}
+    criteria, as_is = {}, taken_as_is(table, spec)
     for name in names:
         settings = declared.get(name, CriterionSpec())
-        direction = settings.direction if decreasing is None else "down" if name in decreasing else "up"
         missing = settings.missing or (spec.missing if spec.missing in MISSING else None)
-        changes = {"direction": direction, "missing": missing}
+        changes = {"missing": missing, "as_is": settings.as_is or name in as_is}
+        if decreasing is not None and (name in decreasing or settings.direction == "down"):
+            changes["direction"] = "down" if name in decreasing else "up"
         ordered = {"levels": orders[name], "bands": None, "confirmed": True} if name in orders else {}
         criteria[name] = settings.model_copy(update=changes | ordered)
-        if not listed and name not in [*orders, *(decreasing or ())]:
+        if not listed and name not in [*orders, *(decreasing or ()), *as_is]:
             _refuse_id(table.column(name), alone=len(names) == 1)
     return criteria
 

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 from monoopt.errors import MonooptError
 from monoopt.messages import chain_of, listing, plural, quote
+from monoopt.model.as_is import AsIs
+from monoopt.modelfile.columns.roles import taken_as_is
 from monoopt.modelfile.settings.spec import ColumnSpec
 from monoopt.tables.levels import Level, is_alias, is_coded, positions_of
 from monoopt.tables.table import Column, Table
@@ -34,6 +36,17 @@ def declare(table: Table, codes: Sequence[Level], sections: Mapping[str, ColumnS
         return replace(column, missing_codes=tuple(dict.fromkeys(free)), aliases=aliases)
 
     return table.with_columns(declared)
+
+
+def stated_in(data: "Dataset") -> AsIs:
+    named, specs = taken_as_is(data.table, data.spec), {each.name: each.spec for each in data.criteria}
+    is_listed = data.spec.criteria or data.source.options.get("criteria")
+    return AsIs(
+        frozenset(name for name, spec in specs.items() if spec.as_is),
+        data.spec.label.as_is or data.label.name in named,
+        directed=frozenset(name for name, spec in specs.items() if "direction" in spec.model_fields_set),
+        chosen=frozenset(specs if is_listed else ()),
+    )
 
 
 def count_declarations(data: "Dataset") -> dict[str, dict[str, int]]:

@@ -16,6 +16,13 @@ def with_file_roles(spec: ModelSpec, table: Table) -> ModelSpec:
     return spec.model_copy(update={key: name for key, name in table.roles.items() if not spec.given(key)})
 
 
+def taken_as_is(table: Table, spec: ModelSpec) -> set[str]:
+    """The columns that `as_is` names."""
+    if "all" in spec.as_is and "all" not in table.names:
+        return set(table.names)
+    return {table.column(name, "as_is").name for name in spec.as_is}
+
+
 def label_column(table: Table, spec: ModelSpec, labelled: bool, may_lack: bool) -> Column | None:
     if spec.label.column is not None:
         absent = may_lack and not table.matching(spec.label.column)
