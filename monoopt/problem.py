@@ -13,6 +13,7 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any, Self, cast
 
 from monoopt.arrays import Array, Bools, Floats, Ints
+from monoopt.model.as_is import read_as_is
 from monoopt.model.result import Result
 from monoopt.model.rows import Rows
 from monoopt.model.stated_order import state_order
@@ -95,6 +96,10 @@ class Problem:
         The labels of an earlier run, or blanks. Among the optima, the fewest rows leave them.
     decisions : DataFrame, optional
         A table with the columns `id`, `decision` ("accept", "keep", "exempt" or blank) and `new`.
+    as_is : ColumnNames or True
+        Columns that are what they seem: they rise, unless `decreasing` names them, and hold no id and no code
+        such as -999. True stands for all, and the label goes by its name or as "y". Of other columns this is
+        assumed, and a question is refused if the data plainly say otherwise.
 
     Raises
     ------
@@ -134,6 +139,7 @@ class Problem:
         exceptions: str = "none",
         previous: PerRow | None = None,
         decisions: pd.DataFrame | DecisionTable | None = None,
+        as_is: ColumnNames = (),
     ) -> None:
         order = state_order(X, decreasing, segments, ids, missing)
         self._built_order = cast("Order", X) if getattr(X, "stated", None) is order else None
@@ -151,6 +157,7 @@ class Problem:
             constraints=(constraints := tuple(listed(constraints))),
             previous=previous,
             decisions=decisions,
+            as_is=read_as_is(as_is, order, X, y),
             lower=lower,
             upper=upper,
             pins=pins,
@@ -187,9 +194,11 @@ class Problem:
 
     @cached_property
     def instance(self) -> Instance:
-        """Internal: the statement as the solvers take it."""
+        """Internal: the statement as the solvers take it. Every question comes this way, but not `verify`."""
+        from monoopt.assumptions.refusals import check_statement
         from monoopt.solvers.formulation.instance import Instance
 
+        check_statement(self.statement)
         return Instance(self.statement, self._built_order)
 
     @property

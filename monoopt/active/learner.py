@@ -20,6 +20,7 @@ from monoopt.active.events import (
 from monoopt.active.pool import Pool
 from monoopt.active.state import Relabeler, State
 from monoopt.arrays import Array, Bools, Ints
+from monoopt.assumptions.refusals import check_assumptions
 from monoopt.errors import MonooptError
 from monoopt.model.scale import Scale
 from monoopt.model.types import ColumnNames, Level, Levels, PerRow, Table
@@ -39,6 +40,7 @@ class Options(TypedDict, total=False):
     missing: str | Mapping[str | int, str] | None
     seed: int
     known: "PerRow | None"
+    as_is: ColumnNames
 
 
 class Learner(ABC):
@@ -65,6 +67,8 @@ class Learner(ABC):
     known : PerRow, optional
         Labels to start from: a label or a blank for each row, or a mapping from position (for a graph, from
         node). They count as answers of the unnamed expert.
+    as_is : ColumnNames or True
+        As for `Problem`.
     """
 
     # A subclass supplies _choose, and may replace _bounds, _predict and _admit.
@@ -82,6 +86,7 @@ class Learner(ABC):
         missing: str | Mapping[str | int, str] | None = None,
         seed: int = 0,
         known: "PerRow | None" = None,
+        as_is: ColumnNames = (),
     ) -> None:
         self.pool = X if isinstance(X, Pool) else Pool(make_order(X, decreasing, segments, missing=missing))
         self.order = self.pool.order
@@ -94,6 +99,9 @@ class Learner(ABC):
         self._relabeler = Relabeler(self.pool, len(self.scale))
         self._reader = AnswerReader(self.n_rows, self.scale)
         self._known = self._reader.known(known, X)
+        labels = np.full(self.n_rows, np.nan)
+        labels[[each.row for each in self._known]] = [each.ranks[0] for each in self._known]
+        check_assumptions(self.order.stated, as_is, labels, X=X, y=known)
         self._history: list[Event] = []
         self._state: State | None = None
 
@@ -302,7 +310,7 @@ class Learner(ABC):
         """
         if not self.answers:
             raise MonooptError("There are no answers to fit a predictor to. Give some with tell() first.")
-        return Problem(self.order, self.predict(), levels=self.levels).fit(self.seed)
+        return Problem(self.order, self.predict(), levels=self.levels, as_is=True).fit(self.seed)
 
     @abstractmethod
     def _choose(self, askable: Bools, pending: Sequence[int]) -> int | None:

@@ -65,7 +65,7 @@ class ExpectedInference(Mal):
             return super()._score(state)
         lowest, highest = self._bounds()
         costs = np.zeros((self.n_rows, state.n_levels), dtype=np.int64)
-        frequencies = Problem(self.order, costs=costs, lower=lowest, upper=highest).frequencies(
+        frequencies = Problem(self.order, costs=costs, lower=lowest, upper=highest, as_is=True).frequencies(
             seed=self.seed
         )
         if not frequencies.exact:

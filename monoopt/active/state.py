@@ -129,7 +129,9 @@ class State:
         lower, upper = (
             bound[self.point_rows] if self._certain.any() else None for bound in self.certain_intervals
         )
-        return Problem(self.order.take(self.point_rows), costs=self._costs(), lower=lower, upper=upper)
+        return Problem(
+            self.order.take(self.point_rows), costs=self._costs(), lower=lower, upper=upper, as_is=True
+        )
 
     def _costs(self) -> Ints:
         loss = self._relabeler.loss_matrix

@@ -88,7 +88,7 @@ class OwnPool:
             raise MonooptError("The generator must return a pair: the rows X, and the true rank of each.")
         order = make_order(drawn[0])
         truth = as_ranks(drawn[1], order.n_rows, self.levels, "The generator's truth")
-        if Problem(order, truth).check().violating_pairs:
+        if Problem(order, truth, as_is=True).check().violating_pairs:
             raise MonooptError(
                 "The generator's truth is not monotone. Make all criteria rise, "
                 "or repair it with monoopt.relabel(X, y).ranks."

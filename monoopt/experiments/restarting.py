@@ -124,7 +124,7 @@ class RestartingLearner:
             raise MonooptError("Without ask_again, the base learner needs a method skip(row). Add one.")
         # Holds the answers since the last restart as a State, which the wrapped learner need not have.
         directions = {key: options[key] for key in ("decreasing", "segments") if key in options}
-        self._attempt = create("random", X, levels, **directions)
+        self._attempt = create("random", X, levels, as_is=True, **directions)
         self._closed: list[int] = []
         self.restarts = 0
 
@@ -167,7 +167,7 @@ class RestartingLearner:
 
     def _restart(self) -> None:
         self.restarts += 1
-        self._attempt = create("random", self._attempt.pool, self._attempt.levels)
+        self._attempt = create("random", self._attempt.pool, self._attempt.levels, as_is=True)
         self._learner = self._make(seed=self._seed + self.restarts)
         for row in self._closed:
             self._learner.skip(row)

@@ -10,6 +10,7 @@ import numpy as np
 from monoopt.arrays import Ints
 from monoopt.errors import LimitError, MonooptError
 from monoopt.limits import MAX_COST
+from monoopt.model.as_is import AsIs
 from monoopt.model.constraints import MaxChanges
 from monoopt.model.decisions import read_decisions
 from monoopt.model.loss import Loss, make_loss, reach_of, read_cost_table, several_losses
@@ -44,6 +45,7 @@ class Statement:
     constraints: tuple[StatedConstraint, ...] = ()
     previous: Ints | None = None
     unlabelled: str = "refuse"
+    as_is: AsIs = field(default_factory=AsIs)
 
     @property
     def n_rows(self) -> int:
@@ -72,6 +74,7 @@ def state_problem(
     constraints: Any,
     previous: Any,
     decisions: Any,
+    as_is: AsIs,
     **row_rules: Any,
 ) -> Statement:
     """Check the arguments of `Problem`, and turn them into integers."""
@@ -98,6 +101,7 @@ def state_problem(
         read_row_rules(rows, scale, observed, row_rules),
         tuple(state_constraint(each, rows, scale) for each in listed(constraints)),
         unlabelled=unlabelled,
+        as_is=as_is,
     )
     if unlabelled == "predict" and statement.constraints:
         raise MonooptError(

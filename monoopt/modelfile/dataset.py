@@ -14,8 +14,14 @@ from monoopt.arrays import Ints
 from monoopt.errors import MonooptError, MonooptWarning
 from monoopt.limits import check_size
 from monoopt.messages import listing, plural, quote
+from monoopt.model.as_is import AsIs
 from monoopt.modelfile.columns.criteria import Criterion, choose_criteria, read_criterion
-from monoopt.modelfile.columns.declarations import declare, describe_declarations, unconfirmed_orders
+from monoopt.modelfile.columns.declarations import (
+    declare,
+    describe_declarations,
+    stated_in,
+    unconfirmed_orders,
+)
 from monoopt.modelfile.columns.frames import as_frame
 from monoopt.modelfile.columns.gaps import complete_rows, criterion_gaps, other_gaps, refuse_uncomputed
 from monoopt.modelfile.columns.labels import Label, ManyValuesError, read_label, read_measurements
@@ -70,6 +76,11 @@ class Dataset:
     @property
     def decreasing(self) -> list[str]:
         return [criterion.name for criterion in self.criteria if criterion.decreasing]
+
+    @cached_property
+    def as_is(self) -> AsIs:
+        """What the settings state about the columns, for the argument of that name."""
+        return stated_in(self)
 
     @cached_property
     def segments(self) -> list[Column]:

@@ -35,6 +35,7 @@ def problem_arguments(data: Dataset) -> dict[str, Any]:
         votes=label.votes,
         then=[_loss(loss) for loss in spec.then],
         exceptions=spec.exceptions,
+        as_is=data.as_is,
         **dict(_row_rules(data)),
     )
 

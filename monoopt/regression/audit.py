@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from monoopt.arrays import Floats, Ints
+from monoopt.assumptions.refusals import check_assumptions
 from monoopt.model.rows import Rows
 from monoopt.model.types import ColumnNames, PerRow, Table
 from monoopt.model.values import whole_number
@@ -72,6 +73,7 @@ def audit(
     show: int = 10,
     ids: PerRow | None = None,
     missing: Missing = None,
+    as_is: ColumnNames = (),
 ) -> Audit:
     """Count the pairs of rows whose scores go against the criteria, and find the largest violations.
 
@@ -88,6 +90,8 @@ def audit(
     ids : PerRow, optional
         As for `Problem`.
     missing : str or mapping, optional
+        As for `Problem`.
+    as_is : ColumnNames or True
         As for `Problem`.
     show : int
         How many of the largest violations to list.
@@ -109,6 +113,7 @@ def audit(
     """
     order, show = make_order(X, decreasing, segments, ids, missing), whole_number(show, "show")
     scores = read_measurements(y, Rows(X, order.n_rows, y, ids))
+    check_assumptions(order.stated, as_is, scores, X=X, y=y)
     sizes = order.rows_per_point.astype(np.int64)
     pairs = int(order.sum_above(sizes) @ sizes - (sizes * (sizes + 1) // 2).sum())
     rising = np.argsort(scores, kind="stable")

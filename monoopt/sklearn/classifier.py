@@ -43,6 +43,8 @@ class MonotoneClassifier(ClassifierMixin, Relabeling):  # type: ignore[misc]
         the interval, rounded down, and "median" the median of `level_probabilities`, which needs LightGBM.
     segments : ColumnNames
         Columns on which two rows must agree to be compared. They may hold text.
+    as_is : ColumnNames or True
+        As for `monoopt.Problem`.
 
     Attributes
     ----------
@@ -76,9 +78,16 @@ class MonotoneClassifier(ClassifierMixin, Relabeling):  # type: ignore[misc]
         solver: str = "auto",
         rule: str = "boosting",
         segments: ColumnNames = (),
+        as_is: ColumnNames = (),
     ) -> None:
         super().__init__(
-            loss, levels=levels, decreasing=decreasing, pick=pick, solver=solver, segments=segments
+            loss,
+            levels=levels,
+            decreasing=decreasing,
+            pick=pick,
+            solver=solver,
+            segments=segments,
+            as_is=as_is,
         )
         self.rule = rule
 

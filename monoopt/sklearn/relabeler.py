@@ -27,6 +27,7 @@ class Relabeling(TableEstimator):
         pick: str = "closest",
         solver: str = "auto",
         segments: ColumnNames = (),
+        as_is: ColumnNames = (),
     ) -> None:
         self.loss = loss
         self.levels = levels
@@ -34,6 +35,7 @@ class Relabeling(TableEstimator):
         self.pick = pick
         self.solver = solver
         self.segments = segments
+        self.as_is = as_is
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__({"segments": (), **state})  # pickles of the first release have none
@@ -55,7 +57,16 @@ class Relabeling(TableEstimator):
         # scikit-learn pairs rows by position, so the index of X plays no part.
         index = y.index if isinstance(y, pd.Series) else None
         table = values if names is None else pd.DataFrame(values, index, names)
-        problem = Problem(table, y, self.loss, weights, self.levels, self.decreasing, segments=self.segments)
+        problem = Problem(
+            table,
+            y,
+            self.loss,
+            weights,
+            self.levels,
+            self.decreasing,
+            segments=self.segments,
+            as_is=self.as_is,
+        )
         self.result_ = problem.solve(solver=self.solver, pick=self.pick)
         return values, list(range(values.shape[1]) if names is None else names), problem
 
@@ -77,6 +88,8 @@ class MonotoneRelabeler(Relabeling):
         The solver's name, as for `monoopt.Problem.solve`.
     segments : ColumnNames
         Columns on which two rows must agree to be compared.
+    as_is : ColumnNames or True
+        As for `monoopt.Problem`.
 
     Attributes
     ----------

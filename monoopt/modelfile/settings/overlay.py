@@ -31,7 +31,10 @@ def read_spec(source: Source) -> tuple[ModelSpec, Overrides]:
         settings = validated(ModelSpec, settings).model_dump(exclude_unset=True)
     if settings.get("graph") and (overrides.criteria or overrides.decreasing or overrides.order):
         raise MonooptError(f"{source.path.name} orders its rows by a graph, so it has no criteria to set.")
-    return validated(ModelSpec, _overridden(settings, overrides) | outer), overrides
+    spec = validated(ModelSpec, _overridden(settings, overrides) | outer)
+    if "as_is" in outer:  # it adds to what the file states
+        spec = spec.model_copy(update={"as_is": [*settings.get("as_is", []), *spec.as_is]})
+    return spec, overrides
 
 
 def read_model(path: Path) -> dict[str, Any]:

@@ -47,6 +47,12 @@ def _not_for_all(value: Any) -> Any:
     return value
 
 
+def _all_or_some(value: Any) -> Any:
+    if isinstance(value, bool):
+        return ["all"] if value else []
+    return value
+
+
 Names = Annotated[list[Name], OneOrMore]
 Level = Annotated[str | int | float, BeforeValidator(_as_level)]
 Values = Annotated[list[Level], OneOrMore]
@@ -67,6 +73,7 @@ class ColumnSpec(Section):
     missing_codes: Values = []
     closed: Annotated[Literal["right", "left"], Keyword] = "right"
     confirmed: bool = True
+    as_is: bool = False
 
     def _check_cuts(self, key: str, cuts: list[float] | None) -> None:
         if cuts and self.aliases:
@@ -232,6 +239,17 @@ class ModelSpec(Reading):
         ),
     ] = "refuse"
     missing_codes: Values = []
+    as_is: Annotated[
+        Names,
+        BeforeValidator(_all_or_some),
+        Option(
+            EVERY_COMMAND,
+            "A,B",
+            "Columns that are what they seem: they rise, and hold no id, code or total. Or: all.",
+            split_names,
+            repeats=True,
+        ),
+    ] = []
     unlabelled: Annotated[
         Literal["refuse", "infer", "predict", "skip"],
         Keyword,

@@ -57,7 +57,9 @@ class Cases:
     def learner(self, error_rate: float | None = None, seed: int = 0) -> BayesLearner:
         """A new learner, whose labels are ranks."""
         ranks = range(len(self.levels))
-        return BayesLearner(self.order, ranks, known=self.known, error_rate=error_rate, seed=seed)
+        return BayesLearner(
+            self.order, ranks, known=self.known, error_rate=error_rate, seed=seed, as_is=self.data.as_is
+        )
 
     def ranks(self, lowest: str, highest: str) -> Range:
         for level in (lowest, highest):

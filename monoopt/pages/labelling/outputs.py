@@ -83,7 +83,7 @@ def _write_predictor(interview: Interview, target: Path) -> None:
     # The learner's own predictor would name the rows by position.
     learner, data = interview.learner, interview.cases.data
     problem = Problem(
-        learner.order, learner.predict(), levels=learner.levels, ids=data.order_options()["ids"]
+        learner.order, learner.predict(), levels=learner.levels, ids=data.order_options()["ids"], as_is=True
     )
     save_predictor(problem.fit(learner.seed), data, target)
 
