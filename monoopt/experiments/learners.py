@@ -34,7 +34,7 @@ class LearnerFactory:
     def _make(self, name: str | Callable[..., Any], options: dict[str, Any]) -> Any:
         levels = list(range(self.drawn.n_levels))
         if isinstance(name, str) and name in LEARNERS:
-            return create(name, self._pool, levels, **options)
+            return create(name, self._pool, levels, **options | {"as_is": True})
         factory = find_function(
             name, "learner", LEARNERS | {"margin": MarginLearner, "restart": RestartingLearner}
         )
