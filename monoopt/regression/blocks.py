@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from monoopt.arrays import Array, Bools, Ints
+from monoopt.arrays import Array, Bools, Floats, Ints
 from monoopt.order.base import Order
 from monoopt.order.traversal import group_by
 from monoopt.order.tree import TOP
@@ -57,6 +57,12 @@ class Blocks:
     def __len__(self) -> int:
         return len(self.sizes)
 
+    @classmethod
+    def levels(cls, values: Floats) -> "Blocks":
+        """A block for each of the points' monotone values."""
+        _, ranks, sizes = np.unique(-values, return_inverse=True, return_counts=True)
+        return cls.at_places((sizes.cumsum() - sizes)[ranks])
+
     @cached_property
     def starts(self) -> Ints:
         return np.cumsum(self.sizes) - self.sizes
@@ -90,12 +96,27 @@ class Blocks:
         places[1::2] += sizes[::2]
         return Blocks(self.points[listed], sizes[sizes > 0], places[sizes > 0])
 
+    def range_of(self, values: Floats, points: Ints) -> tuple[Floats, Floats, Floats]:
+        """For each block, the least, the middle and the greatest of the rising values at its points.
+
+        A block without any gets NaN.
+        """
+        block_of_point = np.empty(self.points.max() + 1, dtype=np.int32)
+        block_of_point[self.points] = self.repeat(np.arange(len(self)))
+        first, listed = group_by(block_of_point[points], len(self))
+        values, starts, lasts = np.append(values[listed], np.nan), first[:-1], first[1:] - 1
+        least, middle, greatest = (
+            values[np.where(starts <= lasts, at, -1)] for at in (starts, (starts + lasts) // 2, lasts)
+        )
+        return least, middle, greatest
+
     def cut(self, order: Order, gains: Array) -> tuple[Bools, Flow]:
         """In each block, the least upper set of the greatest gain; and a flow that proves it.
 
         ``gains`` holds an integer of any size for each listed point.
         """
-        total = len(self.points)
+        if not (total := len(self.points)):
+            return np.zeros(0, dtype=bool), Flow.joined([])
         # Each batch of a graph reads all the edges, so a graph gets few.
         n_batches = max(thread_count(total), total // _BATCH if order.has_criteria else 1)
         edges = np.append(self.starts, total)

@@ -17,15 +17,19 @@ class Extension(NamedTuple):
     highest: Floats
 
 
-def extend(order: Order, fitted: Floats, weights: Floats, asked: Ints) -> Extension:
-    """For each asked row, the range that the rows with weight leave it, and their median within that range.
+def extend(
+    order: Order, fitted: Floats, weights: Floats, asked: Ints, known: Ints | None = None
+) -> Extension:
+    """For each asked row, the range that the ``known`` rows leave it, and their median within that range.
+
+    By default the rows with weight are known.
 
     Both ends of the range rise with the row, and so does the median. Only the row's own segment counts. In a
     segment without weight, all three are the median of all the fitted values.
     """
     segments = number_segments(order.stated.segments) if isinstance(order.stated, Criteria) else None
     segments = np.zeros(order.n_rows, dtype=np.int64) if segments is None else segments
-    known = np.flatnonzero(weights)
+    known = np.flatnonzero(weights) if known is None else known
     weights = below_one(weights[known])
     values, ranks = np.unique(fitted[known], return_inverse=True)
     # A step is one fitted value in one segment.

@@ -2,48 +2,61 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Sequence
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from monoopt.arrays import Floats
 from monoopt.errors import MonooptError
 from monoopt.model.rows import Rows
 from monoopt.model.stated_order import Criteria, StatedOrder
 from monoopt.model.types import ColumnNames, Labels, PerRow, Table
-from monoopt.model.values import exact, plain
 from monoopt.order.build import build_order, make_order
 from monoopt.regression.extension import Extension, extend
-from monoopt.regression.least_squares import fit_least_squares
 from monoopt.regression.measurements import Missing, read_measurements, read_weights
-from monoopt.regression.quantile import fit_quantile
+from monoopt.regression.rules import read_bounds, read_rules
+from monoopt.regression.solving import Solution, solve
 
-_SIMPLE_DENOMINATOR = 10**6
+if TYPE_CHECKING:
+    import pandas as pd
 
 
-@dataclass(frozen=True, eq=False)
 class Regression:
-    """A monotone fit that has passed the conditions of an optimum. `regress` makes it.
+    """A monotone fit that obeys its rules, as separate code has checked. `regress` makes it.
 
     Attributes
     ----------
     fitted : Labels
-        The fitted value of each row. A row of weight 0 has the value that `predict` would give it.
+        The fitted value of each row. A row of weight 0 has the value that `predict` gives it.
     loss : float
-        The weighted sum of the squared errors, or of the quantile's pinball loss.
+        The weighted sum of the squared errors, the Poisson deviance, or the quantile's pinball loss.
+    status : str
+        "optimal" if no table that obeys the rules has a smaller loss, and else "feasible".
+    bound : float
+        No table that obeys the rules has a smaller loss than this. It equals `loss` if that is optimal.
     quantile : float or None
-        The quantile that was fitted, or None for least squares.
+        The quantile that was fitted, or None for the mean.
     """
 
-    fitted: Labels = field(repr=False)
-    loss: float
-    quantile: float | None
-    _order: StatedOrder = field(repr=False)
-    _names: list[Hashable] = field(repr=False)
-    _weights: Floats = field(repr=False)
+    def __init__(self, solution: Solution, fitted: Labels, names: list[Hashable]) -> None:
+        self.solution, self.fitted, self._names = solution, fitted, names
+        self.loss, self.bound, self.status = solution.loss, solution.bound, solution.status
+        self.quantile = None if solution.rules.quantile is None else float(solution.rules.quantile)
+
+    def __repr__(self) -> str:
+        return f"Regression(loss={self.loss}, status={self.status!r}, quantile={self.quantile})"
+
+    def table(self) -> pd.DataFrame:
+        """List the distinct fitted values, which are the grades, from the lowest up.
+
+        Returns
+        -------
+        DataFrame
+            A line for each `value`, with its number of `rows`, their `weight`, and the weighted mean of their
+            `y` as `observed`. That is NaN if they have no weight.
+        """
+        return self.solution.table()
 
     def predict(self, X: Table) -> Labels:
         """Give new rows values that are monotone among themselves and with the fitted rows.
@@ -89,14 +102,16 @@ class Regression:
     def _extended(self, X: Table) -> tuple[Rows, Extension]:
         from monoopt.regression.new_rows import with_new_rows
 
-        if not isinstance(self._order, Criteria):
+        solution = self.solution
+        if not isinstance(solution.order.stated, Criteria):
             raise MonooptError(
                 "A graph has no criteria by which to place new rows. Add them to it with the weight 0, and "
                 "fit again."
             )
-        stated, rows = with_new_rows(self._order, self._names, X)
-        fitted, weights = (np.pad(np.asarray(each), (rows.count, 0)) for each in (self.fitted, self._weights))
-        return rows, extend(build_order(stated), fitted, weights, np.arange(rows.count))
+        stated, rows = with_new_rows(solution.order.stated, self._names, X)
+        fitted, weights = (np.pad(each, (rows.count, 0)) for each in (solution.fitted, solution.weights))
+        asked, known = np.arange(rows.count), solution.precedents + rows.count
+        return rows, extend(build_order(stated), fitted, weights, asked, known)
 
 
 def regress(
@@ -107,27 +122,46 @@ def regress(
     decreasing: ColumnNames = (),
     segments: ColumnNames = (),
     *,
+    lower: float | PerRow | None = None,
+    upper: float | PerRow | None = None,
+    keep_total: bool = False,
+    loss: str = "squared",
+    grades: int | Sequence[float] | None = None,
+    min_weight: float = 0,
     ids: PerRow | None = None,
     missing: Missing = None,
 ) -> Regression:
     """Fit the values nearest to `y` that never fall as the criteria rise: isotonic regression.
 
     The fitted values are exactly monotone, and equal rows get equal values. A quantile fit is exact. A
-    least-squares fit is within 1e-9 of the range of `y`, or a few float spacings, of the optimum.
+    fit of the mean is within 1e-9 of the range of `y`, or a few float spacings, of the optimum. Only with a
+    least weight, or with bounds on top of a number of grades, can the status be "feasible".
 
     Parameters
     ----------
     X : Table
         The criteria, or a graph.
     y : PerRow
-        A finite number for each row.
+        A finite number for each row. A row of weight 0 may have a blank.
     weights : PerRow, optional
         A finite weight of 0 or more for each row.
     quantile : float, optional
         A number between 0 and 1, such as 0.5 for the median. Of several best fits, the lowest is returned.
-        The default is least squares, which fits the mean.
+        It can go with bounds, but with no other rule. The default is to fit the mean.
     decreasing, segments : ColumnNames
         As for `Problem`.
+    lower, upper : float or PerRow, optional
+        Bounds on the fitted values: a number, or one for each row. NaN sets no bound, and equal bounds fix a
+        row. The bounds of a row of weight 0 hold too, and bind the other rows.
+    keep_total : bool
+        Whether the weighted total of the fit must equal that of `y`. Without bounds it does anyway.
+    loss : str
+        "squared", or "poisson" for rates and frequencies, which cannot be negative.
+    grades : int or sequence of float, optional
+        The greatest number of distinct values, over all segments. Or the values that are allowed; such a
+        list cannot go with `keep_total` or `min_weight`.
+    min_weight : float
+        The least share of the weight that each distinct value holds, from 0 to 1.
     ids : PerRow, optional
         As for `Problem`.
     missing : str or mapping, optional
@@ -141,11 +175,15 @@ def regress(
     ------
     MonooptError
         If a value of `y` or a weight is blank, infinite or no number. The message names the row.
+    InfeasibleError
+        If the rules provably clash. The message names them, and the ways out.
+    LimitError
+        If the search for grades found no table, and did not rule one out.
 
     Notes
     -----
     The method is recursive partitioning by minimum cuts. With one criterion, least squares pools adjacent
-    violators. docs/regression.md describes both, and the conditions that are checked.
+    violators. docs/regression.md describes both, and docs/rate-tables.md the rules.
 
     Examples
     --------
@@ -156,43 +194,19 @@ def regress(
     [3.0, 6.0]
     >>> regress([1, 2, 3, 4], [1.0, 4.0, 2.0, 6.0], quantile=0.5).fitted.tolist()
     [1.0, 2.0, 2.0, 6.0]
+    >>> regress([1, 2, 3, 4], [1.0, 4.0, 2.0, 6.0], upper=4.5, keep_total=True).fitted.tolist()
+    [1.5, 3.5, 3.5, 4.5]
     """
-    share = None if quantile is None else read_quantile(quantile)
     order = make_order(X, decreasing, segments, ids, missing)
     rows = Rows(X, order.n_rows, y, ids)
-    observed, weighed = read_measurements(y, rows), read_weights(weights, rows)
-    if share is None:
-        fitted = fit_least_squares(order, observed, weighed)[order.point_of_row]
-    else:
-        fitted = fit_quantile(order, observed, weighed, share)[order.point_of_row]
-    if len(weightless := np.flatnonzero(weighed == 0)):
-        fitted[weightless] = extend(order, fitted, weighed, weightless).median
+    weighed = read_weights(weights, rows)
+    observed = read_measurements(y, rows, optional=weighed == 0)
+    bounds = read_bounds(lower, upper, rows)
+    rules = read_rules(rows.count, bounds, quantile, loss, keep_total, grades, min_weight)
+    solution = solve(order, rows, observed, weighed, rules)
     return Regression(
-        rows.wrap(fitted, getattr(y, "name", None)),
-        _loss(observed, fitted, weighed, share),
-        None if share is None else float(share),
-        order.stated,
-        _column_names(X, order.stated),
-        weighed,
+        solution, rows.wrap(solution.fitted, getattr(y, "name", None)), _column_names(X, order.stated)
     )
-
-
-def read_quantile(quantile: Any) -> Fraction:
-    """A float means a simple fraction if it is the nearest to one, such as 1 / 3, and else its decimal."""
-    share = exact(quantile, "quantile")
-    if not 0 < share < 1:
-        raise MonooptError(
-            f"quantile must be above 0 and below 1, such as 0.5 for the median; it is {plain(quantile)}."
-        )
-    simple = share.limit_denominator(_SIMPLE_DENOMINATOR)
-    return simple if float(simple) == float(share) else share
-
-
-def _loss(y: Floats, fitted: Floats, weights: Floats, quantile: Fraction | None) -> float:
-    with np.errstate(over="ignore"):
-        errors = np.where(weights > 0, y - fitted, 0)
-        slopes = errors if quantile is None else np.where(errors > 0, float(quantile), float(quantile - 1))
-        return float((weights * errors * slopes).sum())
 
 
 def _column_names(X: Any, order: StatedOrder) -> list[Hashable]:

@@ -5,6 +5,8 @@ Cuts need integers, so these gains are rounded. That is the same as moving each 
 block's spread, and the fit moves no further than y does. The values come from the numbers as given.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from monoopt.arrays import Array, Bools, Floats
@@ -12,6 +14,7 @@ from monoopt.order.base import Order
 from monoopt.regression import chain, optimality
 from monoopt.regression.blocks import Blocks
 from monoopt.regression.measurements import below_one
+from monoopt.regression.rules import Box
 from monoopt.solvers.cuts.wide_cut import Flow, as_integers
 
 _GRID_BITS = 37  # a block's spread is divided into at least 2 to this power of steps
@@ -23,55 +26,75 @@ _LEAST_BANDED = 20_000  # points in the average block
 _WIDE_BAND = 0.25  # each round about doubles the band's share, so past this the coarse cuts no longer pay
 
 
+@dataclass(frozen=True)
+class Points:
+    """Each point's rows together, with y times a power of two, and less an offset. Both steps are exact."""
+
+    y: Floats  # of the rows
+    sums: Floats
+    weights: Floats
+    means: Floats  # NaN without weight
+    offset: float
+    exponent: int
+
+    @classmethod
+    def of(cls, order: Order, y: Floats, weights: Floats, least: float, most: float) -> "Points":
+        """The weights are below 1, and the fit will lie between ``least`` and ``most``."""
+        exponent = _TOP_EXPONENT - int(np.frexp(max(-least, most))[1])
+        least, most = np.ldexp([least, most], exponent)
+        offset = float(least) if most - least < min(abs(least), abs(most)) else 0.0
+        y = np.ldexp(np.where(weights > 0, y, y[weights.argmax()]), exponent) - offset
+        sums, totals = order.gather(np.add, weights * y), order.gather(np.add, weights)
+        means = np.divide(sums, totals, out=np.full(order.n_points, np.nan), where=totals > 0)
+        # Rounding must not move a point whose rows agree: monotone values are to come back as they are.
+        means = means.clip(order.gather(np.minimum, y), order.gather(np.maximum, y))
+        return cls(y, sums, totals, means, offset, exponent)
+
+    def scaled(self, values: Floats) -> Floats:
+        return np.ldexp(values, self.exponent) - self.offset
+
+    def unscaled(self, values: Floats) -> Floats:
+        return np.ldexp(values + self.offset, -self.exponent)
+
+
 def fit_least_squares(order: Order, y: Floats, weights: Floats) -> Floats:
     """A checked value for each point. That of a point without weight is merely monotone."""
-    y, offset, exponent = _standardised(y, weights)
-    weights = below_one(weights)
-    sums, totals = _by_point(order, weights * y), _by_point(order, weights)
-    means = np.divide(sums, totals, out=np.full(order.n_points, np.nan), where=totals > 0)
-    # Rounding must not move a point whose rows agree: monotone values are to come back as they are.
-    means = means.clip(_by_point(order, y, np.minimum), _by_point(order, y, np.maximum))
+    seen, weights = y[weights > 0], below_one(weights)
+    points = Points.of(order, y, weights, seen.min(), seen.max())
+    ends = points.y.min(), points.y.max()
     if (chains := chain.chain_of_points(order)) is not None:
-        values = chain.pool_adjacent_violators(means, totals, chains).clip(y.min(), y.max())
-        optimality.check_chains(order, y, weights, values, chains)
+        values = chain.pool_adjacent_violators(points.means, points.weights, chains).clip(*ends)
+        optimality.check_chains(order, points.y, weights, values, chains)
     else:
-        values, flow, units = _partition(order, means, sums, totals)
-        values = values.clip(y.min(), y.max())
-        optimality.check_least_squares(order, y, weights, values, flow, units)
-    return np.ldexp(values + offset, -exponent)
+        ranges = Box(*(np.broadcast_to(end, order.n_points) for end in ends))
+        values, flow, units = partition(order, points, Blocks.whole(order.n_points), ranges)
+        optimality.check_least_squares(order, points.y, weights, values, flow, units)
+    return points.unscaled(values)
 
 
-def _standardised(y: Floats, weights: Floats) -> tuple[Floats, float, int]:
-    """y times a power of two, less an offset if all values are within a factor of 2. Both are exact."""
-    y = np.where(weights > 0, y, y[weights.argmax()])
-    exponent = _TOP_EXPONENT - int(np.frexp(np.abs(y).max())[1])
-    y = np.ldexp(y, exponent)
-    offset = float(y.min()) if np.ptp(y) < np.abs(y).min() else 0.0
-    return y - offset, offset, exponent
+def partition(order: Order, points: Points, blocks: Blocks, ranges: Box) -> tuple[Floats, Flow, Floats]:
+    """Fit each block freely, and clip it to the range that its points share.
 
-
-def _by_point(order: Order, values: Array, combine: np.ufunc = np.add) -> Floats:
-    return order.gather(combine, values).astype(np.float64, copy=False)
-
-
-def _partition(order: Order, means: Floats, sums: Floats, weights: Floats) -> tuple[Floats, Flow, Floats]:
-    """The values, a flow that balances the residuals, and at each point what one unit of flow stands for."""
-    n_points = order.n_points
+    Return the values, a flow that balances the residuals, and at each point what a unit of flow stands for.
+    """
+    n_points, means, sums, weights = order.n_points, points.means, points.sums, points.weights
     value_at_place, place_of_point = np.full(n_points, np.inf), np.empty(n_points, dtype=np.int64)
     flows, units = [], np.zeros(n_points)
 
     def settle(final: Blocks) -> None:
         block_sums, block_weights = (final.reduce(np.add, each[final.points]) for each in (sums, weights))
-        lowest, highest = _extremes(final, means)
-        value_at_place[final.places] = (block_sums / block_weights).clip(lowest, highest)
+        floors, ceilings = (each[final.points[final.starts]] for each in ranges)
+        with np.errstate(invalid="ignore"):
+            values = (block_sums / block_weights).clip(*_extremes(final, means))
+        value_at_place[final.places] = np.fmin(np.fmax(values, floors), ceilings)
         place_of_point[final.points] = final.repeat(final.places)
 
-    blocks, band_share = Blocks.whole(n_points), 0.0
+    band_share = 0.0
     while len(blocks):
         blocks.report_progress(n_points)
         lowest, highest = _extremes(blocks, means)
         spreads = highest - lowest
-        settle(blocks.select(spreads == 0))
+        settle(blocks.select(~(spreads > 0)))
         if not len(blocks := blocks.select(spreads > 0)):
             break
         gains, unit = _gains(blocks, sums[blocks.points], weights[blocks.points], spreads[spreads > 0])

@@ -8,65 +8,62 @@ from fractions import Fraction
 
 import numpy as np
 
-from monoopt.arrays import Array, Bools, Floats, Ints
+from monoopt.arrays import Array, Bools, Floats
 from monoopt.order.base import Order
-from monoopt.order.traversal import group_by
 from monoopt.regression import optimality
 from monoopt.regression.blocks import Blocks
+from monoopt.regression.rules import Box
 from monoopt.solvers.cuts.wide_cut import as_integers
 
 _MOST_PLACES = 15
 
 
-def fit_quantile(order: Order, y: Floats, weights: Floats, quantile: Fraction) -> Floats:
-    """A checked value for each point. That of a point without weight is merely monotone."""
+def fit_quantile(order: Order, y: Floats, weights: Floats, quantile: Fraction, own: Box, box: Box) -> Floats:
+    """A checked value for each point. That of a point without weight is merely monotone and in bounds.
+
+    ``own`` holds the rows' bounds, and ``box`` what they imply for the points.
+    """
     units = _whole_weights(weights, quantile.denominator)
     rises, falls = units * quantile.numerator, units * (quantile.numerator - quantile.denominator)
 
     def gains(is_above: Bools) -> Array:
         return order.gather(np.add, np.where(is_above, rises, falls))
 
-    # Each level of the lowest fit takes the y of one of its own rows. ``candidates`` are the rows that may
-    # still be such a row, by rising y.
-    candidates = np.flatnonzero(weights)
-    candidates = candidates[np.argsort(y[candidates])]
-    values, thresholds = np.full(order.n_points, y[candidates[0]]), np.empty(order.n_points)
-    blocks, place_of_point = Blocks.whole(order.n_points), np.zeros(order.n_points, dtype=np.int64)
+    # Each level of the lowest fit takes the y or a bound of one of its own rows.
+    candidates = np.concatenate([np.where(weights > 0, y, np.inf), *own])
+    usable = np.flatnonzero(np.isfinite(candidates))
+    usable = usable[np.argsort(candidates[usable])]
+    candidates, owners = candidates[usable], order.point_of_row[usable % order.n_rows]
+    values, thresholds = np.full(order.n_points, candidates[0]), np.empty(order.n_points)
+    blocks = Blocks.whole(order.n_points)
     while len(blocks):
         blocks.report_progress(order.n_points)
-        place_of_point[blocks.points] = blocks.repeat(blocks.places)
-        lowest, middle, highest = _choices(blocks, y[candidates], order.point_of_row[candidates])
+        lowest, middle, highest = blocks.range_of(candidates, owners)
         values[blocks.points] = np.fmax(blocks.repeat(lowest), values[blocks.points])
-        thresholds.fill(np.nan)
         if not len(blocks := blocks.select(lowest < highest)):
             break
+        thresholds.fill(np.nan)
+        middle = np.minimum(middle, np.nextafter(highest, lowest))
         thresholds[blocks.points] = blocks.repeat(middle[lowest < highest])
-        row_thresholds = thresholds[order.point_of_row]
-        upper, _ = blocks.cut(order, gains(y > row_thresholds)[blocks.points])
-        is_upper = np.zeros(order.n_points, dtype=bool)
-        is_upper[blocks.points] = upper
-        fitting = np.where(is_upper[order.point_of_row], y > row_thresholds, y <= row_thresholds)
-        candidates, blocks = candidates[fitting[candidates]], blocks.split(upper)
+        is_upper = box.lows > thresholds
+        part = blocks.take((~is_upper & (box.highs > thresholds))[blocks.points])
+        is_upper[part.points] = part.cut(order, gains(y > thresholds[order.point_of_row])[part.points])[0]
+        fitting = np.where(
+            is_upper[owners], candidates > thresholds[owners], candidates <= thresholds[owners]
+        )
+        candidates, owners, blocks = (
+            candidates[fitting],
+            owners[fitting],
+            blocks.split(is_upper[blocks.points]),
+        )
 
-    levels, fitted = Blocks.at_places(place_of_point), values[order.point_of_row]
-    flows = [levels.cut(order, gains(side)[levels.points])[1] for side in (y > fitted, y >= fitted)]
-    optimality.check_quantile(order, y, units, quantile, values, *flows)
+    values = values.clip(*box)
+    levels, fitted, flows = Blocks.levels(values), values[order.point_of_row], []
+    for may_move, side in ((values < box.highs, y > fitted), (values > box.lows, y >= fitted)):
+        part = levels.take(may_move[levels.points])
+        flows.append(part.cut(order, gains(side)[part.points])[1])
+    optimality.check_quantile(order, y, units, quantile, values, own, *flows)
     return values
-
-
-def _choices(blocks: Blocks, y: Floats, points: Ints) -> tuple[Floats, Floats, Floats]:
-    """For each block: its least candidate, a threshold that about halves them, and its greatest.
-
-    Only a block without weight has no candidates, and gets NaN.
-    """
-    block_of_point = np.empty(blocks.points.max() + 1, dtype=np.int32)
-    block_of_point[blocks.points] = blocks.repeat(np.arange(len(blocks)))
-    first, listed = group_by(block_of_point[points], len(blocks))
-    y, starts, lasts = np.append(y[listed], np.nan), first[:-1], first[1:] - 1
-    lowest, middle, highest = (
-        y[np.where(starts <= lasts, at, -1)] for at in (starts, (starts + lasts) // 2, lasts)
-    )
-    return lowest, np.minimum(middle, np.nextafter(highest, lowest)), highest
 
 
 def _whole_weights(weights: Floats, greatest_factor: int) -> Array:

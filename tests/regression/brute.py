@@ -5,6 +5,8 @@ from itertools import product
 
 import networkx as nx
 import numpy as np
+from scipy.optimize import brentq
+from scipy.special import kl_div
 
 
 def below_matrix(X, decreasing=(), segments=()):
@@ -59,3 +61,45 @@ def lowest_quantile(below, y, weights, quantile):
         gains = [(weights * (quantile - (y <= threshold).astype(object)))[upper].sum() for upper in uppers]
         ranks += np.all([upper for upper, gain in zip(uppers, gains, strict=True) if gain == max(gains)], 0)
     return values[ranks]
+
+
+def loss(y, fitted, weights, kind):
+    y, fitted, weights = (each[weights > 0] for each in (y, fitted, weights))
+    if kind == "squared":
+        return weights @ (y - fitted) ** 2
+    return 2 * weights @ kl_div(y, fitted)
+
+
+def best_graded(below, y, weights, kind, count, lows, highs, min_weight=0, keep_total=False):
+    """The least loss over every way to put the rows in rising grades, or infinity."""
+    best = np.inf
+    for grades in map(np.array, product(range(count), repeat=len(y))):
+        members = grades == np.arange(grades.max() + 1)[:, None]
+        if not (members.any(axis=1).all() and is_monotone(grades, below)):
+            continue
+        sizes = members @ weights
+        least, most = (
+            np.where(members, lows, -np.inf).max(axis=1),
+            np.where(members, highs, np.inf).min(axis=1),
+        )
+        if (least > most).any() or sizes.min() < min_weight * weights.sum() - 1e-12:
+            continue
+        means = (members @ (weights * y)) / np.maximum(sizes, 1e-300)
+
+        def values(shift, means=means, least=least, most=most):
+            return (means + shift if kind == "squared" else (means + 1e-14) * np.exp(shift)).clip(least, most)
+
+        def miss(shift, values=values, sizes=sizes):
+            return sizes @ values(shift) - weights @ y
+
+        if keep_total and (miss(-60) > 1e-10 or miss(60) < -1e-10):
+            continue
+        shift = 0
+        if keep_total:
+            shift = -60 if miss(-60) >= 0 else 60 if miss(60) <= 0 else brentq(miss, -60, 60, xtol=1e-14)
+        fitted = values(shift)[grades]
+        if is_monotone(fitted, below) and not (
+            kind == "poisson" and ((fitted < 1e-20) & (y * weights > 0)).any()
+        ):
+            best = min(best, loss(y, fitted, weights, kind))
+    return best
