@@ -62,6 +62,7 @@ def _regression() -> None:
     for X in [*_ORDERS, _X[:, :1]]:
         regress(X, _X.sum(axis=1) + _Y)
         regress(X, _X.sum(axis=1) + _Y, quantile=0.5)
+        regress(X, _X.sum(axis=1) + _Y, lower=1, keep_total=True, grades=3)
         audit(X, _X.sum(axis=1) + _Y)
         Problem(X, _Y).distributions()
     many = _RNG.random((6000, 16))

@@ -25,7 +25,13 @@ from monoopt.modelfile.columns.declarations import (
 from monoopt.modelfile.columns.frames import as_frame
 from monoopt.modelfile.columns.gaps import complete_rows, criterion_gaps, other_gaps, refuse_uncomputed
 from monoopt.modelfile.columns.labels import Label, ManyValuesError, read_label, read_measurements
-from monoopt.modelfile.columns.roles import earlier_results, label_column, roles_of, with_file_roles
+from monoopt.modelfile.columns.roles import (
+    earlier_results,
+    label_column,
+    roles_of,
+    with_file_roles,
+    without_numbers,
+)
 from monoopt.modelfile.settings.overlay import read_model, read_spec
 from monoopt.modelfile.settings.spec import ModelSpec, Overrides
 from monoopt.options import Source
@@ -204,7 +210,8 @@ def _interpret(
     if measured and (per_level or label is None):
         raise MonooptError("A measured label is one column of numbers. Name it with --label.")
     others = [table.column(name, "the label") for name in per_level]
-    roles = roles_of(table, spec, label, others)
+    named = spec if measured is False else without_numbers(spec, table)
+    roles = roles_of(table, named, label, others)
     taken = {*roles, *earlier_results(table, label), *table.roles.values()}
     taken |= {table.column(name, "a feature").name for name in features}
     chosen = {} if spec.graph else choose_criteria(table, spec, overrides, taken)
@@ -216,7 +223,7 @@ def _interpret(
     check_size(table.n_rows, len(chosen), len(spec.label.levels or ()))
 
     on_scale = filter(
-        None, [label.name if label else None, spec.lower, spec.upper, *(spec.label.raters or ())]
+        None, [label.name if label else None, named.lower, named.upper, *(spec.label.raters or ())]
     )
     sections = {table.column(name).name: spec.label for name in on_scale} | chosen
     table = declare(table, spec.missing_codes, sections)

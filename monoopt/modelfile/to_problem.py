@@ -20,6 +20,8 @@ from monoopt.tables.levels import positions_of, read_flags
 
 def problem_arguments(data: Dataset) -> dict[str, Any]:
     spec, label = data.spec, data.label
+    if keys := spec.beyond("relabel"):
+        raise MonooptError(f"Only `monoopt regress` honours {', '.join(keys)}. Use that, or leave them out.")
     has_column = label.votes is None and (label.costs is None or spec.label.column is not None)
     return dict(
         **data.order_options(),

@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from monoopt.arrays import Bools, Ints
+from monoopt.arrays import Array, Bools, Ints
 from monoopt.errors import LimitError
 from monoopt.limits import MAX_COVER_POINTS, MAX_LEVELS
 from monoopt.model.stated_order import StatedOrder
@@ -37,7 +37,7 @@ class Order(ABC):
         """Each point's first row."""
         return self.rows_by_point[self.first_row[:-1]]
 
-    def gather(self, combine: np.ufunc, values: Ints) -> Ints:
+    def gather(self, combine: np.ufunc, values: Array) -> Array:
         """Combine the values of each point's rows."""
         by_point = values[self.rows_by_point]
         return by_point if self.n_points == self.n_rows else combine.reduceat(by_point, self.first_row[:-1])

@@ -10,7 +10,7 @@ from monoopt.errors import MonooptError
 from monoopt.messages import quote
 from monoopt.modelfile.settings.spec import CriterionSpec, ModelSpec
 from monoopt.tables.levels import is_missing
-from monoopt.tables.table import Column, Table, is_blank
+from monoopt.tables.table import Column, Table, is_blank, matches
 
 _SKIP = 'Fill it in, or leave such rows out with --missing skip (missing = "skip" in a model file).'
 _FOR_CRITERIA = (
@@ -43,7 +43,7 @@ def other_gaps(
     table: Table, spec: ModelSpec, label: Column | None, others: list[Column], labelled: bool
 ) -> list[Gap]:
     """``others`` are the columns of votes, raters or costs."""
-    summed = filter(None, [spec.weight, *(rule.column for rule in spec.linear)])
+    summed = filter(None, [spec.weight, spec.per, *(rule.column for rule in spec.linear)])
     numbers = [*(table.column(name, "a rule") for name in summed), *([] if spec.label.raters else others)]
     gaps = [Gap(each, is_missing(each), None if spec.missing == "skip" else _SKIP) for each in numbers]
     gaps += segment_gaps(map(table.column, spec.segments), spec.missing)
@@ -51,6 +51,13 @@ def other_gaps(
     if sources and labelled and spec.unlabelled in ("refuse", "skip"):
         rows = np.all([is_missing(each, spec.label.levels or each.levels) for each in sources], axis=0)
         gaps.append(Gap(sources[0], rows, None if "skip" in (spec.missing, spec.unlabelled) else _FOR_LABELS))
+    if spec.per and label:  # a cell with neither a count nor an exposure is just empty
+        pair = label, table.column(spec.per)
+        empty = np.all(
+            [is_missing(each) | matches(each.cells, r"^\s*0*[.,]?0*\s*$") for each in pair], axis=0
+        )
+        names = [each.name for each in pair]
+        gaps = [gap._replace(rows=gap.rows & ~empty) if gap.column.name in names else gap for gap in gaps]
     return gaps
 
 

@@ -1,14 +1,16 @@
 """What the columns of a table are for, other than being criteria."""
 
 import re
+from math import isnan
 
 from monoopt.errors import MonooptError
 from monoopt.messages import quote
 from monoopt.modelfile.settings.spec import ModelSpec
+from monoopt.modelfile.settings.syntax import parse_number
 from monoopt.options import declared_in
 from monoopt.tables.table import Column, Table
 
-_ADDED = ("monotone", "lowest", "highest", "previous", "exception", "decision", "partial")
+_ADDED = ("monotone", "lowest", "highest", "previous", "exception", "decision", "partial", "grade")
 
 
 def with_file_roles(spec: ModelSpec, table: Table) -> ModelSpec:
@@ -21,6 +23,13 @@ def taken_as_is(table: Table, spec: ModelSpec) -> set[str]:
     if "all" in spec.as_is and "all" not in table.names:
         return set(table.names)
     return {table.column(name, "as_is").name for name in spec.as_is}
+
+
+def without_numbers(spec: ModelSpec, table: Table) -> ModelSpec:
+    """Drop the bounds that are numbers, and not names of columns."""
+    given = {key: getattr(spec, key) for key in spec.given("lower", "upper")}
+    numbers = [key for key, text in given.items() if not (table.matching(text) or isnan(parse_number(text)))]
+    return spec.model_copy(update=dict.fromkeys(numbers))
 
 
 def label_column(table: Table, spec: ModelSpec, labelled: bool, may_lack: bool) -> Column | None:

@@ -2,18 +2,28 @@
 
 from decimal import Decimal
 from itertools import pairwise
+from math import isnan
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, StrictInt, model_validator
 
-from monoopt.modelfile.settings.syntax import parse_levels, parse_loss, parse_orders, split_names
+from monoopt.modelfile.settings.syntax import (
+    parse_grades,
+    parse_levels,
+    parse_loss,
+    parse_number,
+    parse_orders,
+    split_names,
+)
 from monoopt.options import EVERY_COMMAND, LABELLED, REPAIRS, Option, declared_in
 from monoopt.storage.schema import Keyword, OneOrMore, Section
 from monoopt.tables.options import Name, Reading
 
 FORMAT = 1
 
-_FITS = REPAIRS | {"regress"}
+_RATES = frozenset({"regress"})
+_FITS = REPAIRS | _RATES
+_OR_NUMBER = "regress also takes a number."
 
 
 def _as_level(value: Any) -> Any:
@@ -53,6 +63,28 @@ def _all_or_some(value: Any) -> Any:
     return value
 
 
+def _as_number(value: Any) -> Any:
+    if isinstance(value, str) and isnan(value := parse_number(value)):
+        raise ValueError("give a number, such as 0.1 or 10%")
+    return value
+
+
+def _as_share(value: Any) -> Any:
+    if isinstance(share := _as_number(value), int | float) and (share > 1 or value == "1"):
+        raise ValueError("give a share of at most 100%, with a percent sign as in 10%, or as in 0.1")
+    return share
+
+
+def _as_grades(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_as_number, value))
+    if type(value) is not int or value < 1:
+        raise ValueError("give the number of grades, which is at least 1, or a list of the allowed values")
+    return value
+
+
+Share = Annotated[float, BeforeValidator(_as_share), Field(ge=0, allow_inf_nan=False)]
+NameOrNumber = Annotated[Name, BeforeValidator(lambda value: str(value) if type(value) is float else value)]
 Names = Annotated[list[Name], OneOrMore]
 Level = Annotated[str | int | float, BeforeValidator(_as_level)]
 Values = Annotated[list[Level], OneOrMore]
@@ -191,7 +223,7 @@ class ModelSpec(Reading):
     pin: Annotated[
         Name | None,
         Option(
-            REPAIRS,
+            _FITS,
             "COL",
             "A yes/no column: rows that keep their label.",
             role="the pins",
@@ -199,8 +231,52 @@ class ModelSpec(Reading):
             argument="pins",
         ),
     ] = None
-    lower: Annotated[Name | None, Option(REPAIRS, role="the lower bound", holds="levels")] = None
-    upper: Annotated[Name | None, Option(REPAIRS, role="the upper bound", holds="levels")] = None
+    lower: Annotated[
+        NameOrNumber | None,
+        Option(
+            _FITS,
+            "X",
+            f"The column of the rows' lower bounds. {_OR_NUMBER}",
+            role="the lower bound",
+            holds="levels",
+        ),
+    ] = None
+    upper: Annotated[
+        NameOrNumber | None,
+        Option(
+            _FITS,
+            "X",
+            f"The column of the rows' upper bounds. {_OR_NUMBER}",
+            role="the upper bound",
+            holds="levels",
+        ),
+    ] = None
+    per: Annotated[
+        Name | None,
+        Option(
+            _RATES,
+            "COL",
+            "The label is a count: divide it by this exposure, which is also the weight.",
+            role="the exposure",
+        ),
+    ] = None
+    quantile: Annotated[
+        float | None, Option(_RATES, "Q", "Fit this quantile, such as 0.5 for the median. Default: the mean.")
+    ] = None
+    max_move: Annotated[
+        Share | None,
+        Option(_RATES, "10%", "No value moves by more than this share of its --previous one.", str),
+    ] = None
+    keep_total: Annotated[bool, Option(_RATES, None, "Keep the weighted total of the label.")] = False
+    grades: Annotated[
+        Annotated[int | list[float], BeforeValidator(_as_grades)] | None,
+        Option(
+            _RATES, "N|A,B", "At most N distinct values, or only these. OUT gets LABEL_grade.", parse_grades
+        ),
+    ] = None
+    min_weight: Annotated[
+        Share, Option(_RATES, "0.5%", "Each grade holds at least this share of the weight.", str)
+    ] = 0
     segments: Annotated[
         Names, Option(LABELLED, "A,B", "Columns within which alone rows compare.", split_names, repeats=True)
     ] = []
@@ -223,7 +299,9 @@ class ModelSpec(Reading):
     ] = "none"
     previous: Annotated[
         Name | None,
-        Option(REPAIRS, "OUT", "An earlier -o table. Among the optima, stay closest to its labels."),
+        Option(
+            _FITS, "OUT", "An earlier -o table. A repair stays closest to it, and regress within --max-move."
+        ),
     ] = None
     decisions: Annotated[
         Name | None, Option(REPAIRS, "D.csv", "A list of changes with its column `decision` filled in.")
@@ -267,9 +345,10 @@ class ModelSpec(Reading):
     loss: Annotated[
         Loss | None,
         Option(
-            REPAIRS,
+            _FITS,
             "LOSS",
-            "l1 (default), zero-one, squared, a sum such as 'zero-one + 2*l1', or a matrix.",
+            "l1 (default), zero-one, squared, a sum such as 'zero-one + 2*l1', or a matrix. For regress: "
+            "squared (default) or poisson.",
             parse_loss,
         ),
     ] = None

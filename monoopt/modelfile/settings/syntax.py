@@ -2,7 +2,9 @@
 
 import csv
 import json
+import math
 import re
+from decimal import Decimal
 from typing import Any
 
 from monoopt.errors import MonooptError
@@ -32,6 +34,25 @@ def parse_orders(texts: list[str]) -> dict[str, list[Any]]:
         if "=" not in text:
             raise MonooptError(f"--order takes a column and its levels, as in size=small,big; got {text!r}.")
     return {name.strip(): parse_levels(levels) for name, levels in (text.split("=", 1) for text in texts)}
+
+
+def parse_number(text: str) -> float:
+    """NaN if the text is no finite number.
+
+    >>> parse_number("0.5%"), parse_number(" 1e-3"), parse_number("floor")
+    (0.005, 0.001, nan)
+    """
+    number, percent = text.strip().removesuffix("%"), text.strip().endswith("%")
+    try:
+        value = float(Decimal(number).scaleb(-2 if percent else 0))
+    except (ArithmeticError, ValueError):
+        return math.nan
+    return value if math.isfinite(value) else math.nan
+
+
+def parse_grades(text: str) -> int | list[str]:
+    """A count, or a list of values."""
+    return int(text) if re.fullmatch(r"\d{1,18}", text.strip()) else split_names([text])
 
 
 def parse_loss(text: str) -> dict[str, Any]:
