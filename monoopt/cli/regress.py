@@ -24,14 +24,12 @@ def command(
 ) -> None:
     """The nearest monotone values of a measured label, such as a price or a rate. OUT gets LABEL_monotone."""
     with working(as_json) as watcher:
-        from monoopt.modelfile.advice import warn_about
         from monoopt.modelfile.dataset import load
         from monoopt.modelfile.rates import added_columns, fit_table, refuse_other_rules
 
         data = load(source, measured=True)
         refuse_other_rules(data)
         data.check_outputs(output, added_columns(data))
-        warn_about(data)
         fit = fit_table(data)
         data.write(output, fit.columns())
     solution, grades = fit.solution, fit.solution.table(fit.rows)

@@ -1,7 +1,7 @@
 """A table with a measured label and its rules, as `monoopt regress` reads, fits and describes it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,11 +11,13 @@ import pandas as pd
 import pyarrow as pa
 
 from monoopt.arrays import Bools, Floats, Ints
+from monoopt.assumptions.refusals import check_assumptions
 from monoopt.errors import MonooptError
 from monoopt.messages import flag_of, plural, quote
 from monoopt.model.rows import Rows
 from monoopt.model.stated_order import StatedOrder, state_order
 from monoopt.model.summary import describe_order
+from monoopt.modelfile.advice import warn_about
 from monoopt.modelfile.dataset import Dataset
 from monoopt.modelfile.earlier_runs.matching import rows_of
 from monoopt.modelfile.new_cases import read_new_cases, record_columns
@@ -104,6 +106,8 @@ def fit_table(data: Dataset) -> TableFit:
         data.n_rows, bounds, spec.quantile, _loss(data), spec.keep_total, spec.grades, spec.min_weight
     )
     stated, falls = state_order(**data.order_options()), spec.label.direction == "down"
+    check_assumptions(stated, data.as_is, -y if falls else y, weights)
+    warn_about(replace(data, label=replace(data.label, measurements=y, ranks=-np.isnan(y).astype(np.int32))))
     rows, order = Rows(None, data.n_rows, ids=data.names), build_order(reverse(stated) if falls else stated)
     solution = solve(
         order, rows, y, check_weights(weights, rows), rules, mirrored=falls, infer=spec.unlabelled == "infer"

@@ -9,6 +9,7 @@ import numpy as np
 
 from monoopt.arrays import Floats, Ints
 from monoopt.assumptions.refusals import check_assumptions
+from monoopt.display import as_html
 from monoopt.model.rows import Rows
 from monoopt.model.types import ColumnNames, PerRow, Table
 from monoopt.model.values import whole_number
@@ -62,6 +63,13 @@ class Audit:
     def monotone(self) -> bool:
         """Whether no pair violates."""
         return self.violating_pairs == 0
+
+    def _repr_html_(self) -> str:
+        import pandas as pd
+
+        pairs = f"{self.violating_pairs:,} of {self.comparable_pairs:,} comparable pairs"
+        largest = {"The largest violations, by the rows' positions": pd.DataFrame(list(self.largest))}
+        return as_html("Audit", {"Violating": pairs, "Largest gap": self.largest_gap}, largest)
 
 
 def audit(

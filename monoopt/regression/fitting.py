@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from monoopt.assumptions.refusals import check_assumptions
 from monoopt.errors import MonooptError
 from monoopt.model.rows import Rows
 from monoopt.model.stated_order import Criteria, StatedOrder
@@ -130,6 +131,7 @@ def regress(
     min_weight: float = 0,
     ids: PerRow | None = None,
     missing: Missing = None,
+    as_is: ColumnNames = (),
 ) -> Regression:
     """Fit the values nearest to `y` that never fall as the criteria rise: isotonic regression.
 
@@ -165,6 +167,8 @@ def regress(
     ids : PerRow, optional
         As for `Problem`.
     missing : str or mapping, optional
+        As for `Problem`.
+    as_is : ColumnNames or True
         As for `Problem`.
 
     Returns
@@ -203,6 +207,7 @@ def regress(
     observed = read_measurements(y, rows, optional=weighed == 0)
     bounds = read_bounds(lower, upper, rows)
     rules = read_rules(rows.count, bounds, quantile, loss, keep_total, grades, min_weight)
+    check_assumptions(order.stated, as_is, observed, weighed, X=X, y=y)
     solution = solve(order, rows, observed, weighed, rules)
     return Regression(
         solution, rows.wrap(solution.fitted, getattr(y, "name", None)), _column_names(X, order.stated)

@@ -246,9 +246,8 @@ def _clash(order: Order, rules: Rules, rows: Rows, own: Box, lower: int, upper: 
     ]
     text, ways = ", and ".join(dict.fromkeys(stated)), ["Relax one of these rules"]
     if lower != upper:
-        text += (
-            f", yet {rows.name(upper)} cannot lie below {rows.name(lower)}{order.differences(upper, lower)}"
-        )
+        text += f", yet {rows.name(upper)} ranks at least as high as {rows.name(lower)}"
+        text += f" {order.compare(lower, upper)}"
         ways.append("check the order")
     if own.lows[lower] <= own.highs[upper]:
         text += ". None of the listed grades fits"

@@ -157,7 +157,7 @@ def test_an_exempt_row_has_no_bounds_and_no_grade(monoopt):
         ("", "--previous gone.csv", "gone.csv"),
         ("", "--grades 0", "at least 1"),
         ("", "--grades few", "give a number"),
-        ("", "--min-weight 200%", "share"),
+        ("", "--min-weight 200%", "at most 100%"),
         ("", "--loss l1", "--quantile 0.5"),
         ("", "--quantile 0.5 --grades 3", "cannot go with grades"),
     ],
