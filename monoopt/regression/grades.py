@@ -5,25 +5,25 @@ neighbouring levels of that fit, which is a dynamic programme on a line. A least
 that differ from row to row can break that. The programme then gives a bound, and `grade_search` a table.
 """
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from monoopt.arrays import Array, Floats, Ints
 from monoopt.compiling.jit import kernel, step
-from monoopt.errors import InfeasibleError, LimitError
+from monoopt.errors import LimitError
 from monoopt.limits import check_table
-from monoopt.messages import listing
-from monoopt.model.rows import Rows
 from monoopt.order.base import Order
 from monoopt.progress import checkpoint
 from monoopt.regression.bounded import fit_within
-from monoopt.regression.grade_search import GradeSearch, covering
+from monoopt.regression.grade_limits import MOST_POINTS, best_without_order
+from monoopt.regression.grade_search import GradeSearch
 from monoopt.regression.losses import MeanLoss
-from monoopt.regression.rules import ROUNDING, Box, Rules
+from monoopt.regression.rules import Box, Rules
 
 MEETS_BOUND = 1e-10  # a loss meets its bound within this share of itself
 
+_MOST_RELAXED = 64  # grades, for the bound without the order
 _STARTS = 12  # the most groupings from which the search starts
 
 
@@ -44,7 +44,6 @@ def fit_grades(
     search = GradeSearch(order.gather(np.add, weights * y), order.gather(np.add, weights), box, rules)
     levels, level_of_point = np.unique(ungraded, return_inverse=True)
     sizes: Array = np.bincount(level_of_point, search.weights)
-    bound = loss.of(y, ungraded[points], weights)
     if len(levels) <= most and sizes.min() >= search.least_weight:
         return ungraded, np.inf
 
@@ -59,20 +58,33 @@ def fit_grades(
     )
     groupings = _groupings(targets, sizes, loss, most, 0.0, ends)
     further = loss.of(targets, np.repeat(*groupings[0]), sizes) - loss.of(targets, levels, sizes)
-    bound += max(further, 0) / (shift if loss is MeanLoss.POISSON else 1)
+
+    def bound() -> float:
+        scale = shift if loss is MeanLoss.POISSON else 1
+        return loss.of(y, ungraded[points], weights) + max(further, 0) / scale
 
     def offer(grouping: _Grouping) -> None:
         firsts = levels[grouping.counts.cumsum()[:-1]]
         search.offer(firsts.searchsorted(ungraded, "right"))
 
     offer(groupings[0])
-    if search.found and loss.of(y, search.fitted[points], weights) * (1 - MEETS_BOUND) <= bound:
+    if search.found and loss.of(y, search.fitted[points], weights) * (1 - MEETS_BOUND) <= bound():
         return search.fitted, np.inf
     if rules.min_weight:
         groupings = _groupings(targets, sizes, loss, most, search.least_weight, ends)
         offer(groupings[0])
-    search.improve(ungraded, shift, [each.values for each in groupings[:: len(groupings) // _STARTS + 1]])
-    if search.found and any(each.min() < each.max() for each in box):
+    starts = [each.values for each in groupings[:: len(groupings) // _STARTS + 1]]
+    is_uneven = any(each.min() < each.max() for each in box)
+    if is_uneven and order.n_points <= MOST_POINTS and most <= _MOST_RELAXED and shift < np.inf:
+        # Narrow ranges can prove more than the order does, for the points' own means or for their fit.
+        with np.errstate(invalid="ignore"):
+            own = np.where(search.weights > 0, loss.shifted(search.sums / search.weights, shift), ungraded)
+        for aims in (own, ungraded):
+            least, values = best_without_order(aims, search.weights, box, loss, most)
+            further = max(further, least - loss.of(aims, ungraded, search.weights))
+            starts.append(values)
+    search.improve(ungraded, shift, starts)
+    if search.found and is_uneven:
         # Bounds force rows away from their nearest value. A fit that knows of that orders the rest better.
         shifted = loss.shifted(y, search.best.shift)
         search.improve(fit_within(order, shifted, weights, box.snapped(search.best.values)), shift, [])
@@ -81,45 +93,7 @@ def fit_grades(
             "The search found no table that meets all the rules, but did not prove that there is none. Allow "
             "more grades, lower the least weight, widen the bounds, or drop the kept total."
         )
-    return search.fitted, bound
-
-
-def refuse_too_few(order: Order, weights: Floats, rules: Rules, box: Box, rows: Rows) -> None:
-    """Refuse the bounds that provably need more grades, or lighter ones, than the rules allow."""
-    assert rules.most_values is not None
-    apart = covering(box, rules.most_values + 1)
-    if len(apart) > rules.most_values:
-        apart = covering(box, order.n_points)
-        ranges = (
-            f"{rows.name(order.row_of_point[point])} from {box.lows[point]:.6g} to {box.highs[point]:.6g}"
-            for point in apart
-        )
-        by_weight = rules.most_values != rules.grades
-        way_out = (
-            f"Lower the least weight to 1/{len(apart)} or less" if by_weight else f"Allow {len(apart)} grades"
-        )
-        raise InfeasibleError(
-            f"The bounds need at least {len(apart):,} grades, and the rules allow {rules.most_values:,}. No "
-            f"two of these ranges share a value: {listing(ranges, 4)}. {way_out}, or widen the bounds.",
-            ["min_weight" if by_weight else "grades", "lower", "upper"],
-        )
-    if not rules.min_weight:
-        return
-    shares = order.gather(np.add, weights) / weights.sum()
-
-    def share_before(ends: Floats, values: Floats, side: Literal["left", "right"]) -> Floats:
-        rising = np.argsort(ends)
-        return np.append(0, shares[rising].cumsum())[ends[rising].searchsorted(values, side)]
-
-    overlapping = share_before(box.lows, box.highs, "right") - share_before(box.highs, box.lows, "left")
-    if overlapping[point := overlapping.argmin()] < rules.min_weight - ROUNDING:
-        raise InfeasibleError(
-            f"The bounds keep {rows.name(order.row_of_point[point])} between {box.lows[point]:.6g} and "
-            f"{box.highs[point]:.6g}. The rows that can share such a value hold {overlapping[point]:.3%} of "
-            f"the weight, and a grade needs {rules.min_weight:.3%}. Lower the least weight, or widen "
-            "the bounds.",
-            ["min_weight", "lower", "upper"],
-        )
+    return search.fitted, bound()
 
 
 def _groupings(

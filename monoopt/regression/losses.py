@@ -17,11 +17,16 @@ class MeanLoss(StrEnum):
     def of(self, y: Array, fitted: Array, weights: Array) -> float:
         """The weighted squared error, or the Poisson deviance."""
         y, fitted, weights = (each[weights > 0] for each in (y, fitted, weights))
-        with np.errstate(all="ignore"):
-            if self is MeanLoss.SQUARED:
+        with np.errstate(over="ignore"):
+            if self is MeanLoss.SQUARED:  # in this order, light rows keep a huge error from overflowing
                 return float((weights * (y - fitted) * (y - fitted)).sum())
-            terms = np.where(y > 0, y * np.log(y / fitted), 0) - (y - fitted)
-            return 2 * float(weights @ terms.clip(min=0))
+            return float(weights @ self.each(y, fitted))
+
+    def each(self, y: Array, fitted: Array) -> Floats:
+        if self is MeanLoss.SQUARED:
+            return (y - fitted) ** 2
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return 2 * (np.where(y > 0, y * np.log(y / fitted), 0) - (y - fitted)).clip(min=0)
 
     def terms(self, values: Array) -> tuple[Floats, Floats]:
         """(a, b) for each value, such that a row at that value costs a - b * y and a constant."""

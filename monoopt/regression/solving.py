@@ -15,7 +15,8 @@ from monoopt.order.build import build_order
 from monoopt.regression import optimality
 from monoopt.regression.bounded import fit_bounded, refuse_unreachable_total
 from monoopt.regression.extension import extend
-from monoopt.regression.grades import MEETS_BOUND, fit_grades, refuse_too_few
+from monoopt.regression.grade_limits import refuse_too_few
+from monoopt.regression.grades import MEETS_BOUND, fit_grades
 from monoopt.regression.least_squares import fit_least_squares
 from monoopt.regression.losses import MeanLoss
 from monoopt.regression.measurements import below_one
