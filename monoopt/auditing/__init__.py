@@ -1,0 +1,1 @@
+"""Test a fitted model of any kind for reversals, by varying one column at a time."""
