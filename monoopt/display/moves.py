@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -40,7 +41,7 @@ class Moves:
             old_names, names, counts, width, int(((new > old) & (old >= 0)).sum()), int((new < old).sum())
         )
 
-    @property
+    @cached_property
     def heat(self) -> Floats:
         """For each cell, up to 1 for rows that were raised, and down to -1 for rows that were lowered."""
         old, new = np.indices(self.counts.shape)

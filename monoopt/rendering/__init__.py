@@ -8,11 +8,22 @@ from importlib.resources import files
 from typing import Any
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from monoopt.messages import plural
 
 _PACKAGE = files("monoopt")
+
+
+class Page(str):
+    """The text of a page. A notebook shows it in a frame, which keeps its script and styles to itself."""
+
+    def __repr__(self) -> str:
+        return f"<an HTML page of {len(self):,} characters>"
+
+    def _repr_html_(self) -> str:
+        look = 'sandbox="allow-scripts" style="width:100%;height:720px;border:0"'
+        return f'<div><iframe {look} srcdoc="{escape(str(self))}"></iframe></div>'
 
 
 def render_page(folder: str, *, shared: Sequence[str] = (), calls_back: bool = False, **values: Any) -> str:
@@ -46,6 +57,11 @@ def percent(part: float, whole: float) -> str:
     return "<0.1%" if share < 0.1 else ">99.9%" if share > 99.9 else f"{share:.1f}%"
 
 
+def _unbroken(value: object) -> Markup:
+    """A value or a level that stays on one line, unless it is as long as a phrase."""
+    return Markup('<span class="{}">{}</span>').format("unbroken" if len(str(value)) <= 24 else "", value)
+
+
 def _page_last(name: str) -> tuple[bool, str]:
     return name.startswith("page."), name
 
@@ -64,7 +80,10 @@ def _templates(folder: str) -> Environment:
         lstrip_blocks=True,
     )
     templates.filters.update(
-        number=lambda value: f"{value:,}".removesuffix(".0"), percent=percent, plural=plural
+        number=lambda value: f"{value:,}".removesuffix(".0"),
+        percent=percent,
+        unbroken=_unbroken,
+        plural=plural,
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     return templates

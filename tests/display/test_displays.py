@@ -2,6 +2,7 @@
 
 import lxml.html
 import pandas as pd
+import pytest
 from matplotlib.figure import Figure
 
 import monoopt
@@ -29,3 +30,12 @@ def test_a_result_plots_its_moves_on_the_axes_given():
     counts = {text.get_position(): text.get_text() for text in ax.texts}
     assert counts == {(0, 0): "2", (0, 1): "1", (0, 2): "1"}
     assert ax.get_yticklabels()[-1].get_text() == "no label"
+
+
+@pytest.mark.parametrize(("rare", "levels", "is_said"), [(20, 2, True), (19, 2, False), (20, 3, False)])
+def test_the_loss_of_most_of_one_of_two_classes_is_said_first(rare, levels, is_said):
+    y = [0, 1, 0, 0] * rare + [levels - 1] * (levels - 2)
+    result = monoopt.relabel(range(len(y)), y, as_is=True)
+    first = lxml.html.fromstring(result._repr_html_()).find(".//tr").text_content()
+    assert ("leaves 0 of the 20 rows labelled '1'" in first) == is_said
+    assert ("--keep-sizes" in first and "regress" in first) == is_said
