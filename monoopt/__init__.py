@@ -15,6 +15,7 @@ from monoopt.errors import (
 
 if TYPE_CHECKING:
     from monoopt import active
+    from monoopt.auditing.probing import audit_model
     from monoopt.model.constraints import ClassCount, Linear, MaxChanges
     from monoopt.model.result import Result
     from monoopt.modelfile.opening import open_model
@@ -41,6 +42,7 @@ __all__ = [
     "TimeLimitError",
     "active",
     "audit",
+    "audit_model",
     "count_lower_sets",
     "load",
     "open_model",
@@ -52,6 +54,7 @@ __all__ = [
 
 # Loaded on first use, so that importing the package costs next to nothing.
 _HOMES = {
+    "auditing.probing": ["audit_model"],
     "proof.checker": ["verify"],
     "model.constraints": ["ClassCount", "Linear", "MaxChanges"],
     "model.result": ["Result"],

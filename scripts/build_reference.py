@@ -31,6 +31,7 @@ RETURNED = [
     "regression.fitting:Regression",
     "regression.audit:Audit",
     "regression.audit:Violation",
+    "auditing.findings:ModelAudit",
     "active.bayes:BayesLearner",
 ]
 INTRODUCTION = """# Reference

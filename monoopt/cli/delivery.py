@@ -118,6 +118,8 @@ def sum_up_as_json(outcome: Outcome, found: dict[str, Any], warnings: list[str])
         "losses": result.losses,
         "unused": problem.data.unused,
     }
+    if warning := result.lost_class():
+        warnings = [warning, *warnings]
     say_json(problem.data.counts() | head | more | outcome.counts() | found | {"warnings": warnings})
 
 
@@ -129,6 +131,8 @@ def sum_up(outcome: Outcome, request: Request, found: dict[str, Any]) -> None:
         "Total loss": f"{', then '.join(map(amount, result.losses))} ({proof}; solver {result.solver})",
         "Changed": f"{up + down:,} of {len(old):,} rows ({up:,} up, {down:,} down)",
     }
+    if warning := result.lost_class():
+        facts = {"Warning": warning} | facts
     if inferred := int((old < 0).sum()):
         facts["Newly labelled"] = f"{inferred:,} of {len(old):,} rows"
     facts |= outcome.facts()
