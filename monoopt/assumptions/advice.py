@@ -1,43 +1,61 @@
-"""Warnings about a problem that is valid but probably not what its author meant. Nothing is ever changed.
+"""Warnings about a problem that is probably not what its author meant, but not plainly enough to refuse it.
 
 Python and the command line share each text, so it names the way out for both.
 """
 
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from monoopt.arrays import Array
-from monoopt.assumptions.codes import likely_codes
-from monoopt.assumptions.comparability import estimate_comparability
-from monoopt.assumptions.directions import about_directions
+from monoopt.arrays import Array, Bools, Floats, Ints
+from monoopt.assumptions.codes import about_codes, likely_codes
+from monoopt.assumptions.directions import fit_criteria
+from monoopt.assumptions.effects import MOST_STEPS, Estimate, standard_ranks
+from monoopt.assumptions.pairs import estimate_comparability, sample_with_partners
+from monoopt.assumptions.steps import has_uneven_steps, places_on_full_scale
 from monoopt.errors import MonooptWarning
-from monoopt.messages import chain_of, listing, plural, quote
+from monoopt.messages import chain_of, quote
+from monoopt.model.as_is import AsIs
+from monoopt.model.columns import Column
 from monoopt.model.scale import Scale
 from monoopt.model.stated_order import Criteria, StatedOrder
 from monoopt.model.statement import Statement
 
 MOST_CLASSES = 20  # a label with more values than this may be a measurement
 
-_examined: WeakKeyDictionary[Statement, list[str]] = WeakKeyDictionary()
+_SAMPLE = 20_000
+
+_found: WeakKeyDictionary[Statement, list[str]] = WeakKeyDictionary()
+
+
+def quick_advice(statement: Statement) -> list[str]:
+    """The part that costs no time. A problem without labels of its own, as learners state, gets none."""
+    if statement.cost_table is not None:
+        return []
+    return [*_about_the_scale(statement), *_about_codes(statement.order, statement.as_is)]
+
+
+def full_advice(statement: Statement) -> list[str]:
+    """All of it. It is worked out once for each problem."""
+    if statement not in _found:
+        counts = (statement.observed >= 0) & (statement.weights.units > 0)
+        if statement.rules.exempt is not None:
+            counts &= ~statement.rules.exempt
+        found = about_the_order(statement.order, statement.as_is, statement.observed, counts, statement.scale)
+        _found[statement] = [*_about_the_scale(statement), *found]
+    return _found[statement]
 
 
 def warn_quickly(statement: Statement) -> None:
-    """The warnings that cost no time. A problem without labels of its own, as learners pose, gets none."""
-    if statement.cost_table is None:
-        warn([*_about_the_scale(statement), *_about_codes(statement.order)])
+    warn(quick_advice(statement))
 
 
 def warn_fully(statement: Statement) -> None:
-    """All warnings. They are worked out once for each problem."""
-    if statement not in _examined:
-        labelled = statement.observed >= 0
-        labelled &= True if statement.rules.exempt is None else ~statement.rules.exempt
-        found = about_the_order(statement.order, statement.observed, labelled, statement.scale)
-        _examined[statement] = [*_about_the_scale(statement), *found]
-    warn(_examined[statement])
+    warn(full_advice(statement))
 
 
 def warn(advice: Iterable[str]) -> None:
@@ -45,18 +63,17 @@ def warn(advice: Iterable[str]) -> None:
         warnings.warn(text, MonooptWarning, stacklevel=4)
 
 
-def about_the_order(order: StatedOrder, labels: Array, labelled: Array, scale: Scale | None) -> Iterator[str]:
-    yield from _about_codes(order)
+def about_the_order(
+    order: StatedOrder, as_is: AsIs, labels: Array, counts: Bools, scale: Scale | None
+) -> Iterator[str]:
+    """``labels`` are ranks on the scale or, without one, measurements. ``counts`` marks the rows with one."""
+    yield from _about_codes(order, as_is)
     if isinstance(order, Criteria):
-        yield from about_directions(order, labels, np.flatnonzero(labelled), scale)
+        if len(rows := sample_with_partners(order, np.flatnonzero(counts), _SAMPLE)) > 2:
+            yield from _about_directions(order.take(rows), labels[rows], scale)
         yield from _about_comparability(order)
     elif order.n_rows > 1 and (order.tails == order.heads).all():
         yield "Hardly any rows are comparable: the graph has no edges, so any labels pass as monotone."
-
-
-def has_uneven_steps(levels: Array) -> bool:
-    steps = np.diff(levels.astype(float))
-    return bool(len(steps) > 1 and not np.allclose(steps, steps[0], atol=0))
 
 
 def _about_the_scale(statement: Statement) -> Iterator[str]:
@@ -66,11 +83,8 @@ def _about_the_scale(statement: Statement) -> Iterator[str]:
     values = scale.array.astype(float)
     if not np.isfinite(values).all():
         return
-    if statement.votes is None and (codes := likely_codes(scale.array)):
-        yield about_code(
-            "The label", codes, int(np.isin(values, codes)[statement.observed[statement.observed >= 0]].sum())
-        )
-    is_uneven, chain = has_uneven_steps(values), chain_of(scale.levels)
+    if statement.votes is None and not statement.as_is.label and (codes := likely_codes(scale.array)):
+        yield about_codes("The label", codes, values[statement.observed[statement.observed >= 0]])
     counts_steps = any("l1" in loss.name or "squared" in loss.name for loss in statement.losses)
     if len(scale) > max(MOST_CLASSES, statement.n_rows / 4):
         yield (
@@ -78,35 +92,81 @@ def _about_the_scale(statement: Statement) -> Iterator[str]:
             "scale, not values. If it is a measurement, fit it with `monoopt regress` (monoopt.regress in "
             "Python), or cut it into classes with --cut-points."
         )
-    elif is_uneven and counts_steps:
+    elif counts_steps and has_uneven_steps(values):
         yield (
-            f"The scale {chain} has uneven gaps, and the loss counts ranks, not values: each of these steps "
-            "counts as one. Declare the levels, with any that no row has. If the label is a measurement, fit "
-            "it with `monoopt regress` (monoopt.regress in Python)."
+            f"The scale {chain_of(scale.levels)} has uneven gaps, and the loss counts ranks, not values: "
+            "each of these steps counts as one. Declare the levels, with any that no row has. If the label "
+            "is a measurement, fit it with `monoopt regress` (monoopt.regress in Python)."
         )
-    has_gaps = is_uneven or ((values % 1 == 0).all() and np.diff(values).max() > 1)
-    if has_gaps and any(statement.rules.caps.values()):
+    if any(statement.rules.caps.values()) and places_on_full_scale(values) is not None:
         at = int(np.diff(values).argmax())
         yield (
-            f"The scale {chain} has gaps, and a cap counts steps on it: from {scale.levels[at + 1]} to "
-            f"{scale.levels[at]} is one step. Declare the levels, with any that no row has."
+            f"The scale {chain_of(scale.levels)} has gaps, and a cap counts steps on it: from "
+            f"{scale.levels[at + 1]} to {scale.levels[at]} is one step. Declare the levels, with any that no "
+            "row has."
         )
 
 
-def _about_codes(order: StatedOrder) -> Iterator[str]:
+def _about_codes(order: StatedOrder, as_is: AsIs) -> Iterator[str]:
     for column in order.columns if isinstance(order, Criteria) else ():
         values = column.values if column.blank is None else column.values[~column.blank]
-        if column.levels is None and (codes := likely_codes(values)):
-            yield about_code(f"Criterion {quote(column.name)}", codes, int(np.isin(values, codes).sum()))
+        if column.levels is None and column.name not in as_is.columns and (codes := likely_codes(values)):
+            yield about_codes(f"Criterion {quote(column.name)}", codes, values)
 
 
-def about_code(subject: str, codes: list[int | float], count: int) -> str:
-    shown = [str(code).removesuffix(".0") for code in codes]
-    return (
-        f"{subject} holds {listing(shown)} in {plural(count, 'row')}, far outside its other values. That is "
-        f"a likely code for a missing value, but it was read as a number. If it is one, say "
-        f"--missing-code={shown[0]} (missing_codes in a model file; in Python, make those cells blank)."
+def _about_directions(order: Criteria, labels: Array, scale: Scale | None) -> Iterator[str]:
+    stepped = [0 < len(each.named_levels) <= min(MOST_STEPS, order.n_rows / 4) for each in order.columns]
+    fit = fit_criteria(order, stepped).fit(standard_ranks(labels))
+    trends = [fit.trend(at) for at in range(len(order.columns))]
+    if scale and sum(each.is_negative for each in trends) > 1 and all(each.z < 2 for each in trends):
+        yield (
+            f"No criterion rises with the label, so its scale, {chain_of(scale.levels)}, may be upside down. "
+            "The levels must run from lowest to highest: reverse them, or set the label's direction."
+        )
+    for at, column in enumerate(order.columns):
+        if stepped[at] and fit.is_misordered(at):
+            best = [~value for value in fit.best_order(at)[::-1]] if column.decreasing else fit.best_order(at)
+            yield _misordered(quote(column.name), column.named_levels, best, "Given the other criteria")
+        elif trends[at].is_negative:
+            yield _against(column)
+    if scale and not scale.is_inferred:
+        yield from _about_the_levels(scale, labels, fit.fitted)
+
+
+def _against(column: Column) -> str:
+    better, way_out, key = (
+        ("increasing", "drop it from", "up") if column.decreasing else ("decreasing", "add it to", "down")
     )
+    order = f" (levels {chain_of(column.named_levels)})" if column.named_levels else ""
+    return (
+        f"Criterion {quote(column.name)}{order} runs against its direction: given the other criteria, it "
+        f"fits better as {better}. Nothing was flipped. If you agree, {way_out} --decreasing (decreasing= in "
+        f'Python, direction = "{key}" in a model file).'
+    )
+
+
+def _misordered(name: str, levels: Sequence[Any], order: Sequence[int], basis: str) -> str:
+    return (
+        f"The declared order of the levels of {name} looks wrong: {chain_of(levels)}. {basis}, the data "
+        f"suggests {chain_of([levels[rank] for rank in order])}. Nothing was reordered."
+    )
+
+
+def _about_the_levels(scale: Scale, ranks: Ints, fitted: Floats) -> Iterator[str]:
+    """Rows of a higher class should stand higher on the criteria. Plain ranks are in no doubt."""
+    counts = np.bincount(ranks)
+    present = np.flatnonzero(counts >= 5)
+    if len(present) < 3 or scale.levels == tuple(range(len(scale))):
+        return
+    means = np.bincount(ranks, fitted) / np.maximum(counts, 1)
+    spread = (fitted - means[ranks]).std() + 1e-9
+    for low, high in pairwise(present):
+        if Estimate(
+            means[high] - means[low], spread * np.sqrt(1 / counts[low] + 1 / counts[high])
+        ).is_step_down:
+            order = present[np.argsort(means[present])].tolist()
+            yield _misordered("the label", scale.levels, order, "Judged by the criteria")
+            return
 
 
 def _about_comparability(order: Criteria) -> Iterator[str]:

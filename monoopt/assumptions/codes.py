@@ -5,13 +5,15 @@ import re
 import numpy as np
 
 from monoopt.arrays import Array
+from monoopt.messages import listing, plural
 
 _CODE = re.compile(r"-?(9+[789]|8{2,}|7{2,}|9{2,}\.9+)|-[1789]")
 _SAMPLE = 5_000
+_MANY_ROWS = 30
 
 
 def likely_codes(values: Array) -> list[int | float]:
-    """The values that look like codes and lie far outside all the others.
+    """The values that look like codes and lie apart from all the others.
 
     >>> likely_codes(np.array([610, 640, -999, 700])), likely_codes(np.array([-1, 0, 1, 97, 98, 99, 90]))
     ([-999], [])
@@ -21,22 +23,56 @@ def likely_codes(values: Array) -> list[int | float]:
     codes: list[int | float] = []
     for extreme in (np.min, np.max):
         rest, found = values[~np.isin(values, codes)] if codes else values, []
-        while len(rest) and _CODE.fullmatch(str(end := extreme(rest).item()).removesuffix(".0")):
+        while len(rest) and _CODE.fullmatch(spelt(end := extreme(rest).item())):
             found.append(end)
             rest = rest[rest != end]
-            if _is_far(end, rest):
+            if len(rest) and _lies_apart(end, rest):
                 codes += found
                 break
     return codes
 
 
-def _is_far(code: float, rest: Array) -> bool:
+def plain_codes(values: Array) -> list[int | float]:
+    """The likely codes, if chance cannot explain them. One age of 99 beside 30, 40 and 50 may be an age.
+
+    >>> [plain_codes(np.array(each)) for each in ([30, 40, 50, 55, 99], [1, 2, 3, 99], [600, 700, -999])]
+    [[], [99], [-999]]
+    """
+    if not (codes := likely_codes(values)):
+        return []
+    is_coded = np.isin(values, codes)
+    size, repeats = max(map(abs, codes)), int(is_coded.sum())
+    is_unmistakable = size >= 9997 or min(codes) <= -97 or size >= 5 * max(np.abs(values[~is_coded]).max(), 4)
+    return codes if is_unmistakable or repeats >= (2 if size > 99 or len(values) >= _MANY_ROWS else 3) else []
+
+
+def spelt(code: float) -> str:
+    return str(code).removesuffix(".0")
+
+
+def about_codes(subject: str, codes: list[int | float], values: Array) -> str:
+    count = int(np.isin(values, codes).sum())
+    return (
+        f"{subject} holds {listing(map(spelt, codes))} in {plural(count, 'row')}, "
+        "apart from its other values. That is a likely code for a missing value. If it is one, say "
+        f"{' '.join(f'--missing-code={spelt(code)}' for code in codes)} (missing_codes in a model file; in "
+        "Python, make those cells blank)."
+    )
+
+
+def _lies_apart(code: float, rest: Array) -> bool:
     others = np.unique(rest[:: len(rest) // _SAMPLE + 1]).astype(float)
     others = others[np.isfinite(others)]
     # A code at the other end must not count towards the range.
     while len(others) > 2 and _CODE.fullmatch(f"{others[far := -1 if code < others[0] else 0]:.15g}"):
         others = np.delete(others, far)
-    if len(others) < 2 or (-10 < code < 0 and rest.min() < 0):
+    lowest = float(rest.min())
+    if len(others) < 2 or (-10 < code < 0 and lowest < 0):
         return False
-    gap = max(float(rest.min()) - code, code - float(rest.max()))
+    # Among amounts that are never negative, the sign sets a code apart, however wide their range.
+    if lowest >= 0 and (code <= -97 or (code <= -7 and len(rest) >= _MANY_ROWS)):
+        return True
+    if code == -1 and lowest > 2 * np.median(np.diff(others)) + 1 and len(rest) >= _MANY_ROWS:
+        return True
+    gap = max(lowest - code, code - float(rest.max()))
     return bool(gap > np.ptp(others) / 3 and gap > 3 * np.median(np.diff(others)))

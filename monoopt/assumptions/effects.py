@@ -1,12 +1,13 @@
-"""How the label moves with each criterion while the others are held fixed.
+"""How the label moves with each column while the others are held fixed.
 
 A plain correlation misleads: large diamonds are dear and tend to have poor grades, so every grade seems to
-lower the price. An additive least-squares fit, with a curve for each criterion, separates the effects.
+lower the price. An additive least-squares fit on ranks, with a curve for each column, separates the effects.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Self
 
 import numpy as np
 
@@ -14,7 +15,6 @@ from monoopt.arrays import Array, Floats, Ints
 
 MOST_STEPS = 30
 
-_MOST_KNOTS = 12
 _MOST_TERMS = 400
 _ROWS_PER_TERM = 12
 _RIDGE = 1e-7
@@ -39,69 +39,94 @@ def standard_ranks(values: Array) -> Floats:
 
 @dataclass(frozen=True)
 class Estimate:
-    """An effect in standard deviations of the label's rank, and in its own standard errors."""
+    """An effect in standard deviations of the label's rank, with its standard error."""
 
     size: float
-    sureness: float
+    error: float
 
-    def is_below(self, bar: "Estimate") -> bool:
-        return self.size < bar.size and self.sureness < bar.sureness
+    @property
+    def z(self) -> float:
+        return self.size / self.error
 
+    @property
+    def is_negative(self) -> bool:
+        return self.size < -0.02 and self.z < -3
 
-_AGAINST = Estimate(size=-0.02, sureness=-3.0)
-MISPLACED = Estimate(size=-0.15, sureness=-4.0)  # many levels are tested at once, so it takes more
+    @property
+    def is_step_down(self) -> bool:
+        """Many steps between levels are tested at once, so this takes more evidence."""
+        return self.size < -0.15 and self.z < -4
 
 
 class AdditiveFit:
-    """Each column gets a broken line over its ranks or, if ``stepped``, a step for each value."""
+    """Each column gets a broken line over its ranks or, if ``stepped``, a step for each value.
 
-    def __init__(self, columns: Sequence[Array], stepped: Sequence[bool]) -> None:
+    Rows are compared only within their ``groups``, which are numbered from 0.
+    """
+
+    def __init__(
+        self,
+        columns: Sequence[Array],
+        stepped: Sequence[bool],
+        groups: Ints | None = None,
+        weights: Floats | None = None,
+        most_pieces: int = 12,
+    ) -> None:
         n_rows = len(columns[0])
-        self._columns = columns
-        self._ranks = [standard_ranks(column) for column in columns]
-        # Repeated rows add no freedom to bend a curve. A random mix of the columns tells rows apart.
-        mix = np.column_stack(self._ranks) @ np.random.default_rng(0).random(len(columns))
-        n_terms = min(len(np.unique(mix.round(9))) // _ROWS_PER_TERM, _MOST_TERMS)
-        knots = int(np.clip(n_terms // len(columns), 1, _MOST_KNOTS))
+        self._columns, self._ranks = columns, [standard_ranks(column) for column in columns]
+        self._groups = np.zeros(n_rows, int) if groups is None else groups
+        self._weights = np.ones(n_rows) if weights is None else weights / weights.mean()
+        pieces = min(self._affordable_pieces(), most_pieces) if most_pieces > 1 else 1
         blocks = [
-            _steps(column) if is_stepped else _ramps(ranks, knots)
+            _steps(column) if is_stepped else _ramps(ranks, pieces)
             for column, ranks, is_stepped in zip(columns, self._ranks, stepped, strict=True)
         ]
         self._ends = np.cumsum([0, *(block.shape[1] for block in blocks)])
-        self._terms = np.hstack(blocks)
-        self._terms -= self._terms.mean(axis=0)
-        gram = self._terms.T @ self._terms
+        self._curves = np.hstack(blocks)
+        self._terms = self._centred(self._curves)
+        self._weighted = self._terms * self._weights[:, None]
+        gram = self._terms.T @ self._weighted
         self._inverse = np.linalg.inv(gram + _RIDGE * n_rows * np.eye(len(gram)))
-        self._freedom = n_rows - 1 - len(gram)
+        self._free_share = 1 - (self._groups.max() + 1 + len(gram)) / n_rows
+
+    def _affordable_pieces(self) -> int:
+        # Repeated rows add no freedom to bend a curve. A random mix of the columns tells rows apart.
+        mix = np.column_stack(self._ranks) @ np.random.default_rng(0).random(len(self._ranks))
+        return max(min(len(np.unique(mix.round(9))) // _ROWS_PER_TERM, _MOST_TERMS) // len(self._ranks), 1)
+
+    def _centred(self, table: Floats) -> Floats:
+        if not self._groups.any():
+            return table - self._weights @ table / len(table)
+        sums = np.zeros((self._groups.max() + 1, table.shape[1]))
+        np.add.at(sums, self._groups, table * self._weights[:, None])
+        return table - (sums / np.bincount(self._groups, self._weights)[:, None])[self._groups]
 
     def predict(self, targets: Floats) -> Floats:
-        return self._terms @ (self._inverse @ (self._terms.T @ targets))
+        return self._terms @ (self._inverse @ (self._weighted.T @ targets))
 
-    def fit(self, label: Array) -> "AdditiveFit":
-        target = standard_ranks(label)
-        self._weights = self._inverse @ (self._terms.T @ target)
-        self.fitted = self._terms @ self._weights
-        misfit = ((target - self.fitted) ** 2).sum()
-        self._variance = misfit / self._freedom + 1e-12 if self._freedom > 0 else np.inf
+    def fit(self, target: Floats) -> Self:
+        self._coefficients = self._inverse @ (self._weighted.T @ target)
+        self.fitted = self._terms @ self._coefficients
+        self._misfits = (self._centred(target[:, None])[:, 0] - self.fitted) ** 2
         return self
 
-    def trend(self, column: int) -> Estimate:
-        """The slope of the column's curve."""
-        return self._estimate(column, self._ranks[column] / len(self._terms))
-
-    def runs_against(self, column: int) -> bool:
-        return self.trend(column).is_below(_AGAINST)
+    def trend(self, *columns: int) -> Estimate:
+        """The slope of a column's curve, or the sum of several slopes."""
+        return self._estimate({column: self._ranks[column] / len(self._terms) for column in columns})
 
     def is_misordered(self, column: int) -> bool:
         """Does one step of a stepped column go clearly against the way of the whole?"""
-        way = -1 if self.runs_against(column) else 1
+        way = -1 if self.trend(column).is_negative else 1
         steps = pairwise(np.unique(self._columns[column]).tolist())
-        return any(self._contrast(column, *step[::way]).is_below(MISPLACED) for step in steps)
+        return any(self._contrast(column, *step[::way]).is_step_down for step in steps)
 
     def best_order(self, column: int) -> list[int]:
         """The values of a stepped column, from the lowest effect to the highest."""
-        values = np.unique(self._columns[column]).tolist()
-        return sorted(values, key=lambda value: self._contrast(column, values[0], value).size)
+        values, rows = np.unique(self._columns[column], return_index=True)
+        block = slice(*self._ends[column : column + 2])
+        return values[
+            np.argsort(self._curves[rows, block] @ self._coefficients[block], kind="stable")
+        ].tolist()
 
     def reach(self, column: int) -> Estimate:
         """How far the best value of a stepped column lies above the worst."""
@@ -113,13 +138,21 @@ class AdditiveFit:
         shares = np.zeros(len(values))
         shares[np.argmax(values == high)] += 1
         shares[np.argmax(values == low)] -= 1
-        return self._estimate(column, shares)
+        return self._estimate({column: shares})
 
-    def _estimate(self, column: int, shares: Floats) -> Estimate:
-        block = slice(*self._ends[column : column + 2])
-        mix = shares @ self._terms[:, block]
-        size, spread = float(mix @ self._weights[block]), float(mix @ self._inverse[block, block] @ mix)
-        return Estimate(size, size / (spread * self._variance) ** 0.5 if spread > 0 else 0.0)
+    def _estimate(self, shares: dict[int, Floats]) -> Estimate:
+        """The sum, over columns and rows, of a share times the height of that column's curve at that row."""
+        mix = np.zeros(len(self._coefficients))
+        for column, each in shares.items():
+            block = slice(*self._ends[column : column + 2])
+            mix[block] = each @ self._curves[:, block]
+        size, direction = float(mix @ self._coefficients), self._inverse @ mix
+        if self._free_share <= 0 or not mix.any():
+            return Estimate(size, np.inf)
+        # The greater of the usual variance and White's, which holds though some rows are noisier than others.
+        pulls, noise = (self._weighted @ direction) ** 2, self._weights @ self._misfits / len(self._misfits)
+        variance = max((noise + 1e-12) * max(pulls.sum(), mix @ direction), pulls @ self._misfits)
+        return Estimate(size, float(variance / self._free_share) ** 0.5)
 
 
 def _steps(values: Array) -> Floats:
@@ -127,5 +160,7 @@ def _steps(values: Array) -> Floats:
 
 
 def _ramps(ranks: Floats, count: int) -> Floats:
+    if count == 1:
+        return ranks[:, None]
     knots = np.unique(np.quantile(ranks, np.linspace(0, 1, count + 1), method="nearest"))
     return np.clip(ranks[:, None], knots[:-1], knots[1:])

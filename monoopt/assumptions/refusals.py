@@ -1,11 +1,28 @@
 """The one rule: where the data plainly speak against an assumption, and the result would differ, stop."""
 
+import shlex
+from collections.abc import Hashable
 from typing import Any
 
-from monoopt.arrays import Array
-from monoopt.model.as_is import read_as_is
-from monoopt.model.stated_order import StatedOrder
+import numpy as np
+
+from monoopt.arrays import Array, Bools, Ints
+from monoopt.assumptions.codes import about_codes, plain_codes
+from monoopt.assumptions.directions import refuse_wrong_directions
+from monoopt.assumptions.effects import sample_rows
+from monoopt.assumptions.identifiers import why_numbers_are_ids
+from monoopt.assumptions.pairs import are_below
+from monoopt.assumptions.steps import refuse_gaps
+from monoopt.errors import MonooptError
+from monoopt.messages import quote
+from monoopt.model.as_is import AsIs, read_as_is
+from monoopt.model.columns import Column
+from monoopt.model.stated_order import Criteria, StatedOrder
 from monoopt.model.statement import Statement
+
+_ID_SAMPLE = 500
+_MOST_PAIRS = 400_000
+_LEAST_UNTESTED_ROWS = 10
 
 
 def check_assumptions(
@@ -17,14 +34,133 @@ def check_assumptions(
     X: Any = None,
     y: Any = None,
 ) -> None:
-    """Refuse what is assumed of the criteria, and plainly wrong.
+    """Refuse what is assumed of the columns, and plainly wrong.
 
-    ``labels`` are ranks or measurements that should rise, with NaN where a row has none. ``X`` and ``y`` are
+    ``labels`` are measurements or ranks that should rise, with NaN where a row has none. ``X`` and ``y`` are
     the caller's own, to which the names and positions in ``as_is`` refer.
     """
-    read_as_is(as_is, order, X, y)
+    stated = read_as_is(as_is, order, X, y)
+    labels = np.full(order.n_rows, np.nan) if labels is None else labels
+    counts = labels == labels if weights is None else (labels == labels) & (weights > 0)
+    _check(order, stated, labels, counts, weights, None if stated.label else labels)
 
 
 def check_statement(statement: Statement) -> None:
-    """`check_assumptions` for a `Problem`, which also has a scale."""
-    check_assumptions(statement.order, statement.as_is)
+    """`check_assumptions` for a `Problem`, which also has a scale, and may have votes and exempt rows."""
+    scale, votes, labels, weights = (
+        statement.scale,
+        statement.votes,
+        statement.observed,
+        statement.weights.units,
+    )
+    counts, numbers = (labels >= 0) & (weights > 0), None
+    if statement.rules.exempt is not None:
+        counts &= ~statement.rules.exempt
+    if votes is not None:
+        voters = np.maximum(votes.sum(axis=1), 1.0)
+        labels, weights = votes @ np.arange(len(scale)) / voters, weights * voters
+    elif scale.is_inferred and not statement.as_is.label and scale.array.dtype.kind in "iuf":
+        numbers = scale.array[labels]
+    if statement.unlabelled != "skip" and statement.observed.min() < 0:
+        labels = np.where(statement.observed < 0, np.nan, labels)
+    _check(statement.order, statement.as_is, labels, counts, weights, numbers)
+    refuse_gaps(statement)
+
+
+def refuse_new_codes(name: Hashable, known: Array, new: Array) -> None:
+    """For a prediction: a code among the ``new`` numbers of a criterion, which the fit has never seen."""
+    known, new = known[np.isfinite(known)], new[np.isfinite(new)]
+    if codes := [code for code in plain_codes(np.append(known, new)) if code not in known]:
+        raise MonooptError(
+            f"{about_codes(f'Criterion {quote(name)}', codes, new)} {_if_it_is('a value', name)}"
+        )
+
+
+def refuse_untested(comparable_pairs: int, n_rows: int) -> None:
+    """For a test of monotonicity, which any labels pass if no two rows compare."""
+    if not comparable_pairs and n_rows >= _LEAST_UNTESTED_ROWS:
+        raise MonooptError(
+            f"No two of the {n_rows:,} rows are comparable, so nothing was tested. Check the directions, and "
+            "keep only the criteria and segments that matter. To test a fitted model on such a table, use "
+            "monoopt.audit_model in Python."
+        )
+
+
+def _check(
+    order: StatedOrder,
+    stated: AsIs,
+    labels: Array,
+    counts: Bools,
+    weights: Array | None,
+    numbers: Array | None,
+) -> None:
+    """``counts`` marks the rows that are evidence. The label's ``numbers``, if given, may hold a code."""
+    rows = np.flatnonzero(counts)
+    assumed = (
+        [each for each in order.columns if each.name not in stated.columns]
+        if isinstance(order, Criteria)
+        else []
+    )
+    for column in assumed:
+        if column.levels is None:
+            if column.name not in stated.chosen and not column.decreasing:
+                _refuse_id(column, labels, rows)
+            _refuse_codes(order, column, labels, counts)
+    if numbers is not None:
+        _refuse_label_codes(order, numbers, labels, counts)
+    if isinstance(order, Criteria):
+        refuse_wrong_directions(order, stated.columns | stated.directed, labels, rows, weights)
+
+
+def _refuse_id(column: Column, labels: Array, rows: Ints) -> None:
+    if not isinstance(column.name, str):
+        return
+    is_labelled = 2 * len(rows) > len(labels)
+    rows = rows[sample_rows(len(rows), _ID_SAMPLE)] if is_labelled else sample_rows(len(labels), _ID_SAMPLE)
+    if sign := why_numbers_are_ids(column.name, column.values[rows], labels[rows] if is_labelled else None):
+        raise id_refusal(column.name, sign)
+
+
+def id_refusal(name: str, sign: str) -> MonooptError:
+    return MonooptError(
+        f"Column {quote(name)} looks like an id or a row number: {sign}. As a criterion it would hide real "
+        f"violations. Say --id {shlex.quote(name)} (in Python, drop it from X and pass it as ids=). "
+        f"{_if_it_is('a criterion', name)}"
+    )
+
+
+def _refuse_codes(order: StatedOrder, column: Column, labels: Array, counts: Bools) -> None:
+    filled = slice(None) if column.blank is None else ~column.blank
+    if not (codes := plain_codes(column.values[filled])):
+        return
+    is_coded = np.zeros(len(labels), bool)
+    is_coded[filled] = np.isin(column.values[filled], codes)
+    # A row without a label is to get one from its place, and so from the code.
+    if np.isnan(labels[is_coded]).any() or _any_violates(order, is_coded, labels, counts):
+        found = about_codes(f"Criterion {quote(column.name)}", codes, column.values[filled])
+        raise MonooptError(f"{found} {_if_it_is('a value', column.name)}")
+
+
+def _refuse_label_codes(order: StatedOrder, numbers: Array, labels: Array, counts: Bools) -> None:
+    codes = plain_codes(numbers[counts])
+    if codes and _any_violates(order, np.isin(numbers, codes), labels, counts):
+        raise MonooptError(
+            f"{about_codes('The label', codes, numbers[counts])} If it is a value, name the label in "
+            "--as-is (as_is=['y'] in Python), or list the whole scale with --levels."
+        )
+
+
+def _any_violates(order: StatedOrder, chosen: Bools, labels: Array, counts: Bools) -> bool:
+    """Rows that violate with no other row keep their labels, and move none, whatever their values mean."""
+    some, others = np.flatnonzero(chosen & counts), np.flatnonzero(counts)
+    if not isinstance(order, Criteria) or len(some) * len(others) > _MOST_PAIRS:
+        return True  # too costly to rule out
+    one, other = labels[some, None], labels[others]
+    return bool(
+        (are_below(order, some, others) & (one > other)).any()
+        or (are_below(order, others, some).T & (one < other)).any()
+    )
+
+
+def _if_it_is(what: str, name: Hashable) -> str:
+    return f"If it is {what}, say --as-is {shlex.quote(str(name))} (as_is={[name]!r})."

@@ -31,6 +31,8 @@ def read_as_is(as_is: Any, order: StatedOrder, X: Any = None, y: Any = None) -> 
     as_is = plain(as_is)
     if as_is is True or (isinstance(as_is, str) and as_is == "all" and "all" not in names):
         return AsIs(frozenset(names), label=True)
-    wanted, label = [] if as_is is False else listed(as_is), getattr(y, "name", None) or "y"
-    columns = [each for each in wanted if each != label or each in names]
-    return AsIs(frozenset(names[at] for at in positions_named(columns, names, "as_is")), label in wanted)
+    wanted = [] if as_is is False else listed(as_is)
+    columns = [each for each in wanted if each in names or each not in ("y", getattr(y, "name", None))]
+    return AsIs(
+        frozenset(names[at] for at in positions_named(columns, names, "as_is")), len(columns) < len(wanted)
+    )

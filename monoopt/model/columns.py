@@ -46,6 +46,11 @@ class Column:
         """An array's columns have only positions, which would read as values."""
         return f"column {self.name}" if isinstance(self.name, int) else str(self.name)
 
+    @property
+    def named_levels(self) -> list[Any]:
+        """The levels that were declared. An array of levels holds values that order themselves."""
+        return [] if self.levels is None or isinstance(self.levels, np.ndarray) else list(self.levels)
+
     def value(self, row: int) -> Any:
         """As the caller gave it, or None for a blank."""
         if self.blank is not None and self.blank[row]:

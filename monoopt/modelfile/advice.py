@@ -14,4 +14,4 @@ def warn_about(data: Dataset) -> None:
         labels, scale = label.ranks, Scale(label.levels, label.is_inferred)
     else:
         labels, scale = label.measurements * (-1 if data.spec.label.direction == "down" else 1), None
-    warn(about_the_order(order, labels, label.ranks >= 0, scale))
+    warn(about_the_order(order, data.as_is, labels, label.ranks >= 0, scale))

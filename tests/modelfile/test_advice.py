@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from monoopt import MonooptWarning, Problem, relabel
-from monoopt.assumptions.comparability import estimate_comparability
+from monoopt.assumptions.pairs import estimate_comparability
 from tests.tables.samples import advice_on, as_csv, read
 
 SIZES = np.array(["s", "m", "l"])

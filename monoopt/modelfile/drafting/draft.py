@@ -7,8 +7,8 @@ import numpy as np
 
 from monoopt.arrays import Array, Ints
 from monoopt.assumptions.advice import MOST_CLASSES
-from monoopt.assumptions.comparability import estimate_comparability
 from monoopt.assumptions.effects import MOST_STEPS, sample_rows
+from monoopt.assumptions.pairs import estimate_comparability
 from monoopt.errors import MonooptError
 from monoopt.limits import check_size
 from monoopt.messages import fold, quote

@@ -17,10 +17,10 @@ def suggest(label: Entry, criteria: list[Entry]) -> None:
     fit = AdditiveFit([each.values for each in free], [bool(each.levels) for each in free])
     if not label.is_ordered:
         _order_the_label(label, free, fit)
-    fit.fit(label.values)
+    fit.fit(standard_ranks(label.values))
     for position, each in enumerate(free):
         if not each.is_known:
-            each.has_effect = fit.reach(position).sureness > _CLEAR
+            each.has_effect = fit.reach(position).z > _CLEAR
         if each.is_ordered and (each.is_known or not fit.is_misordered(position)):
             _direct(each, label, fit, position)
         else:
@@ -39,11 +39,11 @@ def suggest(label: Entry, criteria: list[Entry]) -> None:
 
 def _direct(entry: Entry, label: Entry, fit: AdditiveFit, position: int) -> None:
     trend, alone = fit.trend(position), standard_ranks(entry.values) @ standard_ranks(label.values)
-    is_seen = abs(trend.sureness) > 2 and abs(trend.size) > 0.01
+    is_seen = abs(trend.z) > 2 and abs(trend.size) > 0.01
     falls = (trend.size if is_seen else alone) < 0
     entry.direction = "down" if falls else "up"
     # An effect that turns round once the other criteria are held fixed needs more evidence.
-    entry.is_weak = bool(not is_seen or abs(trend.sureness) < _CLEAR * (2 if trend.size * alone < 0 else 1))
+    entry.is_weak = bool(not is_seen or abs(trend.z) < _CLEAR * (2 if trend.size * alone < 0 else 1))
     if not is_seen:
         entry.reason = f"{_WEAK}: it has little or no effect, given the other criteria; consider deleting it"
     else:
@@ -69,7 +69,7 @@ def _order_the_label(label: Entry, criteria: list[Entry], fit: AdditiveFit) -> N
     present, codes, counts = np.unique(label.values, return_inverse=True, return_counts=True)
     members = np.eye(len(present))[codes] / np.sqrt(counts)
     scores = np.linalg.eigh(members.T @ fit.predict(members))[1][:, -1] / np.sqrt(counts)
-    fit.fit(scores[codes])
+    fit.fit(standard_ranks(scores[codes]))
     lean = sum(fit.trend(position).size for position, each in enumerate(criteria) if each.is_ordered)
     order = present[np.argsort(scores if lean >= 0 else -scores)].tolist()
     _reorder(label, order, "by the data, which cannot tell which end is the highest")
