@@ -36,9 +36,8 @@ def public_sets(folder: Path) -> None:
         folds = [random.random(len(y)) < share for share in (0.5, 0.67, 0.8, 0.9) for _ in range(15)]
         refused = sum(is_refused(X[rows], y[rows]) for rows in folds)
         singly = sum(is_refused(X * signs, y) for signs in 1 - 2 * np.eye(X.shape[1]))
-        print(
-            f"{path.stem:15} {is_refused(X, y)!s:10} {refused:<13} {is_refused(-X, y)!s:14} {singly} of {X.shape[1]}"
-        )
+        given, upturned = is_refused(X, y), is_refused(-X, y)
+        print(f"{path.stem:15} {given!s:10} {refused:<13} {upturned!s:14} {singly} of {X.shape[1]}")
 
 
 def random_labels(count: int = 5_000) -> None:

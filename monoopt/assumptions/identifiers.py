@@ -1,11 +1,13 @@
 """Columns of numbers that name the rows, and do not measure them."""
 
 import re
+import shlex
 
 import numpy as np
 
 from monoopt.arrays import Array
 from monoopt.assumptions.effects import standard_ranks
+from monoopt.errors import MonooptError
 from monoopt.messages import quote
 
 ID_NAME = re.compile(r"(.* )?(id|uuid|guid|identifier)|id .*")
@@ -51,3 +53,11 @@ def why_numbers_are_ids(name: str, values: Array, labels: Array | None) -> str |
     if is_serial and labels is not None and not _AMOUNT.search(words):
         return f"nearly every row has its own number of {digits} digits, and the label does not follow it"
     return None
+
+
+def id_refusal(name: str, sign: str) -> MonooptError:
+    return MonooptError(
+        f"Column {quote(name)} looks like an id or a row number: {sign}. As a criterion it would hide real "
+        f"violations. Say --id {shlex.quote(name)}, or list the criteria with --criteria (in Python, drop it "
+        f"from X, or pass it as ids=). If it is a criterion, say --as-is {shlex.quote(name)} (as_is={[name]})."
+    )

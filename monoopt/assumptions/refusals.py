@@ -10,7 +10,7 @@ from monoopt.arrays import Array, Bools, Ints
 from monoopt.assumptions.codes import about_codes, plain_codes
 from monoopt.assumptions.directions import refuse_wrong_directions
 from monoopt.assumptions.effects import sample_rows
-from monoopt.assumptions.identifiers import why_numbers_are_ids
+from monoopt.assumptions.identifiers import id_refusal, why_numbers_are_ids
 from monoopt.assumptions.pairs import are_below
 from monoopt.assumptions.steps import refuse_gaps
 from monoopt.errors import MonooptError
@@ -71,9 +71,7 @@ def refuse_new_codes(name: Hashable, known: Array, new: Array) -> None:
     """For a prediction: a code among the ``new`` numbers of a criterion, which the fit has never seen."""
     known, new = known[np.isfinite(known)], new[np.isfinite(new)]
     if codes := [code for code in plain_codes(np.append(known, new)) if code not in known]:
-        raise MonooptError(
-            f"{about_codes(f'Criterion {quote(name)}', codes, new)} {_if_it_is('a value', name)}"
-        )
+        raise MonooptError(f"{about_codes(f'Criterion {quote(name)}', codes, new)} {_if_it_is_a_value(name)}")
 
 
 def refuse_untested(comparable_pairs: int, n_rows: int) -> None:
@@ -121,14 +119,6 @@ def _refuse_id(column: Column, labels: Array, rows: Ints) -> None:
         raise id_refusal(column.name, sign)
 
 
-def id_refusal(name: str, sign: str) -> MonooptError:
-    return MonooptError(
-        f"Column {quote(name)} looks like an id or a row number: {sign}. As a criterion it would hide real "
-        f"violations. Say --id {shlex.quote(name)} (in Python, drop it from X and pass it as ids=). "
-        f"{_if_it_is('a criterion', name)}"
-    )
-
-
 def _refuse_codes(order: StatedOrder, column: Column, labels: Array, counts: Bools) -> None:
     filled = slice(None) if column.blank is None else ~column.blank
     if not (codes := plain_codes(column.values[filled])):
@@ -138,7 +128,7 @@ def _refuse_codes(order: StatedOrder, column: Column, labels: Array, counts: Boo
     # A row without a label is to get one from its place, and so from the code.
     if np.isnan(labels[is_coded]).any() or _any_violates(order, is_coded, labels, counts):
         found = about_codes(f"Criterion {quote(column.name)}", codes, column.values[filled])
-        raise MonooptError(f"{found} {_if_it_is('a value', column.name)}")
+        raise MonooptError(f"{found} {_if_it_is_a_value(column.name)}")
 
 
 def _refuse_label_codes(order: StatedOrder, numbers: Array, labels: Array, counts: Bools) -> None:
@@ -162,5 +152,5 @@ def _any_violates(order: StatedOrder, chosen: Bools, labels: Array, counts: Bool
     )
 
 
-def _if_it_is(what: str, name: Hashable) -> str:
-    return f"If it is {what}, say --as-is {shlex.quote(str(name))} (as_is={[name]!r})."
+def _if_it_is_a_value(name: Hashable) -> str:
+    return f"If it is a value, say --as-is {shlex.quote(str(name))} (as_is={[name]!r})."

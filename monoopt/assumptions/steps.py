@@ -40,7 +40,7 @@ def places_on_full_scale(levels: Array) -> Ints | None:
         step = common if common % 10 == 0 or (common % 5 == 0 and len(values) > 2) else 1
     # A scale that would be too long keeps its proportions.
     step = max(step, offsets[-1] / max(MAX_LEVELS - len(values), 1))
-    places = np.append(0, np.cumsum(np.maximum(np.rint(np.diff(offsets) / step), 1))).astype(np.int32)
+    places = np.append(0, np.cumsum(np.maximum(np.rint(np.diff(offsets) / step), 1))).astype(int)
     return places if len(values) <= places[-1] < MAX_LEVELS else None
 
 

@@ -30,6 +30,7 @@ def command(
 ) -> None:
     """Are the labels monotone, and where not?"""
     with working(as_json) as watcher:
+        from monoopt.assumptions.refusals import refuse_untested
         from monoopt.modelfile.completeness import coverage
         from monoopt.modelfile.dataset import load
         from monoopt.modelfile.measured import audit_label, looks_measured
@@ -45,6 +46,7 @@ def command(
         if data.label.measurements is None:
             problem = with_advice(ModelProblem(data))
             found, facts = problem.check(), without_losses(problem.describe())
+            refuse_untested(int(found.comparable_pairs), data.n_rows)
             worst = _worst_rows(data, found, show)
             largest = audit_label(data, show)[1] if looks_measured(data) else None
         else:

@@ -164,7 +164,7 @@ def _falling(decreasing: Any, names: list[Any]) -> set[int]:
     if are_signs:
         raise MonooptError(
             f"decreasing is {decreasing!r}, which looks like a direction for each column. List only the "
-            f"columns on which less is better, as in decreasing=[{names[-1]!r}]."
+            f"columns with which the label falls, as in decreasing=[{names[-1]!r}]."
         )
     return positions_named(decreasing, names, "decreasing")
 

@@ -112,7 +112,10 @@ def _check_properties(matrix: Ints, scale: Scale) -> None:
 
     def refuse(rule: str, faults: list[str]) -> None:
         if faults:
-            raise MonooptError(f"The loss breaks {rule}: {'; '.join(faults)}. Correct these cells.")
+            raise MonooptError(
+                f"The loss breaks {rule}: {'; '.join(faults)}. Correct these cells. Or give `costs` in place "
+                "of a loss: a cost for each row and level, which need obey no such rule."
+            )
 
     refuse("p1, no entry is negative", [cell(*at) for at in np.argwhere(matrix < 0)[:5]])
     misplaced = (matrix == 0) != np.eye(len(matrix), dtype=bool)

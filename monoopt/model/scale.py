@@ -1,6 +1,8 @@
 """The ordered levels of a label, and their ranks."""
 
-from collections.abc import Callable, Iterable, Iterator, Sized
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,9 +10,19 @@ import numpy as np
 from monoopt.arrays import Array, Ints
 from monoopt.errors import MonooptError
 from monoopt.limits import check_size
+from monoopt.messages import fold, listing
 from monoopt.model.values import as_array, blanks, foreign, is_a, is_blank, is_number, plain
 
 _BLANK, _UNKNOWN = -1, -2
+
+
+def _words(name: Any) -> str:
+    """
+    >>> _words("nVeryHigh"), _words("p_BBB-"), _words("votes2.0"), _words("n-low (%)")
+    ('n very high', 'p bbb-', 'votes 2', 'n low')
+    """
+    text = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[^\W\d])(?=\d)|(?<=[^\W_])-(?=[^\W_])", " ", str(name))
+    return " ".join(re.findall(r"(?:[^\W_]|[-+<>]|\.(?=\d))+", re.sub(r"\.0\b", "", fold(text))))
 
 
 class Scale:
@@ -72,12 +84,58 @@ class Scale:
         names = [plain(name) for name in getattr(table, axis)]
         if len(names) == len(self) and set(names) == set(self.levels):
             return table.take([names.index(level) for level in self.levels], axis=axis)
-        if names != list(range(len(names))) and not set(names).isdisjoint(self.levels):
-            raise MonooptError(
-                f"{what} has the {axis} {names}, but the levels are {self}. Name each level once, or pass "
-                ".to_numpy() to go by position."
-            )
-        return table
+        if names == list(range(len(names))):
+            return table
+        if not set(names).isdisjoint(self.levels) and self._ranks_named(names) is None:
+            raise self._unmatched(names, what)
+        return table.take(self.places_among(names, what), axis=axis)
+
+    def places_among(self, names: Sequence[Any], what: str) -> list[int]:
+        """Where each level stands among names such as "n_high". Names that tell nothing go by position.
+
+        >>> Scale(["low", "high", "very high"]).places_among(["nVeryHigh", "n_low", "High votes"], "votes")
+        [1, 2, 0]
+        """
+        if (ranks := self._ranks_named(names)) is not None:
+            return [ranks.index(rank) for rank in range(len(self))]
+        ranks = list(map(self._rank_named, names))
+        named = [(at, rank) for at, rank in enumerate(ranks) if rank >= 0 and ranks.count(rank) == 1]
+        # Numbers in names may count the columns, from 0 or from 1.
+        shifts = {at - rank for at, rank in named}
+        if len(shifts) > 1 or (shifts - {0} and not all(map(is_number, self.levels))):
+            raise self._unmatched(names, what)
+        return list(range(len(names)))
+
+    def _ranks_named(self, names: Sequence[Any]) -> list[int] | None:
+        """The rank that each name holds or abbreviates, if each level is named once."""
+        by_start = [
+            next((rank for rank, each in enumerate(self._worded) if each.startswith(last)), -1)
+            for last in (_words(name).rpartition(" ")[2] for name in names)
+        ]
+        options = (list(map(self._rank_named, names)), by_start)
+        return next((ranks for ranks in options if sorted(ranks) == list(range(len(self)))), None)
+
+    def _rank_named(self, name: Any) -> int:
+        """The longest level that the name holds as whole words. Letter case counts only between equals."""
+        if (rank := self._look_up(name)) >= 0:
+            return rank
+        words = f" {_words(name)} "
+        found = [
+            (len(each), str(level) in str(name), rank)
+            for rank, (level, each) in enumerate(zip(self.levels, self._worded, strict=True))
+            if f" {each} " in words
+        ]
+        return max(found)[2] if found else -1
+
+    @cached_property
+    def _worded(self) -> list[str]:
+        return [_words(level) for level in self.levels]
+
+    def _unmatched(self, names: Sequence[Any], what: str) -> MonooptError:
+        return MonooptError(
+            f"{what} has the names {listing(map(repr, names))}, but the levels are {self}. Name each level "
+            "once. In Python, .to_numpy() goes by position."
+        )
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self.levels)

@@ -68,9 +68,9 @@ def forbidden_move(kind: str, steps: int) -> str:
 
 
 def _criterion(column: Column) -> str:
-    if column.levels is None or isinstance(column.levels, np.ndarray):
-        return f"{column.name} ({'less' if column.decreasing else 'more'} is better)"
-    return f"{column.name} ({' < '.join(map(str, column.levels[:: -1 if column.decreasing else 1]))})"
+    if not column.named_levels:
+        return f"{column.name} (the label {'falls' if column.decreasing else 'rises'} with it)"
+    return f"{column.name} ({' < '.join(map(str, column.named_levels[:: -1 if column.decreasing else 1]))})"
 
 
 def _blanks(column: Column) -> str:

@@ -17,7 +17,7 @@ def test_polars_keeps_names_and_ordered_levels():
     )
     y = pl.Series(["high", "low", "low"], dtype=grades)
     problem = Problem(X, y, decreasing=["debt"], segments="r", missing="as-highest-label")
-    assert problem.describe()["Criteria"] == "debt (less is better), size (small < big)"
+    assert problem.describe()["Criteria"] == "debt (the label falls with it), size (small < big)"
     assert (problem.levels, list(problem.solve().labels)) == (("low", "high"), ["low"] * 3)
 
 

@@ -8,14 +8,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from monoopt.arrays import Array, Bools
+from monoopt.assumptions.identifiers import id_refusal
 from monoopt.errors import MonooptError, MonooptWarning
 from monoopt.messages import listing, quote
 from monoopt.model.columns import MISSING
 from monoopt.modelfile.columns.bands import band_names, cut
+from monoopt.modelfile.columns.guesses import why_an_id
 from monoopt.modelfile.columns.roles import taken_as_is
 from monoopt.modelfile.settings.spec import CriterionSpec, ModelSpec, Overrides
 from monoopt.tables.dates import is_date, read_dates
-from monoopt.tables.identifiers import why_an_id
 from monoopt.tables.levels import Level, is_missing, names_in, own_levels, read_ranks
 from monoopt.tables.numbers import NumberReader, is_number, readings
 from monoopt.tables.options import Reading
@@ -92,11 +93,7 @@ def choose_criteria(
 
 def _refuse_id(column: Column, alone: bool) -> None:
     if (sign := why_an_id(column, alone=alone)) and kind_of(column) != "date":
-        raise MonooptError(
-            f"Column {quote(column.name)} looks like an id or a row number: {sign}. As a criterion it would "
-            f"hide real violations. Say --id {shlex.quote(column.name)}, or list the criteria with "
-            "--criteria (with this column, if it is one)."
-        )
+        raise id_refusal(column.name, sign)
 
 
 def kind_of(column: Column) -> str:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from monoopt.errors import MonooptError
-from monoopt.messages import chain_of, listing, plural, quote
+from monoopt.messages import listing, plural, quote
 from monoopt.model.as_is import AsIs
 from monoopt.modelfile.columns.roles import taken_as_is
 from monoopt.modelfile.settings.spec import ColumnSpec
@@ -84,16 +84,4 @@ def describe_declarations(data: "Dataset") -> dict[str, str]:
         for each in data.criteria
         if each.spec.bands
     )
-    lines["Not confirmed"] = " ".join(unconfirmed_orders(data))
     return {heading: text for heading, text in lines.items() if text}
-
-
-def unconfirmed_orders(data: "Dataset") -> list[str]:
-    orders = [(each.name, each.levels) for each in data.criteria if not each.spec.confirmed]
-    orders += [] if data.spec.label.confirmed else [(data.label.name, data.label.levels)]
-    return [
-        f"The order of {quote(name)}{f', {chain_of(levels)},' if levels else ''} is a guess that is not "
-        "confirmed, and an order taken from the data hides conflicts. Check it, then delete its line "
-        "`confirmed = false` from the model file."
-        for name, levels in orders
-    ]

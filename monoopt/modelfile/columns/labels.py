@@ -10,6 +10,7 @@ import pyarrow as pa
 from monoopt.arrays import Array, Floats, Ints
 from monoopt.errors import MonooptError
 from monoopt.messages import quote
+from monoopt.model.scale import Scale
 from monoopt.modelfile.columns.bands import cut
 from monoopt.modelfile.columns.criteria import kind_of, levels_of, undeclared_order
 from monoopt.modelfile.settings.spec import LabelSpec
@@ -93,6 +94,11 @@ def read_label(
         label = _from_column(spec, column, numbers, spec.levels or spec.costs, skipped)
     else:
         label = _unlabelled(spec, spec.levels or spec.votes or spec.costs or _declared_levels(spec), n_rows)
+    if (spec.votes or spec.costs) and spec.levels:
+        places = Scale(spec.levels).places_among(
+            [each.name for each in others], "votes" if spec.votes else "costs"
+        )
+        others = [others[at] for at in places]
     if spec.votes:
         label = replace(label, votes=np.column_stack([_whole(each, numbers, 0) for each in others]))
     if spec.costs:

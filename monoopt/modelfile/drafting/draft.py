@@ -17,13 +17,13 @@ from monoopt.model.stated_order import Criteria
 from monoopt.modelfile.columns.criteria import kind_of
 from monoopt.modelfile.columns.declarations import declare
 from monoopt.modelfile.columns.gaps import refuse_uncomputed
+from monoopt.modelfile.columns.guesses import why_an_id
 from monoopt.modelfile.columns.roles import earlier_results, roles_of, with_file_roles
 from monoopt.modelfile.drafting.entries import Entry, is_named_like_a_category, with_codes, with_levels
 from monoopt.modelfile.drafting.orders import suggest
 from monoopt.modelfile.settings.overlay import read_spec
 from monoopt.modelfile.settings.spec import ModelSpec, Overrides
 from monoopt.options import Source
-from monoopt.tables.identifiers import why_an_id
 from monoopt.tables.levels import Level, is_missing, names_in
 from monoopt.tables.numbers import NumberReader
 from monoopt.tables.reading import read_table

@@ -88,9 +88,9 @@ def test_a_row_of_totals(tmp_path):
 @pytest.mark.parametrize(
     ("y", "options", "part"),
     [
-        ([1.0, 100.0, 2.0, 3.0], {"loss": "squared"}, "counts ranks, not values"),
-        ([1, 9, 2, 9], {"loss": "zero-one", "max_up": 1, "max_down": 1}, "has gaps"),
-        ([1, 2, 99, 3], {"loss": "zero-one"}, "likely code"),
+        ([1.0, 100.0, 2.0, 3.0], {}, "counts ranks, not values"),
+        ([1, 2, 9, 9], {"loss": "zero-one", "max_up": 1, "max_down": 1}, "has gaps"),
+        ([1, 3, 2, 99], {"loss": "zero-one"}, "likely code"),
     ],
 )
 def test_relabel_warns_of_an_undeclared_scale(y, options, part):
