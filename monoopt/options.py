@@ -49,6 +49,7 @@ class Source:
     options: dict[str, Any] = field(default_factory=dict)
     model: dict[str, Any] | None = None  # the keys of a model file that is not at hand, for a table
     whole_scale: bool = True  # False for a certificate of version 1, whose scale left out skipped rows
+    is_recalled: bool = False  # from a certificate, whose run has already settled which column is the label
 
     @property
     def is_model(self) -> bool:

@@ -64,7 +64,7 @@ class Problem:
     levels : Levels, optional
         The scale, from lowest to highest. By default it is the sorted numbers in `y`, or its categories.
     decreasing : ColumnNames
-        The criteria on which less is better.
+        The criteria with which the label falls.
     lower, upper : PerRow or Level, optional
         The lowest and the highest label that each row may get. A blank sets no bound.
     constraints : MaxChanges, ClassCount, Linear, or a list of them
@@ -702,7 +702,7 @@ def count_lower_sets(X: Table, decreasing: ColumnNames = ()) -> tuple[int, list[
     X : Table
         The criteria, or a graph.
     decreasing : ColumnNames
-        The criteria on which less is better.
+        The criteria with which the label falls.
 
     Examples
     --------
@@ -731,7 +731,7 @@ def sample_monotone(
     seed : int
         The same seed gives the same answer.
     decreasing : ColumnNames
-        The criteria on which less is better.
+        The criteria with which the label falls.
 
     Returns
     -------

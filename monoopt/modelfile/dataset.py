@@ -20,10 +20,10 @@ from monoopt.modelfile.columns.declarations import (
     declare,
     describe_declarations,
     stated_in,
-    unconfirmed_orders,
 )
 from monoopt.modelfile.columns.frames import as_frame
 from monoopt.modelfile.columns.gaps import complete_rows, criterion_gaps, other_gaps, refuse_uncomputed
+from monoopt.modelfile.columns.guesses import refuse_doubtful_label, refuse_unconfirmed
 from monoopt.modelfile.columns.labels import Label, ManyValuesError, read_label, read_measurements
 from monoopt.modelfile.columns.roles import (
     earlier_results,
@@ -177,8 +177,12 @@ def load(
     """
     checkpoint("reading", 0, 0)
     spec, overrides = read_spec(source)
+    if source.is_model:
+        refuse_unconfirmed(spec, overrides, source.path.name)
     table = read_table(source.path.parent / spec.data, spec)
     try:
+        if labelled and not source.is_recalled:
+            refuse_doubtful_label(table, spec, overrides)
         data = _interpret(
             source, with_file_roles(spec, table), overrides, table, labelled, measured, features
         )
@@ -187,7 +191,7 @@ def load(
             hint = f"The file was read as {table.assumed_encoding}; if that garbles it, say --encoding."
             error.args = (f"{error} {hint}",)
         raise
-    advice = unconfirmed_orders(data)
+    advice = []
     if table.is_totals(last := int(data.rows[-1])):
         place = table.columns[0].place(last)
         advice += [f"{place}: this looks like a row of totals, but it was read as a case. If so, delete it."]

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from monoopt.arrays import Floats
-from monoopt.assumptions.advice import about_code
-from monoopt.assumptions.codes import likely_codes
+from monoopt.assumptions.codes import about_codes, likely_codes
 from monoopt.errors import MonooptWarning
 from monoopt.messages import listing, quote
 from monoopt.prediction.precedents import Precedents
@@ -28,4 +27,4 @@ def _advice(precedents: Precedents, values: Floats) -> Iterator[str]:
         elif field.kind == "number":
             known, new = (field.numbers_of(each[np.isfinite(each)]) for each in (known, new))
             if codes := [code for code in likely_codes(np.append(known, new)) if code not in known]:
-                yield about_code(f"Criterion {quote(field.name)}", codes, int(np.isin(new, codes).sum()))
+                yield about_codes(f"Criterion {quote(field.name)}", codes, new)

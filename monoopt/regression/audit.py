@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from monoopt.arrays import Floats, Ints
-from monoopt.assumptions.refusals import check_assumptions
+from monoopt.assumptions.refusals import check_assumptions, refuse_untested
 from monoopt.display import as_html
 from monoopt.model.rows import Rows
 from monoopt.model.types import ColumnNames, PerRow, Table
@@ -124,6 +124,7 @@ def audit(
     check_assumptions(order.stated, as_is, scores, X=X, y=y)
     sizes = order.rows_per_point.astype(np.int64)
     pairs = int(order.sum_above(sizes) @ sizes - (sizes * (sizes + 1) // 2).sum())
+    refuse_untested(pairs, order.n_rows)
     rising = np.argsort(scores, kind="stable")
     lower, upper = _worst_pairs(order, scores, rising)
     conflicts = np.zeros(order.n_rows, dtype=np.int64)

@@ -55,7 +55,7 @@ def recall(source: Source, certificate: dict[str, Any]) -> Source:
         raise CertificateError(f"{_DAMAGED}.")
     # Which table is checked is for the user to say, and not for the certificate.
     options = {key: value for key, value in stored["options"].items() if key != "data"}
-    source = replace(source, whole_scale=stored["version"] > 1)
+    source = replace(source, whole_scale=stored["version"] > 1, is_recalled=True)
     try:
         read_spec(Source(Path("table"), options, stored.get("model")))
     except MonooptError as error:

@@ -424,7 +424,7 @@ class Overrides(Section):
     ] = None
     decreasing: Annotated[
         Names | None,
-        Option(LABELLED, "A,B", "The criteria on which less is better.", split_names, repeats=True),
+        Option(LABELLED, "A,B", "The criteria with which the label falls.", split_names, repeats=True),
     ] = None
     order: Annotated[
         dict[str, Levels],

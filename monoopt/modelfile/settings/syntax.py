@@ -8,6 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 from monoopt.errors import MonooptError
+from monoopt.limits import check_size
 
 
 def split_names(texts: list[str]) -> list[str]:
@@ -21,8 +22,9 @@ def parse_levels(text: str) -> list[Any]:
     >>> parse_levels("1..4"), parse_levels("2, 4, more"), parse_levels("01,02")
     ([1, 2, 3, 4], ['2', '4', 'more'], ['01', '02'])
     """
-    if span := re.fullmatch(r"(-?\d{1,5})\.\.(-?\d{1,5})", text.strip()):
+    if span := re.fullmatch(r"(-?\d{1,300})\.\.(-?\d{1,300})", text.strip()):
         first, last = int(span[1]), int(span[2])
+        check_size(levels=abs(last - first) + 1)
         return list(range(first, last + 1) if first <= last else range(first, last - 1, -1))
     items = split_names([text])
     are_numbers = all(re.fullmatch(r"-?(0|[1-9]\d{0,15})(\.\d+)?", item) for item in items)

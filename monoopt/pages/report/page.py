@@ -1,13 +1,9 @@
 """Gather the parts of the report."""
 
-import warnings
 from datetime import UTC, datetime
 
 from monoopt import __version__
-from monoopt.assumptions.advice import warn_fully
-from monoopt.errors import MonooptWarning
-from monoopt.model.statement import Statement
-from monoopt.modelfile.columns.declarations import unconfirmed_orders
+from monoopt.assumptions.advice import full_advice
 from monoopt.modelfile.outcome import Outcome
 from monoopt.pages.report.conflicts import describe_conflicts
 from monoopt.pages.report.heat_map import draw_heat_map
@@ -38,7 +34,7 @@ def report_on(outcome: Outcome) -> str:
         optimal=result.status == "optimal",
         obstacle=obstacle(problem, result),
         terms=terms_of(outcome),
-        warnings=unconfirmed_orders(data) + _advice(problem.statement),
+        warnings=full_advice(problem.statement),
         asked=problem.describe(),
         conflicts=describe_conflicts(outcome),
         heat_map=draw_heat_map(problem.levels, old[new >= 0], new[new >= 0]),
@@ -49,9 +45,3 @@ def report_on(outcome: Outcome) -> str:
         packed=pack(outcome, lists, sign_off),
         evidence=gather_evidence(outcome),
     )
-
-
-def _advice(statement: Statement) -> list[str]:
-    with warnings.catch_warnings(record=True, action="always", category=MonooptWarning) as given:
-        warn_fully(statement)
-    return [str(each.message) for each in given or () if each.category is MonooptWarning]
