@@ -59,5 +59,5 @@ def id_refusal(name: str, sign: str) -> MonooptError:
     return MonooptError(
         f"Column {quote(name)} looks like an id or a row number: {sign}. As a criterion it would hide real "
         f"violations. Say --id {shlex.quote(name)}, or list the criteria with --criteria (in Python, drop it "
-        f"from X, or pass it as ids=). If it is a criterion, say --as-is {shlex.quote(name)} (as_is={[name]})."
+        f"from X). If it is a criterion, say --as-is {shlex.quote(name)} (as_is={[name]})."
     )
