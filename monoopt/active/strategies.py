@@ -134,8 +134,9 @@ def find_function(choice: Any, option: str, built_in: Mapping[str, Any]) -> Any:
                 f"The {option} {choice!r} cannot be imported: {error}. Check both names."
             ) from error
     if not callable(found):
+        advice = f"Choose from {', '.join(built_in)}, or give" if built_in else "Give"
         raise MonooptError(
-            f"There is no {option} {choice!r}. Choose from {', '.join(built_in)}, or give a function of your "
-            "own, as itself or as 'module:function'."
+            f"There is no {option} {choice!r}. {advice} a function of your own, as itself or as "
+            "'module:function'."
         )
     return found

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -14,7 +15,7 @@ from monoopt.experiments.own_code import as_json
 from monoopt.experiments.plan import Plan, Trial
 from monoopt.experiments.pools import TablePool, fingerprint
 from monoopt.experiments.results import Results
-from monoopt.experiments.spec import ExpertSection, PlotFormat, Plotted, Spec
+from monoopt.experiments.spec import HELD_OUT, MEASURE_NAME, ExpertSection, PlotFormat, Spec
 from monoopt.experiments.tables import TABLES
 from monoopt.experiments.trial import RunRecord
 from monoopt.progress import checkpoint
@@ -32,6 +33,9 @@ FORMAT = JournalFormat(
 
 _JOURNAL, _ABOUT = "journal.jsonl", "experiment.json"
 _TABLE_FILES = [f"{name}.csv" for name in TABLES]
+_PLOT_FILE = re.compile(rf"({HELD_OUT})?{MEASURE_NAME.pattern}\.({'|'.join(get_args(PlotFormat))})")
+# What a folder holds whose experiment.json has no list of files.
+_UNLISTED_FILES = [*_TABLE_FILES, "Q.png", "recall.png", "precision.png", "wrong.png", "calibration.png"]
 
 
 class Journal:
@@ -46,6 +50,7 @@ class Journal:
         self._setup = _digest([spec.seed, spec.checkpoints, spec.steps, *held_out])
         self._pools = {name: _digest(_pool_and_expert(plan, name)) for name in plan.pools}
         self._learners = {name: _digest(section.model_dump()) for name, section in spec.variants.items()}
+        self._measures = {name: _digest(function) for name, function in spec.measures.items()}
         self.outcomes: dict[Trial, dict[str, RunRecord]] = {}
         for line, entry in file.records.items():
             try:
@@ -68,7 +73,7 @@ class Journal:
                 "can change between releases. To keep them apart, choose another folder."
             )
             self._other_releases.clear()
-        digests = {"setup": self._setup, "pool": self._pools[trial.pool]}
+        digests = {"setup": self._setup, "pool": self._pools[trial.pool], "measures": self._measures}
         marked = {name: outcome | {"digest": self._learners[name]} for name, outcome in outcomes.items()}
         self._file.append(trial._asdict() | {"monoopt": __version__, "digests": digests, "learners": marked})
 
@@ -84,7 +89,11 @@ class Journal:
         self._expect(self._pools.get(trial.pool), digests["pool"], other_pool)
         for name, outcome in entry["learners"].items():
             self._expect(self._learners.get(name), outcome.pop("digest"), f"another learner named {name!r}")
-        self.outcomes.setdefault(trial, {}).update(entry["learners"])
+        measures = digests.get("measures", {})
+        for name, digest in measures.items():
+            self._expect(self._measures.get(name), digest, f"another measure named {name!r}")
+        if measures.keys() >= self._measures.keys():  # else the run is done again, since no labels are kept
+            self.outcomes.setdefault(trial, {}).update(entry["learners"])
 
     def _expect(self, wanted: str | None, found: str, difference: str) -> None:
         if wanted not in (None, found):
@@ -107,8 +116,8 @@ def _digest(definition: Any) -> str:
     return hashlib.sha256(json.dumps(definition, sort_keys=True, default=as_json).encode()).hexdigest()[:12]
 
 
-def _plot_files(formats: list[PlotFormat]) -> list[str]:
-    return [f"{name}.{suffix}" for name in get_args(Plotted) for suffix in formats]
+def _plot_files(spec: Spec) -> list[str]:
+    return [f"{name}.{suffix}" for name in spec.plottable for suffix in spec.plots.formats]
 
 
 @contextmanager
@@ -116,7 +125,7 @@ def open_folder(folder: Path, plan: Plan) -> Iterator[Journal]:
     """The folder's journal, which no other process can open meanwhile."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        outputs = [_ABOUT, *_TABLE_FILES, *_plot_files(plan.spec.plots.formats)]
+        outputs = [_ABOUT, *_TABLE_FILES, *_plot_files(plan.spec)]
         taken = [name for name in outputs if (folder / name).exists()]
     except OSError as error:
         raise MonooptError(f"Cannot use {folder} as the folder for results: {error.strerror}.") from error
@@ -133,7 +142,9 @@ def write_results(results: Results, spec: Spec, folder: Path) -> None:
     checkpoint("writing tables and plots", 0, 0)
     tables = {f"{name}.csv": table for name in TABLES if not (table := getattr(results, name)).empty}
     chosen, earlier = spec.plots, _earlier_files(folder)
-    measures = [name for name in results.measures(chosen.learners) if name in chosen.measures]
+    measures = results.measures(chosen.learners)
+    if chosen.measures is not None:
+        measures = [name for name in measures if name in chosen.measures]
     plots = {name: [f"{name}.{suffix}" for suffix in chosen.formats] for name in measures if chosen.formats}
     files = [*tables, *(file for names in plots.values() for file in names)]
     about = {"format": FORMAT.name, "version": FORMAT.version, "monoopt": __version__}
@@ -159,9 +170,9 @@ def write_results(results: Results, spec: Spec, folder: Path) -> None:
 
 
 def _earlier_files(folder: Path) -> set[str]:
-    """The first release kept no list of its files, and drew only PNG."""
+    """The tables and plots that were last written here."""
     try:
-        listed = set(json.loads((folder / _ABOUT).read_bytes()).get("files", _plot_files(["png"])))
+        listed = json.loads((folder / _ABOUT).read_bytes()).get("files", _UNLISTED_FILES)
+        return {file for file in listed if file in _TABLE_FILES or _PLOT_FILE.fullmatch(file)}
     except (OSError, ValueError, AttributeError, TypeError):
-        listed = set()
-    return {*_TABLE_FILES, *listed.intersection(_plot_files(list(get_args(PlotFormat))))}
+        return set()

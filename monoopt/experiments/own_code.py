@@ -1,7 +1,10 @@
 """Functions of the user's own: calling them, naming them, and checking what they return."""
 
 import inspect
+import reprlib
 from collections.abc import Callable
+from decimal import Decimal
+from fractions import Fraction
 from functools import partial
 from typing import Any
 
@@ -38,6 +41,15 @@ def as_ranks(labels: Any, n_rows: int, n_levels: int, source: str) -> Ints:
         if ranks.view(np.uint64).max() < n_levels and (labels.dtype.kind != "f" or (ranks == labels).all()):
             return ranks
     raise MonooptError(f"{source} must give each of the {n_rows} rows a label from 0 to {n_levels - 1}.")
+
+
+def as_number(value: Any, source: str) -> float:
+    number = np.asarray(value)
+    if number.shape == () and number.dtype.kind in "biuf" and np.isfinite(number):
+        return float(number)
+    if isinstance(value, Fraction | Decimal):
+        return as_number(float(value), source)
+    raise MonooptError(f"{source} must give one finite number, not {reprlib.repr(value)}.")
 
 
 def as_chances(table: Any, n_rows: int, n_levels: int, source: str) -> Any:

@@ -9,9 +9,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from monoopt.experiments.spec import Spec
+from monoopt.experiments.spec import Spec, in_words
 
-_AXIS_LABELS = {"wrong": "share of wrong labels", "held_out_wrong": "share of wrong labels on held-out rows"}
 _DASHES = ("-", "--", ":", "-.")
 _PLAIN_TEXT: Any = {"text.parse_math": False}  # a $ in a name is not a formula
 
@@ -32,7 +31,7 @@ def plot_curves(spec: Spec, curves: pd.DataFrame, measure: str) -> Figure:
             axes.fill_between(questions, mean - error, mean + error, color=style["color"], alpha=0.12, lw=0)
         axes.set_title(f"{pool}, error rate {error_rate}", fontsize="medium")
         axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
-    return _finish(figure, "questions", _AXIS_LABELS.get(measure, measure))
+    return _finish(figure, "questions", in_words(measure, wrong="share of wrong labels"))
 
 
 @matplotlib.rc_context(_PLAIN_TEXT)

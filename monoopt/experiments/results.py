@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from monoopt.errors import MonooptError
-from monoopt.experiments.spec import Measure, Spec
+from monoopt.experiments.spec import Spec
 from monoopt.messages import plural
 
 if TYPE_CHECKING:
@@ -60,8 +60,7 @@ class Results:
             The measures, and "calibration" if one of the learners has probabilities.
         """
         has_probabilities = "learner" in self.calibration and len(self._only(self.calibration, learners))
-        found = [name for name in get_args(Measure) if f"{name}_mean" in self.curves]
-        return [*found, "calibration"] if has_probabilities else found
+        return [name for name in self._spec.plottable if name != "calibration" or has_probabilities]
 
     def plot(
         self,
@@ -74,8 +73,8 @@ class Results:
         Parameters
         ----------
         measure : str
-            "wrong", "held_out_wrong", "Q", "recall" or "precision"; or "calibration" for a reliability
-            diagram.
+            "wrong", "held_out_wrong", "Q", "recall", "precision" or one of the spec's ``measures``; or
+            "calibration" for a reliability diagram.
         learners : iterable of str, optional
             The learners that get a curve. By default all.
         pools : iterable of str, optional

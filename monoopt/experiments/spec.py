@@ -4,7 +4,7 @@ import itertools
 import re
 from functools import cached_property
 from os import PathLike
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
@@ -17,13 +17,34 @@ FORMAT = 1
 MAX_QUESTIONS = 1_000_000
 MAX_RUNS = 1_000_000
 
+MEASURE_NAME = re.compile(r"[^\W_][\w -]{0,59}")  # it also names the files of its plot
+HELD_OUT = "held_out_"  # before a measure's name, for the same on the held-out rows
+_COLUMNS = (  # of the tables
+    "pool error_rate learner run runs questions asked q recall precision wrong sampled restarts brier "
+    "expected_wrong calibration"
+)
+
 Questions = Annotated[int, Field(ge=0, le=MAX_QUESTIONS)]
+
+
+def in_words(measure: str, wrong: str = "wrong labels") -> str:
+    name = measure.removeprefix(HELD_OUT)
+    words = wrong if name == "wrong" else name
+    return words if name == measure else f"{words} on held-out rows"
 
 
 def _plain_name(name: str) -> str:
     # Names end up in spreadsheets, where a leading = + - or @ would start a formula.
     if not re.match(r"[^\W_]", name):
         raise ValueError("a name must begin with a letter or a digit")
+    return name
+
+
+def _measure_name(name: str) -> str:
+    if not MEASURE_NAME.fullmatch(name):
+        raise ValueError("name a measure with up to 60 letters, digits, spaces, - or _")
+    if name.lower() in _COLUMNS.split() or name.lower().startswith(HELD_OUT):
+        raise ValueError(f"the results use the name {name!r} themselves: choose another")
     return name
 
 
@@ -45,8 +66,6 @@ def _path_or_problem(value: Any) -> Any:
 
 OrArray = BeforeValidator(_array_as_list)
 Choice = Annotated[Any, AfterValidator(_name_or_function)]
-Measure = Literal["Q", "recall", "precision", "wrong", "held_out_wrong"]
-Plotted = Literal[Measure, "calibration"]
 PlotFormat = Literal["png", "pdf", "svg"]
 Name = Annotated[str, AfterValidator(_plain_name)]
 Names = Annotated[list[str], OneOrMore]
@@ -145,12 +164,12 @@ class Comparison(StrictSection):
     per: Literal["setting", "pool"] = "setting"
     at_most: Ratio | None = None
     each_at_most: Ratio | None = None
-    measure: Literal["wrong", "held_out_wrong"] = "wrong"
+    measure: str = "wrong"
 
 
 class Plots(StrictSection):
     formats: Annotated[list[Annotated[PlotFormat, Keyword]], OneOrMore] = ["png"]
-    measures: Annotated[list[Plotted], OneOrMore] = list(get_args(Plotted))  # those that there are
+    measures: Names | None = None
     learners: Annotated[Names, Field(min_length=1)] | None = None
     pools: Annotated[Names, Field(min_length=1)] | None = None
 
@@ -170,6 +189,7 @@ class Spec(StrictSection):
     questions: Questions | None = None
     measure_every: Annotated[int, Field(ge=1)] | None = None
     held_out: Annotated[float, Field(ge=0, lt=1)] = 0
+    measures: dict[Annotated[str, AfterValidator(_measure_name)], Choice] = {}
     expert: ExpertSection = ExpertSection()
     pools: Annotated[dict[Name, PoolSection], Field(min_length=1)]
     learners: Annotated[dict[Name, LearnerSection], Field(min_length=1)]
@@ -196,18 +216,34 @@ class Spec(StrictSection):
             raise ValueError(f"error_rates is missing, and the expert of the pool {simulated[0]!r} needs it")
         if self.error_rates and not simulated:
             raise ValueError("recorded labels have their own error rate: remove error_rates")
-        plotted = self.plots.measures if "measures" in self.plots.model_fields_set else ()
-        self._check_names("plots", self.plots.learners, self.plots.pools, plotted)
+        if len({name.lower() for name in self.measures}) < len(self.measures):
+            raise ValueError("the names of two measures differ only in letter case: rename one")
+        self._check_names("plots", self.plots.learners, self.plots.pools, self.plots.measures, self.plottable)
         for each in self.compare:
-            self._check_names("compare", [each.learner, each.against], each.pools, [each.measure])
+            self._check_names(
+                "compare", [each.learner, each.against], each.pools, [each.measure], self.losses
+            )
         return self
 
-    def _check_names(self, section: str, learners: Any, pools: Any, measures: Any) -> None:
-        for names, known in (learners, self.variants), (pools, self.pools):
+    def _check_names(
+        self, section: str, learners: Any, pools: Any, measures: Any, allowed: list[str]
+    ) -> None:
+        for name in measures or ():
+            if name.startswith(HELD_OUT) and not self.held_out:
+                raise ValueError(f"{section} names {name}, which needs a share such as held_out = 0.2")
+        for names, known in (learners, self.variants), (pools, self.pools), (measures, allowed):
             if unknown := [name for name in names or () if name not in known]:
                 raise ValueError(f"{section} names {unknown[0]!r}; choose from {', '.join(map(repr, known))}")
-        if "held_out_wrong" in (measures or ()) and not self.held_out:
-            raise ValueError(f"{section} names held_out_wrong, which needs a share such as held_out = 0.2")
+
+    @property
+    def losses(self) -> list[str]:
+        """The measures by which learners are ranked and compared. Lower is better."""
+        names = ["wrong", *self.measures]
+        return names + [HELD_OUT + name for name in names] if self.held_out else names
+
+    @property
+    def plottable(self) -> list[str]:
+        return ["Q", "recall", "precision", *self.losses, "calibration"]
 
     def expert_of(self, pool: str) -> ExpertSection:
         return self.pools[pool].expert or self.expert

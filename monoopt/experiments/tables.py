@@ -8,14 +8,15 @@ import numpy as np
 import pandas as pd
 
 from monoopt.arrays import Array, Floats
+from monoopt.errors import MonooptError
 from monoopt.experiments.measures import CALIBRATION_BINS, as_quality
 from monoopt.experiments.plan import Plan, Trial
-from monoopt.experiments.spec import Comparison
+from monoopt.experiments.spec import HELD_OUT, Comparison
 from monoopt.experiments.trial import RunRecord
 
 TABLES = ("runs", "summary", "curves", "comparisons", "calibration")
 
-ERROR_FLOOR = 0.001
+LEAST_MEAN = 0.001  # so that a learner without wrong labels has a ratio
 _RESAMPLES = 1000
 
 
@@ -27,7 +28,7 @@ def tabulate(plan: Plan, outcomes: Mapping[Trial, Mapping[str, RunRecord]]) -> d
     for (pool, error_rate), learner in itertools.product(plan.settings, spec.variants):
         cell = {"pool": pool, "error_rate": error_rate, "learner": learner}
         found = [outcomes[Trial(pool, error_rate, run)][learner] for run in range(spec.runs)]
-        measures = _measures(found)
+        measures = _measures(found, spec.losses)
         curves.append(pd.DataFrame(cell | {"questions": spec.steps} | _statistics(measures)))
         measures = {name: values[:, at_checkpoints] for name, values in measures.items()}
         asked = np.minimum.outer([len(outcome["asked"]) for outcome in found], checkpoints)
@@ -63,7 +64,7 @@ def _stacked(frames: list[pd.DataFrame]) -> pd.DataFrame:
     return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
 
 
-def _measures(outcomes: list[RunRecord]) -> dict[str, Floats]:
+def _measures(outcomes: list[RunRecord], losses: list[str]) -> dict[str, Floats]:
     """Each measure, by run and step."""
 
     def stacked(key: str) -> Array:
@@ -74,6 +75,9 @@ def _measures(outcomes: list[RunRecord]) -> dict[str, Floats]:
     measures = {"Q": q, "recall": recall, "precision": precision, "wrong": stacked("wrong") / n_rows}
     if "held_out" in outcomes[0]:
         measures["held_out_wrong"] = stacked("held_out_wrong") / stacked("held_out")
+    for name in losses:
+        if name not in measures:
+            measures[name] = np.array([outcome["measures"][name] for outcome in outcomes])
     return measures
 
 
@@ -98,7 +102,7 @@ def _reliability(
 
 
 def compare(comparison: Comparison, runs: pd.DataFrame, plan: Plan) -> dict[str, Any]:
-    """The geometric mean of the ratio of wrong labels, with a 95% interval from resampling whole runs."""
+    """The geometric mean of the ratio of a measure, with a 95% interval from resampling whole runs."""
     spec = plan.spec
     pools = [pool for pool in spec.pools if pool in (comparison.pools or spec.pools)]
     settings = [(pool, rate) for pool, rate in plan.settings if pool in pools]
@@ -110,12 +114,19 @@ def compare(comparison: Comparison, runs: pd.DataFrame, plan: Plan) -> dict[str,
         .reshape(shape)
         for name in (comparison.learner, comparison.against)
     )
+    floor = LEAST_MEAN
+    if comparison.measure.removeprefix(HELD_OUT) in spec.measures:  # its unit is the user's own
+        if min(ours.min(), theirs.min()) < 0:
+            raise MonooptError(
+                f"The measure {comparison.measure!r} has negative values, so it has no ratio. Remove it from "
+                "compare, or give a measure that is 0 at best."
+            )
+        floor *= max(ours.mean(axis=1).max(), theirs.mean(axis=1).max()) or 1
 
     def log_ratios(weights: Floats) -> Floats:
         """By setting and checkpoint, given a weight for each pool's each run."""
         above, below = (
-            np.einsum("sr,src->sc", weights[pool_of_setting], wrong).clip(ERROR_FLOOR)
-            for wrong in (ours, theirs)
+            np.einsum("sr,src->sc", weights[pool_of_setting], wrong).clip(floor) for wrong in (ours, theirs)
         )
         return np.log(above / below)
 

@@ -4,24 +4,27 @@ import sys
 import warnings
 import zlib
 from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from monoopt.active import ContradictionError
+from monoopt.active.strategies import find_function
 from monoopt.arrays import Ints
 from monoopt.errors import MonooptError, MonooptWarning
 from monoopt.experiments.experts import Expert, make_expert
 from monoopt.experiments.learners import LearnerFactory
 from monoopt.experiments.measures import calibration, count_settled
-from monoopt.experiments.own_code import as_chances, as_ranks
+from monoopt.experiments.own_code import as_chances, as_number, as_ranks, call
 from monoopt.experiments.plan import Plan, Trial, naming
 from monoopt.experiments.pools import Draw
 from monoopt.experiments.restarting import RestartingLearner
-from monoopt.experiments.spec import LearnerSection
+from monoopt.experiments.spec import HELD_OUT, LearnerSection
 
 RunRecord = dict[str, Any]  # of one learner in one run, as the journal holds it
+Measure = Callable[[Ints, Ints], Any]  # of the true and the predicted ranks
 
 
 @dataclass(frozen=True)
@@ -37,8 +40,10 @@ class Split:
 class SimulatedInterview:
     """One learner asks. One, mostly the same, labels the rows seen, and another the rows held out."""
 
-    def __init__(self, section: LearnerSection, split: Split, expert: Expert) -> None:
-        self._split, self._expert = split, expert
+    def __init__(
+        self, section: LearnerSection, split: Split, expert: Expert, measures: Mapping[str, Measure]
+    ) -> None:
+        self._split, self._expert, self._measures = split, expert, measures
         self._truth, self._n_levels = split.on_seen.drawn.truth, split.on_seen.drawn.n_levels
         self._asker = split.on_seen.make(section)
         self._predictor = split.on_seen.make(section.predict_with) if section.predict_with else self._asker
@@ -52,6 +57,7 @@ class SimulatedInterview:
         self._question: int | None = None
         self._has_stopped = False
         self._found: RunRecord = defaultdict(list)
+        self._measured: dict[str, list[float]] = defaultdict(list)
 
     def _has_missed_a_restart(self, state: object) -> bool:
         return bool(self._on_all.restarts < self._predictor.restarts)
@@ -61,7 +67,11 @@ class SimulatedInterview:
         sizes = {"size": [len(self._truth), self._n_levels]}
         if self._on_all is not None:
             sizes["held_out"] = [len(self._split.held_out)]
-        return sizes | {"asked": [], "answers": [], "calibration": []} | self._found
+        return (
+            sizes
+            | {"asked": [], "answers": [], "calibration": [], "measures": dict(self._measured)}
+            | self._found
+        )
 
     def ask(self) -> None:
         row = None if self._has_stopped else self._asker.ask()
@@ -94,10 +104,13 @@ class SimulatedInterview:
         found["excluded"].append(excluded)
         found["exact"].append(exact)
         found["wrong"].append(int(np.count_nonzero(predicted != truth)))
+        self._apply_measures(truth, predicted)
         if self._on_all is not None:
             whole_truth = self._split.on_all.drawn.truth
             labels = as_ranks(self._on_all.predict(), len(whole_truth), self._n_levels, "predict()")
-            found["held_out_wrong"].append(int((labels != whole_truth)[self._split.held_out].sum()))
+            hidden = self._split.held_out
+            found["held_out_wrong"].append(int((labels != whole_truth)[hidden].sum()))
+            self._apply_measures(whole_truth[hidden], labels[hidden], HELD_OUT)
         if not is_checkpoint:
             return
         found["sampled"].append(bool(getattr(self._asker, "sampled", False)))
@@ -106,6 +119,12 @@ class SimulatedInterview:
         if hasattr(learner, "probabilities"):
             probabilities = as_chances(learner.probabilities(), *shape, "probabilities()")
             found["calibration"].append(calibration(probabilities, predicted, truth))
+
+    def _apply_measures(self, truth: Ints, predicted: Ints, prefix: str = "") -> None:
+        for name, function in self._measures.items():
+            with naming(f"The measure {name!r}"):
+                value = call(function, {"truth": truth.copy(), "predicted": predicted.copy()}, {})
+                self._measured[prefix + name].append(as_number(value, "It"))
 
 
 def _tell(learner: Any, row: int, answer: int) -> None:
@@ -127,6 +146,7 @@ def run_trial(plan: Plan, trial: Trial, learners: list[str]) -> tuple[Trial, dic
         split = _split(drawn, spec.held_out, split_seed, trial.error_rate, learner_seed)
     with naming(f"The expert of the pool {trial.pool!r}", trial):
         expert = make_expert(spec.expert_of(trial.pool), drawn, trial.error_rate, expert_seed)
+    measures = {name: find_function(choice, "measure", {}) for name, choice in spec.measures.items()}
     places = {name: f"The learner {name!r} on the pool {trial.pool!r}" for name in learners}
     steps, checkpoints = set(spec.steps), set(spec.checkpoints)
     interviews: dict[str, SimulatedInterview] = {}
@@ -134,7 +154,7 @@ def run_trial(plan: Plan, trial: Trial, learners: list[str]) -> tuple[Trial, dic
         warnings.simplefilter("ignore", MonooptWarning)  # a use of samples is recorded instead
         for name in learners:
             with naming(places[name], trial):
-                interviews[name] = SimulatedInterview(spec.variants[name], split, expert)
+                interviews[name] = SimulatedInterview(spec.variants[name], split, expert, measures)
         # In step with each other, learners that have had the same answers share the solver's work.
         for done in range(spec.steps[-1] + 1):
             for name, interview in interviews.items():
