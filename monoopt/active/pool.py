@@ -97,6 +97,12 @@ class Pool:
         below, above = per_point[:, self.order.point_of_row] * at
         return below, above
 
+    def share_within(self, sets: Ints) -> float:
+        """The mean share of all rows that these sets hold."""
+        counts = np.empty(len(sets), dtype=np.int64)
+        kernels.count_within(sets, self.pack(np.ones(self.order.n_rows, dtype=bool)), counts)
+        return float(counts.mean() / self.order.n_rows)
+
     def beyond_extremes(self, points: Ints) -> tuple[Bools, Bools]:
         """The rows strictly below a minimal one of ``points``, and those strictly above a maximal one."""
         inside = np.zeros(self.order.n_points, dtype=bool)

@@ -50,7 +50,8 @@ class AdditivePrior(Prior[Particles]):
             return BoundedScores(self._pool, answers.next_expert, logistic, logistic, None)
         sets, bits = self._pool.reach(state.points), self._pool.first_bit[state.points]
         explainer = Explainer(answers, state, partial(logistic, state.points), sets[1], bits)
-        labels, scales, slacks, expert = explainer.blend(self._model.relative_misfits(fit), rng)
+        comparable = self._pool.share_within(sets[0] | sets[1])
+        labels, scales, slacks, expert = explainer.blend(self._model.relative_misfits(fit), comparable, rng)
         truth = partial(logistic, scale=scales, slack=slacks)
         return BoundedScores(self._pool, expert, truth, logistic, (*sets, labels))
 

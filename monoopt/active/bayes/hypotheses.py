@@ -20,6 +20,7 @@ ROUGH_SLIPS = 0.05  # the usual share of slips, for an expert who gives rough an
 PRIOR_ANSWERS = 20  # of the experts' usual rates; see `Panel`
 ROUGH_POWER = 2  # how quickly a larger misfit makes it likelier that the misfit is the experts' noise
 LEAST_ROUGH = 0.4  # under this misfit, against the usual one, rough answers soon become implausible
+LEAST_COMPARABLE = 0.08  # and so they do where a row is comparable to less than this share of the others
 SWEEPS = 4  # over the answered points
 _MOST_SCORED = 16_384  # (answered point, label) pairs on which hypotheses are compared, at most
 
@@ -72,7 +73,9 @@ class Explainer:
         self._extremes = state.extremes[:, :, None].astype(LABEL)
         self._sampler = Sampler(len(bits), *covers_of(_among(up_sets, bits)))
 
-    def blend(self, misfits: Array, rng: np.random.Generator) -> tuple[Array, Array, Array, ErrorRates]:
+    def blend(
+        self, misfits: Array, comparable: float, rng: np.random.Generator
+    ) -> tuple[Array, Array, Array, ErrorRates]:
         """Let each member follow one hypothesis. Gives their labels, scales, slacks and the next expert."""
         hypotheses = [
             hypothesis for hypothesis in HYPOTHESES if self._answers.panel.learned or not hypothesis.rough
@@ -85,6 +88,8 @@ class Explainer:
         ).T
         logs = np.array(log_weights)[:, None] - ROUGH_POWER * np.outer(np.log(scales), np.log(misfits))
         logs[scales < 1] += 4 * np.log(np.minimum(misfits / LEAST_ROUGH, 1))
+        # Noise that contradicts nothing would stay in the labels, even with all rows answered and repaired.
+        logs[scales < 1] += 3 * np.log(min(comparable / LEAST_COMPARABLE, 1))
         total = np.exp(logs - logs.max(axis=0)).cumsum(axis=0)
         followed = (total < total[-1] * (rng.permutation(len(misfits)) + 0.5) / len(misfits)).sum(axis=0)
         # A rough answer shares a part of its noise with the true label, and so far it is as good as exact.

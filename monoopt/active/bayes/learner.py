@@ -47,7 +47,7 @@ class BayesLearner(Learner):
         Whether it may ask about a row again.
     prior : str
         "additive" (labels follow a weighted score, more or less), "uniform" (all monotone functions are
-        equally likely) or "auto" (both).
+        equally likely) or "auto" (both, and that labels follow a weighted sum exactly).
     **options
         Those of `Learner`.
 
@@ -219,8 +219,9 @@ class BayesLearner(Learner):
             fresh = np.setdiff1d(points, self._stale_points(), assume_unique=True)
             points = fresh if len(fresh) else points
         rng = np.random.default_rng([self.seed, len(self.answers), 4, len(pending)])
-        points = points[shortlist(self._belief.shares[points], self.order.rows_per_point[points], rng)[0]]
-        best = points[self._belief.gains(points, point_of_row[list(pending)], rng).argmax()]
+        belief = self._belief.for_questions
+        points = points[shortlist(belief.shares[points], self.order.rows_per_point[points], rng)[0]]
+        best = points[belief.gains(points, point_of_row[list(pending)], rng).argmax()]
         return int((askable & (point_of_row == best)).argmax())
 
     def _stale_points(self) -> Ints:

@@ -27,6 +27,11 @@ Fit = TypeVar("Fit")
 
 class Belief(ABC):
     @property
+    def for_questions(self) -> "Belief":
+        """The belief by which questions are chosen."""
+        return self
+
+    @property
     @abstractmethod
     def shares(self) -> Floats:
         """``[point, rank]``: the probability of each label."""
@@ -110,6 +115,11 @@ class Ensemble(Belief):
 class Mixture(Belief):
     parts: Sequence[tuple[float, Belief]]
     rows: Ints  # of each point
+    asking: Belief | None = None  # a part that chooses the questions alone, which puts the others to the test
+
+    @property
+    def for_questions(self) -> Belief:
+        return self.asking or self
 
     @cached_property
     def shares(self) -> Floats:

@@ -1,5 +1,6 @@
 """The uniform prior on any order, as a population of monotone functions that Gibbs sweeps keep fresh."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,6 +16,7 @@ from monoopt.progress import checkpoint
 
 BURN_IN = 30  # sweeps before the first answer
 SWEEPS = 3  # after an unsurprising answer
+_CHUNK = 1024  # points whose labels are read at once
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ class UniformPrior(Prior[Population]):
     def belief(
         self, fit: Population, answers: AnswerTable, state: State, rng: np.random.Generator
     ) -> "Sample":
-        return Sample(fit.labels, answers.next_expert, self._order.rows_per_point)
+        return Sample(fit.labels.__getitem__, answers.next_expert, self._order.rows_per_point)
 
     def _sweep(self, labels: Array, table: Floats, sweeps: int, rng: np.random.Generator) -> None:
         for done in range(sweeps):
@@ -68,14 +70,17 @@ class UniformPrior(Prior[Population]):
 
 
 class Sample(Ensemble):
-    def __init__(self, labels: Array, expert: ErrorRates, rows_per_point: Ints) -> None:
+    """Equally likely monotone functions. ``labels(points)`` gives ``[point, function]``."""
+
+    def __init__(self, labels: Callable[[Ints], Array], expert: ErrorRates, rows_per_point: Ints) -> None:
         super().__init__(expert, rows_per_point)
         self._labels = labels
 
     def laws(self, points: Ints) -> Array:
         ranks = np.arange(self.expert.n_levels, dtype=LABEL)
-        return (self._labels[points, None] == ranks[:, None]).astype(np.float32)
+        return (self._labels(points)[:, None] == ranks[:, None]).astype(np.float32)
 
     @cached_property
     def shares(self) -> Floats:
-        return shares_of(self._labels, self.expert.n_levels)
+        parts = np.array_split(np.arange(len(self._rows)), 1 + len(self._rows) // _CHUNK)
+        return np.vstack([shares_of(self._labels(points), self.expert.n_levels) for points in parts])

@@ -141,7 +141,8 @@ def test_gains_of_a_sample_are_the_fall_in_the_brier_score():
     rng = np.random.default_rng(0)
     X = rng.integers(3, size=(7, 2))
     order, functions = make_order(X), brute.monotone_functions(brute.dominance(X), 3)
-    sample = Sample(functions.T[order.row_of_point].astype(LABEL), ErrorRates(3, 0.1), order.rows_per_point)
+    labels = functions.T[order.row_of_point].astype(LABEL)
+    sample = Sample(labels.__getitem__, ErrorRates(3, 0.1), order.rows_per_point)
     gains = sample.gains(order.point_of_row, order.point_of_row[:0], rng)
     assert gains == pytest.approx(
         brute.brier_gains(functions, np.ones(len(functions)), brute.oracle(3, 0.1)), 1e-4
