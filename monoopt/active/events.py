@@ -1,6 +1,5 @@
 """What an expert can do (answer, skip, or take an answer back), and how an answer is read."""
 
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -9,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from monoopt.errors import MonooptError, MonooptWarning
+from monoopt.errors import MonooptError
 from monoopt.model.rows import Rows
 from monoopt.model.scale import Scale
 from monoopt.model.types import Level
@@ -163,7 +162,7 @@ class AnswerReader:
         if isinstance(known, Mapping):
             locate = partial(_position_of_node, rows) if is_a(X, "networkx", "DiGraph") else self.position
             labels = {locate(key): label for key, label in known.items()}
-            _warn_of_index(labels, rows)
+            _refuse_index_keys(labels, rows)
         elif np.ndim(known) == 1 and len(known) == self.n_rows:
             labels = dict(enumerate(known))
         else:
@@ -181,18 +180,19 @@ def _position_of_node(rows: Rows, node: Any) -> int:
         raise MonooptError(f"`known` names {node!r}, which is not a node of the graph. Remove it.") from None
 
 
-def _warn_of_index(positions: Mapping[int, Any], rows: Rows) -> None:
+def _refuse_index_keys(labels: Mapping[int, Any], rows: Rows) -> None:
     """In `Problem` the keys of a mapping are index labels, so a key that is both can be meant either way."""
-    for row in positions:
-        if rows.index is not None and rows.id(row) != row and row in rows.index:
-            warnings.warn(
-                f"`known` goes by position, as ask() and tell() do: {row} means the row at position {row}, "
-                f"whose index is {rows.id(row)!r}, and not the row with the index {row}. To go by index, "
-                "pass pd.Series(known).reindex(X.index).",
-                MonooptWarning,
-                stacklevel=3,
+    if rows.index is None:
+        return
+    given = {row: label for row, label in labels.items() if not is_blank(label)}
+    indexed = {key: row for row, key in enumerate(rows.index) if key in given}
+    for key, row in indexed.items():
+        if row not in given or given[row] != given[key]:
+            raise MonooptError(
+                f"In `known`, {key} could mean the row at position {key}, whose index is {rows.id(key)!r}, "
+                f"or the row with the index {key}. To go by index, pass pd.Series(known).reindex(X.index). "
+                "To go by position, pass a list with a label or None for each row."
             )
-            return
 
 
 def refuse_contradiction(order: Order, answer: Answer, contradicted: Sequence[Answer], advice: str) -> None:

@@ -1,10 +1,11 @@
 """Ask and tell: everything that learners have in common."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from types import EllipsisType
-from typing import TYPE_CHECKING, TypedDict
+from typing import TYPE_CHECKING, Self, TypedDict
 
 import numpy as np
 
@@ -271,6 +272,12 @@ class Learner(ABC):
             raise MonooptError("There is nothing to undo. To drop a known label, use retract(row).")
         self._state = None
         return self._history.pop()
+
+    def earlier(self, n_events: int) -> Self:
+        """Internal: a copy that has only the first events of the history."""
+        learner = copy.copy(self)
+        vars(learner).update(_history=self._history[:n_events], _state=None)
+        return learner
 
     def intervals(self) -> tuple[Array, Array]:
         """Find the labels that the answers leave open.

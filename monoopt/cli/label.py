@@ -61,16 +61,18 @@ def command(
             from monoopt.pages.labelling.cases import load_cases
             from monoopt.pages.labelling.interview import Interview, expert_name
             from monoopt.pages.labelling.journal import default_journal, header_of, open_journal
-            from monoopt.pages.labelling.outputs import Outputs, check_export, check_predictor
+            from monoopt.pages.labelling.outputs import Outputs, added_columns, check_predictor
             from monoopt.storage.guard import OWNED
             from monoopt.storage.kinds import PREDICTOR
+            from monoopt.tables.writing import check_new_names
 
             expert = None if expert is None else expert_name(expert)
             beside = Path(source.options.get("data", source.path))
             cases = load_cases(source, header_of(journal or default_journal(beside)))
             journal = journal or default_journal(beside, cases.data.label.name)
-            cases.data.check_outputs(output, ["monotone"], [(predictor, PREDICTOR), (journal, OWNED)])
-            check_export(cases, output, named_experts=expert is not None)
+            added = added_columns(named_experts=expert is not None)
+            check_new_names(cases.data.table, [f"{cases.data.label.name}_{ending}" for ending in added])
+            cases.data.check_outputs(output, added, [(predictor, PREDICTOR), (journal, OWNED)])
             if predictor:
                 check_predictor(cases)
             if export and not journal.exists() and not cases.known:
@@ -149,7 +151,7 @@ def _progress(interview: "Interview") -> dict[str, str]:
     return {
         "Answers": f"{interview.n_answers:,} in the journal, {known:,} in the table",
         "Settled": f"{int(learner.settled().sum()):,} of {learner.n_rows:,} rows",
-        "Expected wrong": f"about {learner.expected_errors():,.1f} labels, probably {low:,} to {high:,}",
+        "Expected wrong": f"probably {low:,} to {high:,} labels; about {learner.expected_errors():,.1f}",
     }
 
 

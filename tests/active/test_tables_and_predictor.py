@@ -1,7 +1,5 @@
 """The tables that learners take, the predictor that they give, and the user's own weights."""
 
-import warnings
-
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -10,7 +8,7 @@ import pytest
 
 import monoopt
 from monoopt.active import create
-from monoopt.errors import MonooptError, MonooptWarning
+from monoopt.errors import MonooptError
 
 LEVELS = ["C", "B", "A"]
 
@@ -45,13 +43,14 @@ def test_blank_criteria_and_directions_are_read_from_any_frame(frame):
     assert [each.tolist() for each in learner.intervals()] == [list("BBBC"), list("AABB")]
 
 
-def test_known_goes_by_position_and_warns_where_an_index_could_be_meant():
+def test_known_goes_by_position_and_is_refused_where_an_index_could_be_meant():
     X = pd.DataFrame({"x": [1, 2, 3]}, index=[2, 0, 1])
-    with pytest.warns(MonooptWarning, match="row at position 2, whose index is 1"):
-        assert create("smal", X, LEVELS, known={2: "B"}).answers[0].row == 2
-    with warnings.catch_warnings(action="error"):
-        assert create("smal", X, LEVELS, known=pd.Series({2: "B"}).reindex(X.index)).answers[0].row == 0
-        create("smal", X.set_axis(list("abc")), LEVELS, known={2: "B"})
+    with pytest.raises(MonooptError, match="row at position 2, whose index is 1"):
+        create("smal", X, LEVELS, known={2: "B"})
+    assert create("smal", X, LEVELS, known=pd.Series({2: "B"}).reindex(X.index)).answers[0].row == 0
+    for index in list("abc"), [1, 0, 2], [7, 8, 9]:
+        assert create("smal", X.set_axis(index), LEVELS, known={2: "B"}).answers[0].row == 2
+    assert len(create("smal", X, LEVELS, known=dict.fromkeys(range(3), "B")).answers) == 3
 
 
 def test_the_repr_says_what_the_learner_holds():

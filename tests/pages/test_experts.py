@@ -8,7 +8,7 @@ import pytest
 from monoopt import MonooptError, MonooptWarning
 from monoopt.pages.labelling.journal import Skip, Undo
 from monoopt.pages.labelling.outputs import write_labels
-from monoopt.pages.labelling.view import describe_review, describe_state
+from monoopt.pages.labelling.view import describe_findings, describe_state
 from tests.pages.labelling import OPTIONS, answer, events, interviewing, journal_of, read_table, write_table
 
 
@@ -30,7 +30,7 @@ def test_an_answer_that_contradicts_nothing_is_listed_when_overruled_and_stands_
     lines = [("name", "a", "b", "grade"), *((f"c{i}", 10 * i, 0.5 - i, grades[i]) for i in range(40))]
     output = tmp_path / "out.csv"
     with interviewing(write_table(tmp_path, lines), label="grade", error_rate=0.3) as interview:
-        [entry] = describe_review(interview)["overruled"]
+        [entry] = describe_findings(interview)["overruled"]
         assert (entry["name"], entry["label"], "contradicts no answer" in entry["reason"]) == ("c8", 0, True)
         write_labels(interview, output)
         assert [row["name"] for row in read_table(output) if row["grade_source"] != "answered"] == ["c8"]
@@ -79,7 +79,7 @@ def test_the_result_shows_where_experts_disagree_and_how_often_each_errs(table, 
     printed = monoopt("label", table, *OPTIONS, "--export -o out.csv").out
     with interviewing(table) as interview:
         rates = interview.learner.error_rates()
-        assert describe_review(interview)["experts"] == [("Ann", 5, rates["Ann"]), ("Bob", 2, rates["Bob"])]
+        assert describe_findings(interview)["experts"] == [("Ann", 5, rates["Ann"]), ("Bob", 2, rates["Bob"])]
     assert rates["Bob"] > rates["Ann"]
     assert f"Bob: an estimated {rates['Bob']:.0%} of 2 answers" in printed
     assert "high for c2 (Bob) against low for c4 (Ann)" in printed

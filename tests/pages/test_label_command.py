@@ -57,7 +57,7 @@ def test_it_resumes_after_a_kill_and_a_torn_line_and_writes_the_table_on_ctrl_c(
     assert answered == sorted(entry["name"] for entry in state["answers"])
 
 
-@pytest.mark.parametrize("path", ["", "state", "case/0", "review", "table", "act", "finish", "nothing"])
+@pytest.mark.parametrize("path", ["", "state", "case/0", "findings", "table", "act", "finish", "nothing"])
 def test_a_request_without_the_token_or_from_another_site_is_refused(http, table, path):
     method = "POST" if path in ("act", "finish") else "GET"
     body = {"revision": 0, "action": answer(0, "low").model_dump()}

@@ -65,6 +65,7 @@ class BayesLearner(Learner):
     """
 
     _weighs_experts = True
+    second_opinions = True  # may a row equal to an answered one come before the new ones?
 
     def __init__(
         self,
@@ -231,7 +232,7 @@ class BayesLearner(Learner):
         """
         state = self.state
         has_equals = self.order.n_points < self.n_rows
-        if has_equals and np.greater(*state.trusted_intervals).any():
+        if self.second_opinions and has_equals and np.greater(*state.trusted_intervals).any():
             return np.unique(self.order.point_of_row[state.rows[-PAUSE:]])
         return state.points
 

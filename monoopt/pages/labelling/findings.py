@@ -5,18 +5,19 @@ from functools import cached_property
 
 from monoopt.active.events import Answer
 from monoopt.messages import listing
-from monoopt.pages.labelling.interview import Interview
+from monoopt.pages.labelling.interview import Interview, is_overruled
 
 TABLE, UNNAMED = "the table", "the unnamed expert"
 
 
 class Findings:
-    """Holds for the interview as it stands now."""
+    """Holds for the interview as it stands now. ``own_only`` leaves out the other experts' answers."""
 
-    def __init__(self, interview: Interview) -> None:
+    def __init__(self, interview: Interview, *, own_only: bool = False) -> None:
         self._interview, self._cases = interview, interview.cases
         self._table_labels = interview.table_labels()
-        self.answers = sorted(interview.learner.answers, key=lambda answer: answer.row)
+        shown = interview.visible_answers().values() if own_only else interview.learner.answers
+        self.answers, self._shown = sorted(shown, key=lambda answer: answer.row), set(shown)
         self.ranks = interview.learner.predict()
         self.has_named_experts = any(answer.expert for answer in self.answers)
 
@@ -24,7 +25,7 @@ class Findings:
         return answer.expert or (TABLE if answer.row in self._table_labels else UNNAMED)
 
     def is_overruled(self, answer: Answer) -> bool:
-        return not answer.ranks[0] <= self.ranks[answer.row] <= answer.ranks[1]
+        return is_overruled(answer, self.ranks)
 
     @cached_property
     def overruled(self) -> list[Answer]:
@@ -38,7 +39,7 @@ class Findings:
             for answer in self.answers
             if answer.expert
             for other in self._interview.contradicted_by(answer.row, answer.ranks)
-            if (other.expert or "") < answer.expert
+            if (other.expert or "") < answer.expert and other in self._shown
         ]
 
     def error_rates(self) -> list[tuple[str, int, float]]:
@@ -57,6 +58,7 @@ class Findings:
         """Why the learner overruled an answer."""
         against = self._interview.contradicted_by(answer.row, answer.ranks)
         if upheld := [other for other in against if not self.is_overruled(other)]:
-            return f"It contradicts {listing(map(self.statement, upheld), most=2)}."
+            named = [self.statement(other) for other in upheld if other in self._shown]
+            return f"It contradicts {listing(named, most=2) if named else 'an answer by another expert'}."
         which = "only overruled answers" if against else "no answer"
         return f"It contradicts {which}, but does not fit the pattern of the others."

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 from monoopt.active import events as learned
 from monoopt.active.bayes import BayesLearner
+from monoopt.arrays import Array
 from monoopt.errors import MonooptError, MonooptWarning
 from monoopt.messages import fold, quote
 from monoopt.pages.labelling.cases import Cases, Range
 from monoopt.pages.labelling.journal import Action, Answer, Ask, Event, Journal, Keep, Skip, Undo
 
 
-@dataclass(frozen=True)
+@dataclass
 class Step:
     """Something that an expert did, with what undoing it must restore."""
 
@@ -19,6 +20,7 @@ class Step:
     question: int | None
     history_length: int
     asked_before: int
+    overruled_before: set[learned.Answer] | None = None  # found when it is first needed
 
 
 class Interview:
@@ -35,6 +37,7 @@ class Interview:
     ) -> None:
         self.cases, self.journal, self.budget = cases, journal, budget
         self.learner = learner
+        learner.second_opinions = False  # the page would show the first opinion beside the question
         spellings = {fold(event.expert): event.expert for event in journal.past.values() if event.expert}
         self.expert = expert and spellings.get(fold(expert), expert)
         self.steps: list[Step] = []
@@ -60,7 +63,7 @@ class Interview:
         return self.table_labels() | own
 
     def table_labels(self) -> dict[int, learned.Answer]:
-        """Those that still stand. The learner files them under the unnamed expert, who can replace them."""
+        """Those that nobody has replaced. The learner files them under the unnamed expert."""
         replaced = set(self.answered_by(None))
         return {
             answer.row: answer
@@ -95,20 +98,31 @@ class Interview:
         return self.learner.contradictions(row, at_least=ranks[0], at_most=ranks[1])
 
     def contradiction(self) -> tuple[int, list[int]] | None:
-        """A fresh answer that the expert has yet to keep or correct, and the rows that it contradicts."""
+        """A fresh answer that the expert has yet to keep or correct, and the rows that it contradicts.
+
+        Answers that were overruled before it came do not count.
+        """
         visible = self.visible_answers()
-        fresh: list[int] = []
+        fresh: list[tuple[int, Step]] = []
         for step in reversed(self.steps):
             action = step.action
             is_fresh = action.expert == self.expert and step.asked_before == len(self.asked)
             if not (is_fresh and isinstance(action, Answer)):
                 break
-            fresh.append(action.row)
-        for row in reversed(fresh):
+            fresh.append((action.row, step))
+        for row, step in reversed(fresh):
             against = () if visible[row].certain else self.contradicted_by(row, visible[row].ranks)
-            if rows := [answer.row for answer in against if visible.get(answer.row) == answer]:
+            shown = (answer for answer in against if visible.get(answer.row) == answer)
+            if rows := [answer.row for answer in shown if answer not in self._overruled_before(step)]:
                 return row, rows
         return None
+
+    def _overruled_before(self, step: Step) -> set[learned.Answer]:
+        if step.overruled_before is None:
+            earlier = self.learner.earlier(step.history_length)
+            ranks = earlier.predict()
+            step.overruled_before = {answer for answer in earlier.answers if is_overruled(answer, ranks)}
+        return step.overruled_before
 
     def act(self, action: Action) -> None:
         action = action.model_copy(update={"expert": self.expert})
@@ -183,6 +197,8 @@ class Interview:
         row, expert = answer.row, answer.expert
         if any((earlier.row, earlier.expert) == (row, expert) for earlier in self.learner.answers):
             self.learner.retract(row, expert=expert)
+        elif row in self.cases.known and row in self.table_labels():
+            self.learner.retract(row, expert=None)
         low, high = self.cases.ranks(answer.lowest, answer.highest)
         self.learner.tell(row, at_least=low, at_most=high, expert=expert, certain=answer.certain)
 
@@ -191,6 +207,10 @@ class Interview:
             self.learner.undo()
         del self.asked[step.asked_before :]
         self.question, self.undone = step.question, step
+
+
+def is_overruled(answer: learned.Answer, ranks: Array) -> bool:
+    return not answer.ranks[0] <= ranks[answer.row] <= answer.ranks[1]
 
 
 def expert_name(typed: str) -> str:

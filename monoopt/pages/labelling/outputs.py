@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +15,7 @@ from monoopt.pages.labelling.cases import Cases
 from monoopt.pages.labelling.findings import Findings
 from monoopt.pages.labelling.interview import Interview
 from monoopt.problem import Problem
-from monoopt.tables.writing import check_format, check_new_names, write_table
+from monoopt.storage.atomic import free_path
 
 _ENDINGS = ("monotone", "lowest", "highest", "probability", "source", "answer")
 _EXPERT_ENDINGS = ("experts", "disagreement")
@@ -32,20 +31,21 @@ class Outputs:
         self._first_revision, self._journal_time = interview.revision, interview.journal.path.stat().st_mtime
         self.written: list[Path] = []
 
-    def file_name(self, ending: str = "") -> str:
+    def file_name(self) -> str:
         """For a labelled table that the user has not named."""
         table = self._interview.cases.data.table
         suffix = (self._table or table.path).suffix.lower()
         if not self._table and suffix not in table.suffixes:
             suffix = ".csv"
-        return f"{table.path.stem}-labelled{ending}{suffix}"
+        return f"{table.path.stem}-labelled{suffix}"
 
     def export(self) -> None:
         self._write(self._table, replaces=lambda _: True)
 
     def finish(self) -> None:
         """Always leaves a table, but labels that rest on no answer replace nothing."""
-        self._write(self._table or self._free_path(), lambda _: bool(self._interview.learner.answers))
+        table = self._table or free_path(self._interview.journal.path.with_name(self.file_name()))
+        self._write(table, lambda _: bool(self._interview.learner.answers))
 
     def interrupt(self) -> None:
         """Ctrl-C may mean "wrong command", so it replaces only a file that lacks some of the answers."""
@@ -61,11 +61,6 @@ class Outputs:
             if path and (not path.exists() or replaces(path)):
                 write(self._interview, path)
                 self.written.append(path)
-
-    def _free_path(self) -> Path:
-        folder = self._interview.journal.path.parent
-        paths = (folder / self.file_name(f"-{number}" if number > 1 else "") for number in count(1))
-        return next(path for path in paths if not path.exists())
 
 
 def check_predictor(cases: Cases) -> None:
@@ -88,10 +83,9 @@ def _write_predictor(interview: Interview, target: Path) -> None:
     save_predictor(problem.fit(learner.seed), data, target)
 
 
-def check_export(cases: Cases, target: Path | None, *, named_experts: bool) -> None:
-    """Refuse now, and not after the expert's work, what `write_labels` could not write."""
-    check_format(target, cases.data.table)
-    check_new_names(cases.data.table, _names(cases, named_experts))
+def added_columns(named_experts: bool) -> tuple[str, ...]:
+    """The endings of their names."""
+    return _ENDINGS + _EXPERT_ENDINGS if named_experts else _ENDINGS
 
 
 def write_labels(interview: Interview, target: Path) -> None:
@@ -120,8 +114,7 @@ def write_labels(interview: Interview, target: Path) -> None:
     if findings.has_named_experts:
         columns.append(texts({row: "; ".join(map(attributed, answers)) for row, answers in by_row.items()}))
         columns.append(texts(_disagreements(findings)))
-    added = dict(zip(_names(cases, findings.has_named_experts), columns, strict=True))
-    write_table(cases.data.table, target, added, cases.data.rows)
+    cases.data.write(target, dict(zip(added_columns(findings.has_named_experts), columns, strict=True)))
 
 
 def _source(findings: Findings, answers: list[Answer]) -> str:
@@ -136,8 +129,3 @@ def _disagreements(findings: Findings) -> dict[int, str]:
         opposed[one.row].append(findings.statement(other))
         opposed[other.row].append(findings.statement(one))
     return {row: f"against {listing(dict.fromkeys(each), most=5)}" for row, each in opposed.items()}
-
-
-def _names(cases: Cases, named_experts: bool) -> list[str]:
-    endings = _ENDINGS + _EXPERT_ENDINGS if named_experts else _ENDINGS
-    return [f"{cases.data.label.name}_{ending}" for ending in endings]

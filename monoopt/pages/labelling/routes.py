@@ -13,7 +13,7 @@ from monoopt.errors import MonooptError
 from monoopt.pages.labelling.interview import Interview
 from monoopt.pages.labelling.journal import Action
 from monoopt.pages.labelling.outputs import Outputs, write_labels
-from monoopt.pages.labelling.view import describe_case, describe_review, describe_state, describe_table
+from monoopt.pages.labelling.view import describe_case, describe_findings, describe_state, describe_table
 from monoopt.pages.server.local import LocalServer
 from monoopt.rendering import render_page
 
@@ -33,7 +33,10 @@ class InterviewRoutes:
         server.add_page(self._page())
         server.add_route("GET", "/state", lambda *_: JSONResponse(self.state()))
         server.add_route("GET", "/case/{row:int}", self._case)
-        server.add_route("GET", "/review", lambda *_: JSONResponse(describe_review(interview)))
+        server.add_route("GET", "/findings", lambda *_: JSONResponse(describe_findings(interview)))
+        server.add_route(
+            "GET", "/findings/own", lambda *_: JSONResponse(describe_findings(interview, own_only=True))
+        )
         server.add_route("GET", "/table", self._download)
         server.add_route("POST", "/act", self._act)
         server.add_route("POST", "/finish", self._finish)

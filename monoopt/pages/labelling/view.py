@@ -61,7 +61,7 @@ def describe_state(interview: Interview) -> dict[str, Any]:
         "settled": int(np.sum(learner.settled())),
         "expectedWrong": expected,
         "expectedRange": learner.expected_error_range(),
-        "overruled": len(Findings(interview).overruled),
+        "overruled": len(Findings(interview, own_only=True).overruled),
         "trend": trend,
         "answers": [
             {"row": row, "name": cases.data.names[row], "answer": answers[row]}
@@ -72,15 +72,17 @@ def describe_state(interview: Interview) -> dict[str, Any]:
     }
 
 
-def describe_review(interview: Interview) -> dict[str, Any]:
-    """What an expert should see before finishing."""
-    cases, findings, visible = interview.cases, Findings(interview), interview.visible_answers()
+def describe_findings(interview: Interview, *, own_only: bool = False) -> dict[str, Any]:
+    """What became of the answers. Until an expert is finishing, the others' answers could sway them."""
+    cases, visible = interview.cases, interview.visible_answers()
+    findings = Findings(interview, own_only=own_only)
     probabilities = interview.learner.probabilities()
 
     def entry(answer: StandingAnswer) -> dict[str, Any]:
         return {
             "row": answer.row,
             "name": cases.data.names[answer.row],
+            "cells": [column.shown(answer.row) for column in cases.shown],
             "answer": answer.ranks,
             "author": findings.author(answer),
             "canInsist": visible.get(answer.row) == answer,
@@ -92,6 +94,7 @@ def describe_review(interview: Interview) -> dict[str, Any]:
         return entry(answer) | {"probability": float(chance), "reason": findings.reason(answer)}
 
     return {
+        "isWhole": len(findings.answers) == len(interview.learner.answers),
         "overruled": [overruled(answer) for answer in findings.overruled],
         "insisted": [entry(answer) for answer in findings.answers if answer.certain],
         "disagreements": [list(map(entry, pair)) for pair in findings.disagreements[:_DISAGREEMENTS]],
