@@ -19,8 +19,11 @@ from monoopt.experiments.spec import HELD_OUT, MEASURE_NAME, ExpertSection, Plot
 from monoopt.experiments.tables import TABLES
 from monoopt.experiments.trial import RunRecord
 from monoopt.progress import checkpoint
-from monoopt.storage.atomic import atomic_path, together, write_text
+from monoopt.storage.atomic import atomic_path, together, write_figure, write_text
+from monoopt.storage.guard import Kind, check_targets
 from monoopt.storage.journal import JournalFile, JournalFormat, open_journal_file
+from monoopt.storage.kinds import json_kind
+from monoopt.tables.kinds import list_kind
 
 FORMAT = JournalFormat(
     "monoopt-experiment",
@@ -33,6 +36,12 @@ FORMAT = JournalFormat(
 
 _JOURNAL, _ABOUT = "journal.jsonl", "experiment.json"
 _TABLE_FILES = [f"{name}.csv" for name in TABLES]
+_ABOUT_KIND = json_kind("the record of an experiment", FORMAT.name)
+_TABLE_COLUMNS = (
+    "pool|error_rate|runs?|questions|asked|Q|recall|precision|(expected_)?wrong|sampled(_runs)?|restarts|"
+    "brier|calibration_error|bin_from|rows|mean_probability|share_right|against|settings|ratio(_low|_high)?|"
+    "(each_)?at_most|worst(_ratio)?|target|measure"
+)
 _PLOT_FILE = re.compile(rf"({HELD_OUT})?{MEASURE_NAME.pattern}\.({'|'.join(get_args(PlotFormat))})")
 # What a folder holds whose experiment.json has no list of files.
 _UNLISTED_FILES = [*_TABLE_FILES, "Q.png", "recall.png", "precision.png", "wrong.png", "calibration.png"]
@@ -116,23 +125,17 @@ def _digest(definition: Any) -> str:
     return hashlib.sha256(json.dumps(definition, sort_keys=True, default=as_json).encode()).hexdigest()[:12]
 
 
-def _plot_files(spec: Spec) -> list[str]:
-    return [f"{name}.{suffix}" for name in spec.plottable for suffix in spec.plots.formats]
-
-
 @contextmanager
 def open_folder(folder: Path, plan: Plan) -> Iterator[Journal]:
     """The folder's journal, which no other process can open meanwhile."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        outputs = [_ABOUT, *_TABLE_FILES, *_plot_files(plan.spec)]
-        taken = [name for name in outputs if (folder / name).exists()]
     except OSError as error:
         raise MonooptError(f"Cannot use {folder} as the folder for results: {error.strerror}.") from error
-    if taken and not (folder / _JOURNAL).exists():
-        raise MonooptError(
-            f"{folder} holds a {taken[0]} that is not from this experiment. Choose another folder."
-        )
+    spec, kind = plan.spec, _Earlier(folder).kind
+    plots = [f"{name}.{suffix}" for name in spec.plottable for suffix in spec.plots.formats]
+    targets = [(folder / name, kind) for name in [*_TABLE_FILES, *plots]]
+    check_targets([*targets, (folder / _ABOUT, _ABOUT_KIND)], plan.inputs)
     with open_journal_file(folder / _JOURNAL, FORMAT) as file:
         yield Journal(file, plan)
 
@@ -141,7 +144,7 @@ def write_results(results: Results, spec: Spec, folder: Path) -> None:
     """Replace all files together. Then remove those of an earlier start, which would now be out of date."""
     checkpoint("writing tables and plots", 0, 0)
     tables = {f"{name}.csv": table for name in TABLES if not (table := getattr(results, name)).empty}
-    chosen, earlier = spec.plots, _earlier_files(folder)
+    chosen, earlier = spec.plots, _Earlier(folder)
     measures = results.measures(chosen.learners)
     if chosen.measures is not None:
         measures = [name for name in measures if name in chosen.measures]
@@ -152,27 +155,38 @@ def write_results(results: Results, spec: Spec, folder: Path) -> None:
     try:
         with together():
             for file, table in tables.items():
-                with atomic_path(folder / file) as draft:
+                with atomic_path(folder / file, earlier.kind) as draft:
                     table.to_csv(draft, index=False, float_format="%.6g")
             for measure, names in plots.items():
                 figure = results.plot(measure, chosen.learners, chosen.pools)
                 for file in names:
-                    with atomic_path(folder / file) as draft:
-                        figure.savefig(draft, dpi=90)
-            write_text(folder / _ABOUT, json.dumps(about, indent=1, default=as_json) + "\n")
+                    write_figure(folder / file, figure, earlier.kind, dpi=90)
+            write_text(folder / _ABOUT, json.dumps(about, indent=1, default=as_json) + "\n", _ABOUT_KIND)
     except MonooptError as error:
         raise MonooptError(
             f"{error} The runs are safe in the journal: put this right and start again."
         ) from error
-    for file in earlier - set(files):
+    for file in earlier.files - set(files):
         with suppress(OSError):
-            (folder / file).unlink()
+            if not earlier.kind.objection(folder / file):
+                (folder / file).unlink()
 
 
-def _earlier_files(folder: Path) -> set[str]:
-    """The tables and plots that were last written here."""
-    try:
-        listed = json.loads((folder / _ABOUT).read_bytes()).get("files", _UNLISTED_FILES)
-        return {file for file in listed if file in _TABLE_FILES or _PLOT_FILE.fullmatch(file)}
-    except (OSError, ValueError, AttributeError, TypeError):
-        return set()
+class _Earlier:
+    """The tables and plots that an experiment last wrote in a folder. Only those may be replaced."""
+
+    def __init__(self, folder: Path) -> None:
+        self.files: set[str] = set()
+        columns = [_TABLE_COLUMNS]
+        with suppress(OSError, ValueError, AttributeError, TypeError, KeyError):
+            about = json.loads((folder / _ABOUT).read_bytes())
+            listed = about.get("files", _UNLISTED_FILES)
+            self.files = {file for file in listed if file in _TABLE_FILES or _PLOT_FILE.fullmatch(file)}
+            columns += map(re.escape, about["spec"].get("measures", ()))
+        pattern = f"({HELD_OUT})?({'|'.join(columns)})(_(mean|sd|min|max|se))?"
+        self._table, self.kind = list_kind("a table", ["learner"], pattern), Kind(self._objection)
+
+    def _objection(self, path: Path) -> str | None:
+        if path.name not in self.files:
+            return "is not from this experiment"
+        return self._table.objection(path) if path.suffix == ".csv" else None

@@ -47,6 +47,10 @@ class Plan:
         return cls(spec, pools, settings, str(folder.resolve()))
 
     @property
+    def inputs(self) -> list[Path]:
+        return [path for pool in self.pools.values() if isinstance(pool, TablePool) for path in pool.inputs]
+
+    @property
     def trials(self) -> list[Trial]:
         return [Trial(*setting, run) for run in range(self.spec.runs) for setting in self.settings]
 

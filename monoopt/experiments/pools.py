@@ -4,8 +4,9 @@ A pool's ``definition`` goes into the journal as a digest, so it must stay the s
 """
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from monoopt.arrays import Floats, Ints
 from monoopt.errors import MonooptError
 from monoopt.experiments.generators import GENERATORS, Design
 from monoopt.experiments.own_code import as_ranks, call
+from monoopt.modelfile.opening import ModelProblem
 from monoopt.order.base import Order
 from monoopt.order.build import make_order
 from monoopt.problem import Problem
@@ -101,6 +103,7 @@ class TablePool:
     """The same rows and truth in each run."""
 
     drawn: Draw
+    inputs: Sequence[Path] = ()  # the files that it was read from
 
     @classmethod
     def of(cls, problem: Problem) -> "TablePool":
@@ -108,7 +111,8 @@ class TablePool:
         if len(problem.levels) < 2:
             raise MonooptError("Its labels have only one level, so there is nothing to learn. Give levels.")
         truth = np.asarray(problem.solve(pick="lowest").ranks, dtype=np.int64)
-        return cls(Draw(problem.order, truth, len(problem.levels), problem.observed))
+        inputs = problem.data.inputs if isinstance(problem, ModelProblem) else ()
+        return cls(Draw(problem.order, truth, len(problem.levels), problem.observed), inputs)
 
     @property
     def definition(self) -> Any:

@@ -15,6 +15,7 @@ from monoopt.experiments.tables import tabulate
 from monoopt.experiments.workers import on_cluster, on_cores
 from monoopt.model.values import whole_number
 from monoopt.progress import checkpoint
+from monoopt.storage.guard import guarded
 from monoopt.storage.schema import parse_toml, validated
 from monoopt.storage.text import decode, read_bytes
 
@@ -26,6 +27,7 @@ def run(
     runs: int | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
+    force: bool = False,
 ) -> Results:
     """Compare learners on simulated experts, as ``monoopt experiment`` does.
 
@@ -43,6 +45,8 @@ def run(
         The number of processes on this machine. By default one for each core; 1 runs in this process.
     scheduler : str, optional
         The address of a Dask scheduler, whose cluster then does the runs.
+    force : bool
+        Replace files in the folder that are not from this experiment, or to which somebody has added.
 
     Returns
     -------
@@ -66,7 +70,8 @@ def run(
       learner  questions  wrong_mean
     0     mal          7         0.0
     """
-    return run_plan(read_plan(spec, runs), None if output is None else Path(output), workers, scheduler)
+    with guarded(force):
+        return run_plan(read_plan(spec, runs), None if output is None else Path(output), workers, scheduler)
 
 
 def read_plan(

@@ -109,6 +109,7 @@ class PoolSection(StrictSection):
     decreasing: Names | None = None
     missing: str | None = None
     missing_codes: Names | None = None
+    as_is: Literal[True] | Names | None = None
     expert: ExpertSection | None = None
 
     @property
@@ -122,7 +123,10 @@ class PoolSection(StrictSection):
         if isinstance(self.table, Problem):
             kind, keys = "a Problem", []
         elif self.table is not None:
-            kind, keys = "a table", ["levels", "label", "criteria", "decreasing", "missing", "missing_codes"]
+            kind, keys = (
+                "a table",
+                ["levels", "label", "criteria", "decreasing", "missing", "missing_codes", "as_is"],
+            )
         elif self.has_own_generator:
             kind, keys = "a generator of your own", ["rows", "levels", "options"]
         else:

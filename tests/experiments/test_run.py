@@ -189,3 +189,26 @@ def test_runs_of_a_lambda_are_not_used_again_in_silence(tmp_path):
     start(tmp_path, expert=lambda X, truth, *_, seed: truth)
     with pytest.warns(MonooptWarning, match="a lambda or an inner function"):
         start(tmp_path, expert=lambda X, truth, *_, seed: 0 * truth)
+
+
+def test_a_folder_loses_nothing_that_people_added_unless_forced(tmp_path):
+    start(tmp_path)
+    pd.read_csv(tmp_path / "summary.csv").assign(note="mine").to_csv(tmp_path / "summary.csv", index=False)
+    with pytest.raises(MonooptError, match="column 'note' that would be lost"):
+        start(tmp_path)
+    run(SPEC, tmp_path, workers=1, force=True)
+    assert "note" not in pd.read_csv(tmp_path / "summary.csv")
+    (tmp_path / "comparisons.csv").write_text("learner,ratio\nmine,1\n")
+    with pytest.raises(MonooptError, match="not from this experiment"):
+        start(tmp_path)
+
+
+def test_a_tables_pool_is_judged_like_any_problem_and_its_results_are_as_private(tmp_path):
+    table = tmp_path / "loans.csv"
+    pd.DataFrame({"debt": np.arange(90) / 7, "grade": 2 - np.arange(90) // 30}).to_csv(table, index=False)
+    table.chmod(0o600)
+    with pytest.raises(MonooptError, match="decreasing"):
+        start(pools={"loans": {"table": table}})
+    for stated in {"as_is": True}, {"as_is": "debt"}:
+        start(tmp_path / "out", pools={"loans": {"table": table} | stated})
+    assert {path.stat().st_mode & 0o777 for path in (tmp_path / "out").iterdir()} == {0o600}
