@@ -112,3 +112,25 @@ def test_without_errors_the_questions_end_when_every_row_is_settled(tmp_path):
             assert state["settled"] < 60
             interview.act(answer(interview.question, ["low", "mid", "high"][interview.question // 20]))
     assert (state["settled"], state["spent"] < 20) == (60, True)
+
+
+def test_a_named_expert_replaces_a_label_of_the_table(tmp_path):
+    table = write_table(tmp_path, [("name", "size", "label"), ("a", 1, "low"), ("b", 5, "low"), ("c", 9, "")])
+    take_turn(table, "Ann", answer(1, "high"))
+    with interviewing(table, expert="Ann") as ann:
+        assert [(each.ranks, each.expert) for each in ann.learner.answers if each.row == 1] == [
+            ((2, 2), "Ann")
+        ]
+        assert (ann.learner.predict()[1], ann.spent) == (2, 0)
+        ann.act(Undo())
+        assert ann.answers[1] == (0, 0)
+
+
+def test_an_expert_sees_the_others_answers_only_on_finishing(table):
+    take_turn(table, "Ann", *(answer(row, "low") for row in (1, 2, 3, 4)), answer(0, "high"))
+    with interviewing(table, expert="Bob") as bob:
+        bob.act(answer(1, "high"))
+        own, whole = describe_findings(bob, own_only=True), describe_findings(bob)
+        assert describe_state(bob)["overruled"] == len(own["overruled"]) == 1
+    assert ("Ann" in str(own), own["isWhole"], own["disagreements"]) == (False, False, [])
+    assert {entry["author"] for entry in whole["overruled"]} == {"Ann", "Bob"}

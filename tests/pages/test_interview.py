@@ -189,3 +189,22 @@ def test_probabilities_are_written_with_the_tables_decimal_comma(tmp_path):
         write_labels(interview, tmp_path / "out.csv")
     written = (tmp_path / "out.csv").read_text()
     assert (written.count(";0,"), "." in written) == (3, False)
+
+
+def test_overruled_labels_stop_no_answer_and_new_cases_come_first(tmp_path):
+    grades = ["high", *["low"] * 5, *["high"] * 6]
+    lines = [("name", "size", "label"), *((f"c{i}", i * i, grade) for i, grade in enumerate(grades))]
+    lines += [*((f"twin{i}", 0, "") for i in range(30)), ("new", 7, ""), ("top", 500, "")]
+    table = write_table(tmp_path, lines)
+    with interviewing(table) as interview:
+        for _ in range(2):
+            assert (row := interview.ask()) >= 42
+            interview.act(answer(row, "low"))
+            if row == 42:  # it contradicts only the first label
+                assert (interview.contradicted_by(row, (0, 0)) != (), interview.contradiction()) == (
+                    True,
+                    None,
+                )
+            else:
+                assert interview.contradiction() == (43, list(range(6, 12)))
+                interview.act(Keep())

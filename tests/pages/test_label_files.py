@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from monoopt.options import Source
 from monoopt.pages.labelling.cases import Cases
 from monoopt.pages.labelling.journal import open_journal
 from monoopt.pages.labelling.outputs import Outputs
+from monoopt.storage.guard import guarded
 from tests.pages.labelling import LEVELS, OPTIONS, answer, interviewing, journal_of, read_table, write_table
 
 TWO_COLUMNS = [("name", "size", "risk", "value"), ("a", 1, "low", ""), ("b", 5, "", ""), ("c", 9, "", "high")]
@@ -23,7 +25,7 @@ def answers_in(path, column="label"):
 @pytest.mark.parametrize("version", [1, 2])
 def test_each_column_of_a_table_has_its_own_journal(tmp_path, monoopt, version):
     table = write_table(tmp_path, TWO_COLUMNS)
-    export = "label", table, *OPTIONS, "--criteria size --export -o out.csv --label"
+    export = "label", table, *OPTIONS, "--criteria size --export -o out.csv --force --label"
     assert monoopt(*export, "risk").status == 0
     if version == 1:
         header = json.loads(journal_of(table).read_text()) | {"version": 1}
@@ -73,7 +75,7 @@ def test_stopping_replaces_a_file_only_for_the_sake_of_answers_that_it_lacks(tmp
 
     def is_replaced(stop, *actions, age=-60):
         output.write_text("mine")
-        with interviewing(table) as interview:
+        with interviewing(table) as interview, guarded(force=True):
             os.utime(output, (time := journal_of(table).stat().st_mtime - age, time))
             outputs = Outputs(interview, output)
             for action in actions:
@@ -115,7 +117,7 @@ def test_a_model_file_that_is_run_on_another_table_keeps_a_journal_for_that_tabl
     Path("june.csv").write_text("size,risk\n3,low\n4,\n")
     Path("model.toml").write_text('format = 1\ndata = "cases.csv"\n[label]\ncolumn = "risk"\n[criteria.size]')
     for data in "", "--data june.csv":
-        assert monoopt("label model.toml --levels low,high --export -o out.csv", data).status == 0
+        assert monoopt("label model.toml --levels low,high --export -o out.csv --force", data).status == 0
     assert sorted(path.name for path in tmp_path.glob("*.jsonl")) == [
         "june.journal.jsonl",
         "model.journal.jsonl",
@@ -144,3 +146,31 @@ def test_a_predictor_for_a_graph_is_refused_before_any_question(tmp_path, monoop
     )
     assert "Leave out --predictor" in monoopt("label model.toml --levels 1,2 --predictor p.json").err
     assert not Path("model.journal.jsonl").exists()
+
+
+def test_only_its_own_outputs_are_replaced_and_all_files_are_as_private_as_the_table(tmp_path, monoopt):
+    table = write_table(tmp_path, TWO_COLUMNS)
+    table.chmod(0o600)
+    export = "label", table, *OPTIONS, "--criteria size --label risk --export -o out.csv"
+    Path("out.csv").write_text("mine")
+    assert "--force" in monoopt(*export).err
+    assert [monoopt(*export, extra).status for extra in ("--force", "--expert Ann")] == [0, 0]
+    assert {path.stat().st_mode & 0o777 for path in (Path("out.csv"), journal_of(table))} == {0o600}
+
+
+def test_the_rules_that_only_a_relabeling_follows_are_named(tmp_path, monoopt):
+    write_table(tmp_path, [("name", "size", "risk", "waived"), ("a", 1, "low", "no"), ("b", 5, "", "yes")])
+    Path("model.toml").write_text(
+        'format = 1\ndata = "cases.csv"\nid = "name"\nexempt = "waived"\nprevious = "last.csv"\n'
+        'decisions = "list.csv"\n[label]\ncolumn = "risk"\nlevels = ["low", "high"]\n[criteria.size]'
+    )
+    [line] = re.findall("Left aside.*", monoopt("label model.toml --export -o out.csv").out)
+    assert {"exempt", "previous", "decisions"} <= set(re.findall(r"\w+", line))
+
+
+def test_labels_that_fall_with_a_criterion_are_refused_before_any_question(tmp_path, monoopt):
+    lines = [("name", "debt", "label"), *((f"c{i}", i * i / 7, LEVELS[2 - i // 20]) for i in range(60))]
+    table = write_table(tmp_path, lines)
+    export = "label", table, *OPTIONS, "--export -o out.csv"
+    assert ("decreasing" in monoopt(*export).err, journal_of(table).exists()) == (True, False)
+    assert monoopt(*export, "--decreasing debt").status == 0

@@ -40,7 +40,7 @@ def test_answering_by_key_and_click_with_ranges_skip_and_undo_to_the_end(tabs, t
         first = page.inner_text("#heading")
         assert first == f"Which label for c{interview.question}?"
         assert page.inner_text("#counter") == "Question 1 of 4"
-        assert f"{interview.learner.expected_errors():.1f} of 9" in page.inner_text("#expected")
+        assert f"{interview.learner.expected_errors():.1f}." in page.inner_text("#expected")
 
         assert press(page, "s").inner_text("#heading") != first
         assert press(page, "u").inner_text("#heading") == first
@@ -118,6 +118,38 @@ def test_keys_suit_the_scale(tabs, table, levels, keys, level):
     assert said(table) == [(level, level)]
 
 
+def test_typed_text_is_never_a_shortcut(tabs, table):
+    levels = ["Unacceptable", "Fair", "Strong"]
+    with interviewing(table, levels=levels) as interview, serving(interview) as address:
+        page = settled(tabs(address))
+        for text in "Strong", "very sure", "unacceptable":
+            page.click("#case")
+            press(page, *text, "Enter")
+        assert (said(table), interview.revision) == ([("Strong",) * 2, ("Unacceptable",) * 2], 2)
+        assert press(page, "Alt+u").inner_text("#status").startswith("Undid the answer Unacceptable")
+
+
+def test_a_disagreement_appears_on_finishing_with_both_cases_in_sight(tabs, table):
+    with interviewing(table, expert="Ann") as ann:
+        ann.act(answer(3, "high"))
+    with interviewing(table, expert="Bob", budget=1) as bob:
+        bob.act(answer(5, "low"))
+        with serving(bob) as address:
+            page = settled(tabs(address))
+            assert "Ann" not in page.inner_text("body")
+            page.click("#finish")
+            page.wait_for_selector(".pair")
+            assert page.locator(".pair td").all_inner_texts() == [
+                "c5",
+                "c3",
+                "low (Bob)",
+                "high (Ann)",
+                "50",
+                "30",
+            ]
+            assert page.eval_on_selector_all(".pair td", IS_IN_SIGHT) == [True] * 6
+
+
 def test_a_key_that_comes_right_after_the_next_case_does_not_answer_it(tabs, table):
     press_on_arrival = """() => new MutationObserver((_, observer) => {
         observer.disconnect();
@@ -153,14 +185,9 @@ def test_fourteen_criteria_and_ten_levels_fit_and_half_typed_text_is_dropped(tab
 
         page.set_viewport_size({"width": 1366, "height": 680})
         assert in_sight("tbody .own, .pick, #undo") == [True] * 25
-        page.set_viewport_size({"width": 400, "height": 680})
-        page.wait_for_selector("#rest:has-text('below')")
-        assert in_sight(".pick, #undo") == [True] * 11
-        at_first = in_sight("tbody .own")
-        press(page, "PageDown", "PageDown")
-        assert (at_first[0], at_first[-1], in_sight("tbody .own")[-1]) == (True, False, True)
-
+        page.set_viewport_size({"width": 390, "height": 400})
         press(page, "B", "B").click("#skip")
+        assert in_sight("#heading") == [True]
         press(page, "B", "Enter")
     assert said(table) == [("B", "B")]
 
@@ -172,7 +199,7 @@ def test_finish_first_shows_an_overruled_label_and_the_expert_can_insist(tabs, t
     )
     with interviewing(table, label="grade") as interview, serving(interview) as address:
         page = settled(tabs(address))
-        assert page.inner_text("#check") == "1 answer overruled"
+        assert page.inner_text("#check") == "1 doubtful answer"
         page.click("#finish")
         assert "contradicts low for c2" in settled(page).inner_text("#review")
         page.get_by_role("button", name="Insist on c1").click()

@@ -1,74 +1,71 @@
 // The case in question, beside its answered neighbours.
 
-function drawComparison({ case: own, below, equal, above, details }) {
-  if (narrowWindow.matches && stage() !== "contradiction") [below, above] = [below.slice(0, 1), above.slice(0, 1)];
+// A value or a level. It stays on one line unless it is very long, and then breaks only between words.
+const whole = (text, tag = "span") => make(tag, { className: "whole" }, text);
+const cellText = (text) => whole(text || "(blank)");
+const isDense = () => table.criteria.length > 6;
+
+// Values never break, so a narrow window shows fewer neighbours.
+function drawComparison(focus) {
+  let leftOut = 0;
+  for (const most of stage() === "contradiction" ? [4, 2, 1] : [2, 1, 0]) {
+    const [below, equal, above] = [focus.below, focus.equal, focus.above].map((cards) => cards.slice(0, most));
+    leftOut = focus.below.length + focus.equal.length + focus.above.length - below.length - equal.length - above.length;
+    drawCases(focus.case, below, equal, above, most);
+    if (byId("case").scrollWidth <= byId("case").clientWidth) break;
+  }
+  const unseen = focus.hidden + leftOut;
+  const tooNarrow = leftOut ? `A wider window would show ${counted(leftOut, "more answered case")} beside it.` : "";
+  byId("unseen").textContent =
+    stage() === "contradiction" && unseen ? `It contradicts ${counted(unseen, "more answer")}, not shown.` : tooNarrow;
+  byId("details").hidden = !focus.details.length;
+  byId("details").open ||= !table.criteria.length;
+  const entries = focus.details.flatMap(([name, text]) => [make("dt", {}, name), make("dd", {}, text)]);
+  byId("details").querySelector("dl").replaceChildren(...entries);
+}
+
+function drawCases(own, below, equal, above, most) {
+  // Where there is room, each side takes two columns even if it is empty, so that the case stays in one place.
+  const flank = most === 2 && stage() !== "contradiction" ? 2 : 0;
   const groups = [
-    ["Cases below it", below.toReversed()],
-    ["This case", [own]],
-    ...(equal.length ? [["Equal cases", equal]] : []),
-    ["Cases above it", above],
-  ];
-  // Each side takes two columns or more, so that the case in question stays in one place.
-  const slots = groups.flatMap(([, cards]) => {
-    const flank = cards !== equal && cards[0] !== own;
-    if (!cards.length) return [{ span: 2 }];
-    return cards.map((card) => ({ card, span: flank && cards.length === 1 ? 2 : 1 }));
-  });
-  const spanOf = (cards) => slots.reduce((sum, slot) => sum + cards.includes(slot.card) * slot.span, 0) || 2;
+    { title: "Cases below it", cards: below.toReversed(), least: flank },
+    { title: "This case", cards: [own], least: 0 },
+    { title: "Equal cases", cards: equal, least: 0 },
+    { title: "Cases above it", cards: above, least: flank },
+  ]
+    .map((group) => ({ ...group, span: Math.max(group.cards.length, group.least) }))
+    .filter((group) => group.span);
+  const slots = groups.flatMap(({ cards, span }) =>
+    cards.length ? cards.map((card) => ({ card, span: span / cards.length })) : [{ span }],
+  );
   const cell = (tag, { card, span }, ...content) =>
     make(tag, { colSpan: span, className: card === own ? "own" : "" }, ...content);
   const line = (...cells) => make("tr", {}, ...cells);
 
-  const widths = slots.flatMap(({ card, span }) => Array(span).fill(card === own ? `width: ${narrowWindow.matches ? 22 : 17}%` : ""));
-  const columns = [`width: ${narrowWindow.matches ? 34 : isDense() ? 28 : 21}%`, ...widths].map((style) => make("col", { style }));
-  const titles = groups.map(([title, cards]) => cell("th", { card: cards[0], span: spanOf(cards) }, title));
-  // A contradiction lists only the cases that it concerns, so an empty side says nothing.
-  if (stage() === "contradiction") titles.forEach((title, index) => groups[index][1].length || title.replaceChildren());
+  const titles = groups.map(({ title, cards, span }) => cell("th", { card: cards[0], span }, title));
   const names = slots.map((slot) => cell("th", slot, slot.card?.name ?? ""));
   const criteria = table.criteria.map((criterion, index) => {
     const values = slots.map((slot) => {
       if (!slot.card) return cell("td", slot);
-      const text = slot.card.cells[index] || "(blank)";
-      const value = cell("td", slot, make("div", {}, make("span", {}, text), ...placeMark(slot.card.places[index])));
-      value.classList.toggle("same", slot.card !== own && slot.card.places[index] === own.places[index]);
+      const value = cell("td", slot, make("div", {}, cellText(slot.card.cells[index]), ...placeMark(slot.card.places[index])));
+      value.classList.toggle("same", slot.card !== own && slot.card.cells[index] === own.cells[index]);
       return value;
     });
     return line(criterionName(criterion), ...values);
   });
   const answers = slots.map((slot) => cell("td", slot, answerOf(slot.card, own)));
 
+  const count = slots.reduce((sum, slot) => sum + slot.span, 0);
+  const longestName = Math.max(0, ...table.criteria.map(({ name }) => name.length));
+  const first = longestName > 30 || count < 4 ? 40 : isDense() ? 28 : 21;
+  const widths = [first, ...Array(count).fill((100 - first) / count)];
   byId("comparison").replaceChildren(
-    make("colgroup", {}, ...columns),
+    make("colgroup", {}, ...widths.map((width) => make("col", { style: `width: ${width}%` }))),
     make("thead", {}, line(make("th", {}), ...titles), line(make("th", {}), ...names)),
     make("tbody", {}, ...criteria),
     make("tfoot", {}, line(make("th", { scope: "row" }, table.label), ...answers)),
   );
-  byId("details").hidden = !details.length;
-  byId("details").open ||= !table.criteria.length;
-  const entries = details.flatMap(([name, text]) => [make("dt", {}, name), make("dd", {}, text)]);
-  byId("details").querySelector("dl").replaceChildren(...entries);
-  byId("case").scrollTop = 0;
-  pointToRest();
 }
-
-// A criterion that is out of sight must not go unnoticed.
-function pointToRest() {
-  const edge = byId("case").getBoundingClientRect().bottom;
-  const rows = [...byId("comparison").querySelectorAll("tbody tr")];
-  const count = rows.filter((row) => row.getBoundingClientRect().bottom > edge + 2).length;
-  byId("rest").textContent = count ? `${count} more ${count === 1 ? "criterion" : "criteria"} below: scroll, or press ↓` : "";
-}
-
-// These keys move the case wherever the focus is, so that the expert can go on typing.
-function scrollCase(key) {
-  const { clientHeight, scrollHeight } = byId("case");
-  const distance = { arrowdown: 60, arrowup: -60, pagedown: 0.7 * clientHeight, pageup: -0.7 * clientHeight }[key];
-  if (!distance || scrollHeight <= clientHeight) return false;
-  byId("case").scrollBy(0, distance);
-  return true;
-}
-
-const isDense = () => table.criteria.length > 6;
 
 function criterionName({ name, note }) {
   return make("th", { scope: "row" }, name, " ", make("span", { className: "faint" }, note));
@@ -81,11 +78,10 @@ function placeMark(place) {
 }
 
 function answerOf(card, own) {
-  if (!card) return make("span", { className: "faint" }, stage() === "contradiction" ? "" : "none answered yet");
+  if (!card) return make("span", { className: "faint" }, "none answered yet");
   if (!card.answer) return "?";
-  if (card === own && revisited) return wording(card.answer);
+  if (card === own && revisited) return whole(wording(card.answer));
   const title = `Change the answer for ${card.name}`;
   const hint = make("span", { className: "faint" }, stage() === "contradiction" ? " change" : "");
-  return make("button", { title, onclick: once(() => revisit(card.row)) }, wording(card.answer), hint);
+  return make("button", { title, onclick: once(() => revisit(card.row)) }, whole(wording(card.answer)), hint);
 }
-

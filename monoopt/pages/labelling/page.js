@@ -2,7 +2,6 @@ const table = JSON.parse(byId("table").textContent);
 const { levels } = table;
 const highest = levels.length - 1;
 const keys = chooseKeys();
-const narrowWindow = matchMedia("(max-width: 600px)");
 const READING_TIME = 400; // milliseconds; input that comes sooner was meant for the case before
 
 let state = null; // the server's latest word
@@ -10,6 +9,7 @@ let revisited = null; // an earlier answer, opened to be changed
 let rangeEnds = null; // while a range is being given: the ends chosen so far
 let review = null; // the overruled answers and the experts, as last fetched
 let reviewing = false;
+let finishing = false; // only then are the other experts' answers shown
 let busy = false;
 let readingTimer = null;
 
@@ -20,14 +20,6 @@ const inView = () => revisited ?? (showsReview() ? null : state.focus);
 const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 const takesAnswer = () => ["question", "revisit"].includes(stage());
 const wording = ([low, high]) => (low === high ? levels[low] : `${levels[low]} to ${levels[high]}`);
-
-// A level's key is its own character where it can be: pressing 1 for the level "0" would invite slips.
-function chooseKeys() {
-  const own = levels.map((level) => level.toLowerCase());
-  if (own.every((key) => /^[0-9a-qtv-z]$/.test(key)) && new Set(own).size === own.length) return own;
-  if (levels.length > 9 || levels.some((level) => /^\d$/.test(level))) return [];
-  return levels.map((_, rank) => String(rank + 1));
-}
 
 // Talking to the command
 
@@ -67,11 +59,12 @@ function notify(text) {
 // A contradiction that arises during the review is dealt with first. The review then comes back.
 async function show(next) {
   const wanted = next.stage !== "contradiction" && (reviewing || !next.focus);
-  const response = wanted && (await fetch("review" + location.search).catch(() => null));
+  const response = wanted && (await fetch(findingsPath() + location.search).catch(() => null));
   [state, revisited, rangeEnds, review] = [next, null, null, response?.ok ? await response.json() : null];
   draw();
 }
 
+const findingsPath = () => (finishing ? "findings" : "findings/own");
 const showResponse = async (response) => show(await response.json());
 
 function act(action) {
@@ -118,9 +111,10 @@ function openReview(found) {
 
 async function finish() {
   if (showsReview() && !hasBeenSeen()) return;
-  let isClear = showsReview();
+  let isClear = showsReview() && review?.isWhole;
+  finishing = true;
   if (!isClear) {
-    await exchange("review", undefined, async (response) => {
+    await exchange(findingsPath(), undefined, async (response) => {
       const found = await response.json();
       isClear = !needsAttention(found);
       if (!isClear) openReview(found);
@@ -148,11 +142,12 @@ function draw() {
     stage() === "question" ? `Question ${state.spent + 1}${state.budget ? ` of ${state.budget}` : ""}` : "";
   byId("case").hidden = !inView();
   byId("review").hidden = !(showsReview() && review);
-  byId("typed").value = byId("rest").textContent = "";
+  byId("typed").value = "";
   drawControls();
   drawProgress();
   if (inView()) drawComparison(inView());
   else if (review) drawReview(review);
+  if (byId("heading").getBoundingClientRect().top < 0) scrollTo(0, 0);
   allowTimeToRead();
 }
 
@@ -165,17 +160,18 @@ function headline() {
   if (stage() === "exhausted") {
     return [state.settled === table.rows ? "Every row is settled" : "There is nothing left to ask", handOver];
   }
-  if (stage() === "review") return ["Before you finish", "This is what became of the answers."];
-  const { case: own, hidden } = inView();
+  if (stage() === "review") return [finishing ? "Before you finish" : "What became of the answers", summary(review)];
+  const { case: own } = inView();
   if (stage() === "contradiction") {
     return [
       `Your answer for ${own.name} contradicts an earlier one`,
       `A case that stands at least as high on every criterion cannot get a lower ${table.label}. ` +
-        "Click the answer that you want to change, or keep them all: the learner then weighs them against each other." +
-        (hidden ? ` ${number(hidden)} more that it contradicts are not shown.` : ""),
+        "Click the answer that you want to change, or keep them all: monoopt then weighs them against each other.",
     ];
   }
-  const legend = "Beside it are the nearest answered cases that it beats, or is beaten by, on every criterion.";
+  const legend =
+    "Beside it are the nearest answered cases that it beats, or is beaten by, on every criterion listed." +
+    (isDense() ? "" : " A dot shows where a value ranks in the whole table.");
   const heading = revisited && own.answer ? `Change the ${table.label} of ${own.name}` : `Which ${table.label} for ${own.name}?`;
   return [heading, legend];
 }
@@ -201,10 +197,10 @@ const commands = {
     draw();
   },
   resume: () => {
-    reviewing = false;
+    reviewing = finishing = false;
     draw();
   },
-  check: () => exchange("review", undefined, async (response) => openReview(await response.json())),
+  check: () => exchange(findingsPath(), undefined, async (response) => openReview(await response.json())),
   range: () => {
     rangeEnds = rangeEnds ? null : [];
     drawControls();
@@ -216,41 +212,13 @@ const commands = {
 };
 for (const [id, command] of Object.entries(commands)) byId(id).onclick = once(command);
 
-byId("typing").onsubmit = once(() => {
-  const typed = byId("typed").value.trim();
-  const exact = levels.indexOf(typed);
-  const rank = exact >= 0 ? exact : levels.findIndex((level) => level.toLowerCase() === typed.toLowerCase());
-  byId("typed").value = "";
-  if (rank < 0) return notify(typed && `"${typed}" is not on the scale.`);
-  pick(rank);
-});
-
-// While levels are typed, a letter is a shortcut only if no level begins with it.
-function isTyping(key) {
-  if (document.activeElement !== byId("typed") || key === "escape") return false;
-  return byId("typed").value !== "" || levels.some((level) => level.toLowerCase().startsWith(key));
-}
-
-document.addEventListener("keydown", (event) => {
-  const key = event.key.toLowerCase();
-  if (state && !event.altKey && scrollCase(key)) return event.preventDefault();
-  if (event.repeat && ["enter", " "].includes(key)) event.preventDefault();
-  if (event.repeat || event.ctrlKey || event.metaKey || event.altKey || !state || isTyping(key)) return;
-  if (key === "enter" && event.target.closest("button, a, summary")) return;
-  if (keys.includes(key)) return pick(keys.indexOf(key));
-  if (key === "escape") byId("typed").value = "";
-  const escape = rangeEnds ? "range" : revisited ? "back" : "resume";
-  const id = { r: "range", s: "skip", u: "undo", enter: "keep", escape }[key];
-  if (id && !byId(id).hidden) {
-    event.preventDefault();
-    byId(id).click();
-  }
-});
-
 byId("download").search = location.search;
-byId("case").onscroll = pointToRest;
-new ResizeObserver(pointToRest).observe(byId("case"));
-narrowWindow.onchange = () => state && draw();
+let width = innerWidth;
+addEventListener("resize", () => {
+  if (innerWidth !== width && state && inView()) drawComparison(inView());
+  width = innerWidth;
+});
 byId("comparison").classList.toggle("dense", isDense());
 drawLevels();
+listenToKeys();
 exchange("state", undefined, showResponse);
