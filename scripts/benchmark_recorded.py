@@ -1,14 +1,12 @@
-"""How well the bayes learner does with the answers that people really gave.
+"""How well the bayes learner labels a pool, and how well it knows that.
 
-    python scripts/benchmark_recorded.py [POOL ...] [--runs 6] [--questions 50] [--data FOLDER]
+    python scripts/benchmark_recorded.py [POOL ...] [--runs 3] [--data FOLDER]
 
-A pool is a CSV file of rising criteria, with the label last. The expert's answer is the row's label in the
-file, and the truth is the lowest L1 repair of all labels. Each run takes a random 80% of the rows. Figures
-are percentages of the rows, as means over the runs. A run takes several seconds, so each pool is reported
-when it is done.
-
-The gain on SMAL has two parts. Better prediction shows when the bayes learner labels the rows from SMAL's
-questions. Better questions show when it then asks its own, in place of SMAL's or of random ones.
+A public pool is a CSV file of rising criteria, with the label last. The expert's answer is the row's label in
+the file, and the truth is the lowest L1 repair of all labels. Each run takes a random 80% of the rows, and at
+most 2,000. In the pools formula2 to formula8, the labels follow a weighted sum of so many criteria exactly,
+and each run draws new rows, weights and class sizes. Figures are percentages of the rows, as means over the
+runs. A run takes a few seconds.
 """
 
 import argparse
@@ -23,96 +21,88 @@ from threadpoolctl import threadpool_limits
 from monoopt import MonooptWarning, Problem
 from monoopt.active import create
 
-POOLS = ["auto_mpg", "car", "cpu", "era", "esl", "lev", "pima", "swd", "windsor", "wisconsin"]
+GROUPS = {
+    "used in design": "auto_mpg balance car cmc cpu denbosch era esl haberman lev nursery pima swd windsor "
+    "wine_red wisconsin",
+    "kept out of it": "bankruptcy diamonds energy ljubljana ssvc_deployer wine_white",
+    "formulas": "formula2 formula3 formula4 formula5 formula6 formula7 formula8",
+}
 DATA = Path(__file__).parents[2] / "shared" / "data" / "clean"
+CHECKPOINTS = (30, 50)
 LEAST = 0.1  # percent; a pool without wrong labels still has a ratio
-RATIOS = [
-    ("bayes", "SMAL"),
-    ("SMAL's questions", "SMAL"),
-    ("bayes", "SMAL's questions"),
-    ("bayes", "random questions"),
-    ("expected", "bayes"),
-]
+RATIOS = [("expected", "bayes"), ("bayes", "SMAL"), ("bayes", "random questions")]
 
 
-def interview(learner, labels, questions):
-    while len(learner.answers) < questions and (row := learner.ask()) is not None:
-        learner.tell(row, labels[row])
-    return learner
-
-
-def run(X, labels, truth, levels, questions, seed):
-    def wrong(learner):
-        return np.count_nonzero(learner.predict() != truth)
-
-    def bayes_after(rows):
-        return create("bayes", X, levels, seed=seed, known={row: labels[row] for row in rows})
-
-    bayes, smal = (
-        interview(create(name, X, levels, seed=seed), labels, questions) for name in ("bayes", "smal")
-    )
-    low, high = bayes.expected_error_range()
-    counts = {
-        "bayes": wrong(bayes),
-        "expected": bayes.expected_errors(),
-        "SMAL": wrong(smal),
-        "SMAL's questions": wrong(bayes_after(answer.row for answer in smal.answers)),
-        "random questions": wrong(bayes_after(range(min(questions, len(X))))),  # the rows are shuffled
-    }
-    shares = {name: 100 * count / len(X) for name, count in counts.items()}
-    return shares | {"runs in range": 100 * (low <= counts["bayes"] <= high)}
-
-
-def study(path, runs, questions):
+def public_runs(path, runs):
     table = pd.read_csv(path).to_numpy()
     X, labels = table[:, :-1], table[:, -1]
-    problem = Problem(X, labels)
+    problem = Problem(X, labels, as_is=True)
     truth = problem.solve(pick="lowest").labels
-    results = []
     for seed in range(runs):
-        rows = np.random.default_rng(seed).permutation(len(X))[: len(X) * 4 // 5]
-        results.append(run(X[rows], labels[rows], truth[rows], problem.levels, questions, seed))
-    print(f"{path.stem} is done.", file=sys.stderr)
-    return pd.DataFrame(results)
+        rows = np.random.default_rng(seed).permutation(len(X))[: min(len(X) * 4 // 5, 2000)]
+        yield X[rows], labels[rows], truth[rows], problem.levels
 
 
-def interval(studies, above, below):
-    """The 95% interval of a geometric mean of ratios, from resampling the runs of each pool."""
-    rng, logs = np.random.default_rng(0), []
-    for runs in studies.values():
-        drawn = rng.integers(len(runs), size=(2000, len(runs)))
-        top, bottom = (runs[name].to_numpy()[drawn].mean(axis=1) for name in (above, below))
-        logs.append(log_ratio(top, bottom))
-    return np.exp(np.quantile(np.mean(logs, axis=0), [0.025, 0.975]))
+def formula_runs(criteria, runs):
+    for seed in range(runs):
+        rng = np.random.default_rng([seed, criteria])
+        shape, n_levels = (rng.integers(300, 1000), criteria), rng.integers(2, 7)
+        X = [rng.random(shape), rng.normal(size=shape), rng.integers(10, size=shape)][seed % 3]
+        score = X @ rng.gamma(2, size=criteria)
+        truth = np.searchsorted(np.quantile(score, rng.dirichlet([5] * n_levels).cumsum()[:-1]), score)
+        yield X, truth, truth, range(n_levels)
 
 
-def log_ratio(top, bottom):
-    return np.log(np.maximum(top, LEAST) / np.maximum(bottom, LEAST))
+def run(X, labels, truth, levels, seed):
+    bayes, smal = (create(name, X, levels, seed=seed, as_is=True) for name in ("bayes", "smal"))
+    for questions in CHECKPOINTS:
+        for learner in bayes, smal:
+            while len(learner.answers) < questions and (row := learner.ask()) is not None:
+                learner.tell(row, labels[row])
+        learners = {"bayes": bayes, "SMAL": smal}
+        if questions == CHECKPOINTS[-1]:  # the rows are shuffled
+            known = dict(enumerate(labels[:questions]))
+            learners["random questions"] = create("bayes", X, levels, seed=seed, known=known, as_is=True)
+        counts = {name: np.count_nonzero(each.predict() != truth) for name, each in learners.items()}
+        low, high = bayes.expected_error_range()
+        line = {"questions": questions, "runs in range": 100 * (low <= counts["bayes"] <= high)}
+        counts["expected"] = bayes.expected_errors()
+        yield line | {name: 100 * count / len(X) for name, count in counts.items()}
 
 
-def report(studies):
-    means = pd.DataFrame({pool: runs.mean() for pool, runs in studies.items()}).T
-    print(means.round(1).to_string(), "\n")
-    for above, below in RATIOS:
-        logs, (low, high) = log_ratio(means[above], means[below]), interval(studies, above, below)
+def study(pool, folder, runs):
+    if pool.startswith("formula"):
+        drawn = formula_runs(int(pool.removeprefix("formula")), runs)
+    else:
+        drawn = public_runs(folder / f"{pool}.csv", runs)
+    lines = [line for seed, each in enumerate(drawn) for line in run(*each, seed)]
+    print(f"{pool} is done.", file=sys.stderr)
+    group = next((name for name, pools in GROUPS.items() if pool in pools.split()), "others")
+    return pd.DataFrame(lines).assign(group=group, pool=pool)
+
+
+def report(runs):
+    means = runs.groupby(["group", "questions", "pool"], sort=False).mean()
+    for (group, questions), part in means.groupby(["group", "questions"], sort=False):
+        print(f"\n{group}, {questions} questions\n{part.droplevel([0, 1]).round(1).to_string()}")
+        for above, below in RATIOS:
+            ratios = part[above].clip(LEAST) / part[below].clip(LEAST)
+            if ratios.notna().all():
+                mean, ends = np.exp(np.log(ratios).mean()), f"{ratios.min():.2f} to {ratios.max():.2f}"
+                print(f"{above} / {below}: geometric mean {mean:.2f}; pools from {ends}")
         print(
-            f"{above} / {below}: geometric mean {np.exp(logs.mean()):.3f} ({low:.2f} to {high:.2f}); "
-            f"pools from {np.exp(logs.min()):.2f} to {np.exp(logs.max()):.2f}"
+            f"The 90% range held the number of wrong labels in {part['runs in range'].mean():.0f}% of runs."
         )
-    held = means["runs in range"].mean()
-    print(f"The 90% range held the number of wrong labels in {held:.0f}% of the runs.")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("pools", nargs="*", default=POOLS)
-    parser.add_argument("--runs", type=int, default=6)
-    parser.add_argument("--questions", type=int, default=50)
+    parser.add_argument("pools", nargs="*", default=" ".join(GROUPS.values()).split())
+    parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--data", type=Path, default=DATA)
     options = parser.parse_args()
     warnings.simplefilter("ignore", MonooptWarning)  # advice on the tables
-    paths = {pool: options.data / f"{pool}.csv" for pool in options.pools}
-    report({pool: study(path, options.runs, options.questions) for pool, path in paths.items()})
+    report(pd.concat([study(pool, options.data, options.runs) for pool in options.pools]))
 
 
 if __name__ == "__main__":

@@ -66,10 +66,10 @@ def test_answers_about_one_point_share_their_noise_or_each_have_their_own():
     logistic = LogisticLaws.of(rng.normal(size=(2, 5)), np.sort(rng.normal(size=(2, 5)), axis=0))
     answers = answer_table([(point, each, each) for point in (0, 1) for each in said[point]], 3)
     shared = apart = scale = 1
-    for laws, answers in zip(logistic.laws(), said, strict=True):
-        shared = shared * (chances[:, answers].prod(axis=1) @ laws)
-        apart = apart * (chances[:, answers].T @ laws).prod(axis=0)
-        scale *= chances[:, answers].prod(axis=1).max()
+    for laws, given in zip(logistic.laws(), said, strict=True):
+        shared = shared * (chances[:, given].prod(axis=1) @ laws)
+        apart = apart * (chances[:, given].T @ laws).prod(axis=0)
+        scale *= chances[:, given].prod(axis=1).max()
     found = Likelihood(answers, np.arange(2)).logs(logistic)
     assert found == pytest.approx(np.log((shared + apart) / 2 / scale), abs=1e-4)
 
