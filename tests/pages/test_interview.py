@@ -198,7 +198,8 @@ def test_overruled_labels_stop_no_answer_and_new_cases_come_first(tmp_path):
     table = write_table(tmp_path, lines)
     with interviewing(table) as interview:
         for _ in range(2):
-            assert (row := interview.ask()) >= 42
+            row = interview.ask()
+            assert row >= 42
             interview.act(answer(row, "low"))
             if row == 42:  # it contradicts only the first label
                 assert (interview.contradicted_by(row, (0, 0)) != (), interview.contradiction()) == (
