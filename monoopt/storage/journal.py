@@ -57,14 +57,9 @@ class JournalFile:
         self._extend(kind.encode(self.header))
         sync_folder(path.resolve().parent)
 
-    def append(self, record: Mapping[str, Any], *, version: int = 1) -> None:
-        """Return once the record is on disk. ``version`` is the first one that has such records.
-
-        An older file first gets a line that raises its version, so that no older monoopt misreads it.
-        """
-        raising = [{"format": self._kind.name, "version": version}] if version > self.version else []
-        self._extend(b"".join(map(self._kind.encode, [*raising, record])))
-        self.version = max(self.version, version)
+    def append(self, record: Mapping[str, Any]) -> None:
+        """Return once the record is on disk."""
+        self._extend(self._kind.encode(record))
 
     def damaged(self, line: int, cause: str = "") -> MonooptError:
         """The error to raise for a record that makes no sense."""

@@ -2,12 +2,14 @@
 
 import tomllib
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from monoopt.errors import MonooptError
 from monoopt.messages import flag_of, fold, listing, quote, suggestion
+from monoopt.storage.text import read_bytes
 
 OneOrMore = BeforeValidator(lambda value: list(value) if isinstance(value, list | tuple) else [value])
 Keyword = BeforeValidator(lambda value: fold(value) if isinstance(value, str) else value)
@@ -23,10 +25,13 @@ class Section(BaseModel):
 Schema = TypeVar("Schema", bound=Section)
 
 
-def parse_toml(text: str, origin: str, kind: str, version: int, quoted_name: str) -> dict[str, Any]:
-    """``origin`` names the file, ``kind`` its sort, and ``quoted_name`` is a section that needs quotes."""
+def read_toml(path: Path, kind: str, version: int, quoted_name: str) -> dict[str, Any]:
+    """``kind`` names the sort of file, and ``quoted_name`` is a section of it that needs quotes."""
+    origin = path.name
     try:
-        settings = tomllib.loads(text)
+        settings = tomllib.loads(read_bytes(path).decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise MonooptError(f"{origin} is not in UTF-8, as TOML must be. Save it in that encoding.") from error
     except tomllib.TOMLDecodeError as error:
         raise MonooptError(
             f"{origin} is not valid TOML: {error}. Text needs straight quotes, paths need forward slashes, "

@@ -3,20 +3,17 @@
 from pathlib import Path
 from typing import NamedTuple
 
-import chardet
-
 from monoopt.errors import LimitError, MonooptError
 
 MAX_FILE_BYTES = 4 * 1024**3
 
 # A few accents are too little to tell code pages apart, so any but the Western one needs --encoding.
-_UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-_ENCODINGS = [*_UNICODE, "cp1252", "iso8859-1"]
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "iso8859-1"]
 
 
 class Decoded(NamedTuple):
-    text: str
-    encoding: str
+    utf8: bytes
+    encoding: str  # of the file
     mark: str  # the byte-order mark, if the file began with one
 
 
@@ -36,7 +33,11 @@ def read_bytes(path: Path) -> bytes:
 
 
 def decode(data: bytes, path: Path, encoding: str | None = None) -> Decoded:
+    if encoding is None and data.isascii() and b"\0" not in data:
+        return Decoded(data, "utf-8", "")  # which saves a tenth of a short run
     if encoding is None:
+        import chardet
+
         encoding = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
         if encoding is None:
             raise MonooptError(
@@ -48,5 +49,4 @@ def decode(data: bytes, path: Path, encoding: str | None = None) -> Decoded:
     except (LookupError, UnicodeError) as error:
         raise MonooptError(f"Cannot read {path.name} as {encoding}: {error}. Check --encoding.") from error
     mark = "\ufeff" if text.startswith("\ufeff") else ""
-    # New labels may need more than ASCII when the table is written back.
-    return Decoded(text[len(mark) :], "utf-8" if encoding == "ascii" else encoding, mark)
+    return Decoded(text.removeprefix(mark).encode("utf-8", "replace"), encoding, mark)

@@ -22,15 +22,10 @@ def test_a_compact_journal_is_ascii_without_spaces_and_opening_it_changes_nothin
     assert path.read_bytes() == content
 
 
-def test_an_old_journal_keeps_its_version_until_a_record_needs_a_newer_one(tmp_path):
-    path = tmp_path / "notes.jsonl"
-    for kind in FIRST, SECOND, FIRST:
-        with open_journal_file(path, kind) as journal:
-            journal.append({"note": "old"})
+def test_a_later_line_can_raise_the_version(tmp_path):
+    lines = ['{"format":"notes","version":1}', '{"note":"old"}', '{"format":"notes","version":2}', "{}"]
+    (path := tmp_path / "notes.jsonl").write_text("\n".join(lines))
     with open_journal_file(path, SECOND) as journal:
-        for _ in range(2):
-            journal.append({"note": "new"}, version=2)
-    with open_journal_file(path, SECOND) as journal:
-        assert (journal.version, list(journal.records)) == (2, [2, 3, 4, 6, 7])
+        assert (journal.version, list(journal.records)) == (2, [2, 4])
     with pytest.raises(MonooptError, match="format version 2"), open_journal_file(path, FIRST):
         pass
