@@ -35,7 +35,11 @@ class Reading(Section):
     encoding: Annotated[str | None, _option("NAME", "Such as utf-8 or cp1252.")] = None
     decimal: Annotated[Literal[".", ","] | None, _option(None, "The decimal mark.")] = None
     dates: Annotated[
-        Literal["day-first", "month-first"] | None, Keyword, _option(None, "How to read 01/02/2024.")
+        Literal["day-first", "month-first", "year-first", "month-year", "month-day"] | None,
+        Keyword,
+        _option(
+            "STYLE", "day-first, month-first or year-first for 01/02/03; month-year or month-day for Jan-24."
+        ),
     ] = None
     latest_year: Annotated[
         int | None,

@@ -56,14 +56,14 @@ def _read(path: Path, reading: Reading, top_only: bool) -> Table:
         data = data[: data.find(b"\n", _TOP_BYTES) + 1] or data
     decoded = decode(data, path, reading.encoding)
     del data
-    top = decoded.text[:100_000]
+    top = decoded.utf8[:_TOP_BYTES].decode(errors="ignore")
     for kind, sign in _NOT_READ.items():
         if re.search(sign, top):
             raise MonooptError(f"{path.name} is {kind}. Tables can be CSV, TSV, xlsx, ARFF or Parquet.")
     if re.search(r"(?i)(^|[\r\n])\s*@relation\s", top):
         from monoopt.tables.formats.arff import read_arff
 
-        table = read_arff(path, decoded.text)
+        table = read_arff(path, decoded.utf8.decode())
     else:
         from monoopt.tables.formats.delimited import read_delimited
 

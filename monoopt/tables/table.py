@@ -18,8 +18,6 @@ from monoopt.tables.options import Reading
 Cells = Any  # a pyarrow array of TEXT without nulls; pyarrow ships no types
 TEXT = pa.large_string()
 
-_TOTALS = r"(?i)^((grand |sub)?totals?|sum|average|mean):*$"
-
 
 class NoRowsError(MonooptError):
     """The file is a table, but has no rows."""
@@ -31,7 +29,7 @@ class SheetColumn(Protocol):
     def displayed(self, line: int, text: str) -> str: ...
 
     def uncomputed(self) -> Mapping[int, str]:
-        """By line, the formulas whose result the file does not hold."""
+        """By line, the formulas that were never calculated."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +43,7 @@ class Column:
     levels_are_ordered: bool = False  # the file says that there is an order, though it may not list it
     decimal: str | None = None  # the table's decimal mark, if it is known
     date_format: str | None = None  # for strptime, if the file states one
+    time_unit: str | None = None  # of a duration, which the cells count: s, ms, us or ns
     sheet: SheetColumn | None = None
     missing_codes: tuple[str, ...] = ()  # further spellings of a blank, as the user declares them
     aliases: Mapping[str, str] = field(default_factory=dict)  # further spellings of levels, likewise
@@ -103,6 +102,7 @@ class Table:
     assumed_encoding: str | None = None  # for text that is not Unicode
     roles: Mapping[str, str] = field(default_factory=dict)  # the "id" or "weight" column that the file marks
     reading: Reading = field(default_factory=Reading.model_construct)  # as the user stated it
+    totals: Ints = field(default_factory=lambda: np.zeros(0, np.int64))  # rows that are no cases
     sheet: str | None = None
     sheets: tuple[str, ...] = ()  # all those of the workbook
 
@@ -126,15 +126,11 @@ class Table:
     def with_columns(self, changed: Callable[[Column], Column]) -> "Table":
         return replace(self, columns=tuple(map(changed, self.columns)))
 
-    def are_totals(self, rows: Ints) -> Bools:
-        return matches(trimmed(self.columns[0].cells.take(rows)), _TOTALS)
-
-    def is_totals(self, row: int) -> bool:
-        return bool(self.are_totals(np.array([row]))[0])
-
     def matching(self, name: str) -> list[Column]:
+        """The columns of this name. Equal copies, as a join of two tables leaves them, count as one."""
         exact = [column for column in self.columns if column.name == name]
-        return exact or [column for column in self.columns if fold(column.name) == fold(name)]
+        found = exact or [column for column in self.columns if fold(column.name) == fold(name)]
+        return found[:1] if all(each.cells.equals(found[0].cells) for each in found[1:]) else found
 
     def column(self, name: str, role: str = "") -> Column:
         found = self.matching(name)
@@ -164,6 +160,15 @@ def to_cells(values: Any) -> Cells:
     except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # lists, records and bytes
         return as_cells(["" if value is None else str(value) for value in values.to_pylist()])
     return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+
+
+def text_of(cells: Cells) -> Any:
+    """All cells one after another, as a pyarrow buffer of UTF-8. Nothing is copied."""
+    _, offsets, text = cells.buffers()
+    start, stop = (
+        np.frombuffer(offsets, np.int64)[[cells.offset, cells.offset + len(cells)]] if len(cells) else (0, 0)
+    )
+    return text[start:stop] if stop > start else pa.py_buffer(b"")
 
 
 def mask(flags: Any) -> Bools:

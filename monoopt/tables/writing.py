@@ -1,6 +1,6 @@
 """Write the user's table with more columns, or a table of our own. The suffix chooses the format."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,11 +14,17 @@ from monoopt.errors import LimitError, MonooptError
 from monoopt.messages import quote
 from monoopt.storage.atomic import atomic_path
 from monoopt.storage.guard import OWNED, Kind
-from monoopt.tables.table import Cells, Column, Table, is_blank, join, matches, to_cells
+from monoopt.tables.table import Cells, Column, Table, as_cells, is_blank, join, matches, to_cells
 
 _DELIMITERS = {".csv": ",", ".txt": ",", ".data": ",", ".dat": ",", ".tsv": "\t", ".tab": "\t"}
 _TYPED = (".xlsx", ".parquet", ".pq")
 _SHEET_ROWS = 1_048_576
+# What the letters of other code pages turn into, and Western words do not hold: signs as letters, capitals
+# within a word, runs of accents, and accents where their languages never put them.
+_NOT_WESTERN = (
+    r"[\x80-\x9fŸðÐþÞýÝ]|\pL[£¥³¹¼¾¿¯ºª±¶¦]\pL|[£¥¯¼©](\p{Ll}{3}|[à-ÿ])|\pL{4}[³¹¾¿]|\p{Ll}[À-ÖØ-ÞŒ]|[À-ÖØ-öø-ÿ]{4}"
+    r"|(?i:ñ([^aeiouáéíóú]|$)|õ([^e]|$)|è[aeiou]|ø[áí]|œ[^uidlnst]|[ìù]\pL|ã[^oeis\PL])"
+)
 _FORMULA = r"^\s*([=@]|[-+].*[(|!])"
 
 
@@ -26,9 +32,23 @@ def check_format(target: Path | None, table: Table | None = None) -> None:
     """Refuse a name whose format cannot be written, or cannot hold the table, before any work is done."""
     if target and table and target.suffix.lower() == ".xlsx" and ".xlsx" not in table.suffixes:
         check_sheet_rows(table.n_rows)
+    if target and table and target.suffix.lower() not in table.suffixes:
+        refuse_garbled(table, table.columns)
     known = (*_DELIMITERS, *_TYPED, *(table.suffixes if table else ()))
     if target is not None and target.suffix.lower() not in known:
         raise MonooptError(f"Cannot write {target.name}: end the name in .csv, .tsv, .xlsx or .parquet.")
+
+
+def refuse_garbled(table: Table, columns: Iterable[Column]) -> None:
+    """Before text leaves its file: a code page that was assumed must not be plainly wrong."""
+    for column in columns if table.assumed_encoding else ():
+        texts = [column.name, *column.cells.filter(matches(column.cells, _NOT_WESTERN))[:1].to_pylist()]
+        if len(garbled := as_cells(texts).filter(matches(as_cells(texts), _NOT_WESTERN))):
+            raise MonooptError(
+                f"{table.path.name} is not in Unicode. Read as Western text, column {quote(column.name)} "
+                f"holds {quote(garbled[0].as_py())}. Name the code page with --encoding: cp1250 for Central "
+                "Europe, cp1251 for Cyrillic, cp1254 for Turkish, or cp1252 if this is right."
+            )
 
 
 def check_sheet_rows(n_rows: int) -> None:
@@ -71,7 +91,12 @@ def extended_frame(table: Table, added: Mapping[str, Any], rows: Ints) -> Any:
 
 
 def write_columns(
-    target: Path, columns: list[tuple[str, Any]], delimiter: str = ",", decimal: str = ".", kind: Kind = OWNED
+    target: Path,
+    columns: list[tuple[str, Any]],
+    delimiter: str = ",",
+    decimal: str = ".",
+    kind: Kind = OWNED,
+    encoding: str = "utf-8",
 ) -> None:
     """Write a list that we composed. In CSV, text that a spreadsheet would run gets a leading apostrophe."""
     check_format(target)
@@ -80,7 +105,7 @@ def write_columns(
         names = defused(to_cells(pa.array([name for name, _ in arrays]))).to_pylist()
         arrays = list(zip(names, (defused(_as_text(values, decimal)) for _, values in arrays), strict=True))
     with atomic_path(target, kind) as draft:
-        _write(draft, arrays, delimiter)
+        _write(draft, arrays, delimiter, encoding)
 
 
 def _spread(values: Any, rows: Ints | None, n_rows: int) -> Any:
@@ -139,12 +164,14 @@ def typed(column: Column) -> Any:
     return column.cells
 
 
-def _write(draft: Path, columns: list[tuple[str, Any]], csv_delimiter: str = ",") -> None:
+def _write(
+    draft: Path, columns: list[tuple[str, Any]], csv_delimiter: str = ",", encoding: str = "utf-8"
+) -> None:
     suffix = draft.suffix.lower()
     if suffix in _DELIMITERS:
         from monoopt.tables.formats.delimited import write_delimited
 
-        write_delimited(draft, columns, csv_delimiter if suffix == ".csv" else _DELIMITERS[suffix])
+        write_delimited(draft, columns, csv_delimiter if suffix == ".csv" else _DELIMITERS[suffix], encoding)
     elif suffix == ".xlsx":
         from monoopt.tables.formats.workbook import write_workbook
 

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from openpyxl.worksheet.table import Table
 
@@ -16,6 +18,13 @@ ARFF = "@relation r\n@attribute x {}\n@attribute y real\n@data\n"
 BORN = as_csv(born=["12/31/60", "12/29/85", "01/15/99"], y=[1, 2, 3])
 INCHES = 'name\tx\ty\na\t1\t1\n"big\t2\t0\nb\t3\t1\nrod 12"\t4\t1\n'
 SURVEY = 'Q1,Q2\nHow old?,"Happy, or not?"\n"{""ImportId"":""QID1""}","{""ImportId"":""QID2""}"\n1,2\n2,1\n'
+TOTAL = "n,x,y\na,10,1\nb,20,2\nc,30,3\nTotal,60,1\n"
+SUBTOTALS = (
+    'n,x,y\na,100,1\nb,"1,200",2\nTotal north,"1,300",1\nc,30,1\nEast total,30,1\n'
+    'd,500,2\ne,900,2\nTotal south,"1,400",1\nTotal,"2,730",1\n'
+)
+DAMAGE = as_csv(d=["none", "none", "total"] * 4, x=[1, 2, 3, 1, 1, 5, 2, 2, 3, 1, 3, 9], y=[1, 1, 2] * 4)
+NOMINAL = "@relation r\n@attribute x real\n@attribute y {{{}}}\n@data\n1,low\n2,mid\n3,high\n"
 
 # name: (content, options, rows, loss)
 READ = {
@@ -42,6 +51,29 @@ READ = {
     "infinity among commas": ("x;y\n-inf;1\n4,5;3\n\N{INFINITY};2\n", "", 3, 1),
     "a dot": (as_csv(x=[10, ".", 30, 45], y=[1, 3, 2, 1]), "--missing skip", 3, 1),
     "SPSS": (as_csv(x=[10, "#NULL!", 30, 45], y=[1, 3, 2, 1]), "--missing skip", 3, 1),
+    "month and year": (as_csv(x=["Nov-23", "Dec-23", "Jan-24"], y=[1, 2, 3]), "--dates month-year", 3, 0),
+    "month and day": (as_csv(x=["Jan 25", "Feb 3", "Mar 10"], y=[1, 2, 3]), "", 3, 0),
+    "a year that is no day": (as_csv(x=["Nov-99", "Feb-00", "Jan '01"], y=[1, 2, 3]), "", 3, 0),
+    "months of one year": (as_csv(x=["Jan-24", "Feb-24", "Mar-24"], y=[1, 2, 3]), "", 3, 0),
+    "year first": (as_csv(x=["23-11-30", "23-12-15", "24-01-10"], y=[1, 2, 3]), "--dates year-first", 3, 0),
+    "only year first": (as_csv(x=["98-11-30", "98-12-15", "99-01-10"], y=[1, 2, 3]), "", 3, 0),
+    "short and day first": (as_csv(x=["30-11-23", "15-12-23", "10-01-24"], y=[1, 2, 3]), "", 3, 0),
+    "named zones": (as_csv(x=["2024-01-05 10:00 EST", "2024-01-05 8:00 AM PST"], y=[1, 2]), "", 2, 0),
+    "summer time": (as_csv(x=["2024-10-27 01:30 BST", "2024-10-27 01:10 GMT"], y=[1, 2]), "", 2, 0),
+    "one unknown zone": (as_csv(x=["2024-01-05 08:00 IST", "2024-01-05 10:00 IST"], y=[1, 2]), "", 2, 0),
+    "zones by distance": (as_csv(x=["2024-01-05 11:00 GMT+2", "2024-01-05 10:00 UTC-1"], y=[1, 2]), "", 2, 0),
+    "equal columns of one name": ("x,x,y\n1,1,2\n2,2,1\n", "", 2, 1),
+    "a total": (TOTAL, "--id n", 3, 0),
+    "a total that is a case": (TOTAL, "--id n --as-is n", 4, 2),
+    "a total on top": ("n,x,y\nGrand Total,60,1\na,10,1\nb,20,2\nc,30,3\n", "--id n", 3, 0),
+    "a total among numbers": ("n,x,y\n1,10,1\n2,20,2\nSumme,30,\n", "--id n", 2, 0),
+    "a total without a word": ("n,x,z,y\na,10,4,1\nb,11,5,2\nc,12,6,3\n,33,15,1\n", "--criteria x,z", 3, 0),
+    "a mean": ("n,x,y\na,10,3\nb,20,3\nAverage,15,1\n", "--id n", 2, 0),
+    "subtotals": (SUBTOTALS, "--id n", 5, 0),
+    "a firm named Total": ("n,x,y\na,10,1\nb,20,2\nTotal Oil,35,1\nTotal,25,2\n", "--id n", 4, 1),
+    "a level named total": (DAMAGE, "--order d=none,total", 12, 0),
+    "ARFF in order": (NOMINAL.format("low,mid,high"), "", 3, 0),
+    "ARFF with a stated order": (NOMINAL.format("high,low,mid"), "--levels low,mid,high", 3, 0),
     "ARFF dates": (ARFF.format('date "dd.MM.yyyy"') + "02.01.2020,1\n01.02.2020,2\n", "", 2, 0),
     "ARFF dates as digits": (ARFF.format("date ddMMyyyy") + "02012020,1\n01022020,2\n", "", 2, 0),
     "ARFF tabs": (ARFF.format("real") + "1\t2\n2 ,\t1\n", "", 2, 1),
@@ -65,6 +97,14 @@ def test_the_right_loss_and_a_table_that_verifies(monoopt, case):
         ("x;y\n1;1,000\n2;10\n", "--levels 1,10,1000", "--decimal"),
         ('x,y\n1.5,"1,000"\n2.5,10\n', "--levels 1,10", "not one of the levels"),
         (BORN, "", "--latest-year"),
+        (as_csv(x=["Nov-23", "Dec-23", "Jan-24"], y=[1, 2, 3]), "--dates month-first", "--dates month-year"),
+        (as_csv(x=["23-Nov", "23-Dec", "24-Jan"], y=[1, 2, 3]), "", "--dates month-year"),
+        (as_csv(x=["23-11-30", "23-12-15", "24-01-10"], y=[1, 2, 3]), "", "--dates year-first"),
+        (as_csv(x=["2024-01-05 10:00 IST", "2024-01-05 09:00 CET"], y=[1, 2]), "", "'IST' is unknown"),
+        (TOTAL.replace("60", "90"), "--id n", "--as-is n"),
+        (NOMINAL.format("high,low,mid"), "", "--levels"),
+        (NOMINAL.format("mid,low,high"), "", "--levels"),
+        (NOMINAL.format("high,low,mid").replace("high", "gut").replace("mid", "mittel"), "", "--levels"),
         (as_csv(x=["3-Jan-45", "3-Jan-60", "3-Jan-05"], y=[1, 2, 3]), "", "--latest-year"),
         (INCHES, "--id name", "--quote none"),
         ("x,y\n1,5,0\n2,5,1\n", "", "3 cells"),
@@ -123,6 +163,69 @@ def test_a_formula_without_a_value_is_named_and_never_skipped(monoopt):
     assert "Row 3, column 'x': the formula '=B2*2' has no stored value" in message
 
 
+def rewrite_sheet(old, new):
+    with zipfile.ZipFile("t.xlsx") as book:
+        parts = {name: book.read(name) for name in book.namelist()}
+    with zipfile.ZipFile("t.xlsx", "w") as book:
+        for name, content in parts.items():
+            book.writestr(name, re.sub(old, new, content))
+
+
+def test_zeros_that_stand_in_for_results_are_refused_until_the_book_is_calculated(monoopt):
+    sheet_of(["z", "x", "y"], [10, "=A2/10", 2], [20, "=A3/10", 1]).parent.save("t.xlsx")
+    rewrite_sheet(rb"<v ?/>|<v></v>", b"<v>0</v>")
+    assert "'=A2/10' has no stored value" in monoopt("relabel t.xlsx --criteria x").err
+    assert monoopt("relabel t.xlsx --criteria z").status == 0
+    rewrite_sheet(rb'fullCalcOnLoad="1"', b"")
+    assert monoopt("relabel t.xlsx --criteria x").status == 0
+
+
+def test_an_error_in_a_workbook_is_read_as_in_csv(monoopt):
+    rows = [[], [None, "x", "y", "pin"], [None, 1, 2, "no"], [None, "#DIV/0!", 2, "no"], [None, 2, 1, "#N/A"]]
+    sheet_of(*rows).parent.save("t.xlsx")
+    message = monoopt("relabel t.xlsx --label y --pin pin --missing skip").err
+    assert "Row 5, column 'pin': '#N/A' is neither yes nor no" in message
+
+
+def test_every_number_survives_the_way_to_a_workbook(monoopt):
+    x = [0.24126984126984127, float("inf"), -1e-300, 1 / 3]
+    pd.DataFrame({"x": x, "y": [1, 2, 1, 2]}).to_parquet("t.parquet")
+    assert monoopt("relabel t.parquet -o out.xlsx --certificate c.json").status == 0
+    assert list(map(float, read_table(Path("out.xlsx")).column("x").cells.to_pylist())) == x
+    assert monoopt("verify t.parquet c.json -o out.xlsx").status == 0
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("cp1250", ["Łódź", "Wrocław", "Gdańsk", "Dvořák", "Győr", "Plzeň České", "Braşov", "Michał"]),
+        ("cp1251", ["Москва"]),
+        ("cp1254", ["Eskişehir"]),
+        (
+            "cp1252",
+            ["Müller, Zoë", "São Tomé", "José Peña", "très créée où", "£300 m² £bn", "Ærø Århus", "città"],
+        ),
+    ],
+)
+def test_text_of_an_assumed_code_page_is_converted_only_if_it_looks_right(monoopt, encoding, names):
+    for name in names:
+        Path("t.csv").write_bytes(f'n,x,y\n"{name}",1,2\nb,2,1\n'.encode(encoding))
+        assert monoopt("relabel t.csv --id n -o out.csv").status == 0
+        for output in "-o out.parquet", "--changes list.csv":
+            assert ("--encoding" in monoopt("relabel t.csv --id n", output).err) == (encoding != "cp1252"), (
+                name
+            )
+    assert monoopt("relabel t.csv --id n -o out.xlsx --encoding", encoding).status == 0
+    assert openpyxl.load_workbook("out.xlsx").active["A2"].value == name
+
+
+def test_a_total_is_named_in_the_summary_and_keeps_its_line(monoopt):
+    Path("t.csv").write_text(TOTAL)
+    summary = monoopt("relabel t.csv --id n -o out.csv").out
+    assert ("line 5 left aside as totals" in summary, "missing" in summary) == (True, False)
+    assert Path("out.csv").read_text().endswith("c,30,3,3\nTotal,60,1,\n")
+
+
 def test_a_cell_is_shown_as_the_spreadsheet_shows_it(tmp_path):
     formats = {
         "0.0%": "123450.0%",
@@ -137,14 +240,17 @@ def test_a_cell_is_shown_as_the_spreadsheet_shows_it(tmp_path):
     assert list(map(read_table(path).column("x").shown, range(4))) == list(formats.values())
 
 
-def test_parquet_loses_the_order_of_a_category_of_numbers(monoopt):
-    for name, y in (("falling", [3, 2, 1]), ("mixed", [1, 3, 2])):
-        labels = pd.Categorical(y, [3, 2, 1], ordered=True)
-        pd.DataFrame({"x": [1.5, 2.5, 3.5], "y": labels}).to_parquet(f"{name}.parquet")
-    assert "--levels" in monoopt("relabel falling.parquet").err
-    found = monoopt("relabel falling.parquet --levels 3,2,1 --json").json
-    assert (found["loss"], found["warnings"]) == (0, [])
-    assert "ordered by size" in monoopt("relabel mixed.parquet --json").json["warnings"][0]
+@pytest.mark.parametrize("levels", [[3, 2, 1], ["low", "mid", "high"]])
+@pytest.mark.parametrize("options", [{"use_dictionary": False}, {"row_group_size": 1}])
+def test_parquet_gives_the_stated_order_or_a_refusal(monoopt, levels, options):
+    labels = pa.DictionaryArray.from_arrays([1, 0, 2], levels, ordered=True)
+    pq.write_table(pa.table({"x": [2.5, 1.5, 3.5], "y": labels}), "t.parquet", **options)
+    found = monoopt("relabel t.parquet --json").json
+    is_kept = "low" in levels and "row_group_size" in options
+    assert found["loss"] == 0 if is_kept else "--levels" in found["error"]
+    stated = f"--levels {','.join(map(str, levels))}"
+    assert monoopt("relabel t.parquet --json -o out.parquet", stated).json["loss"] == 0
+    assert (monoopt("check out.parquet --label y --criteria x").status == 0) == is_kept
 
 
 def test_a_folder_of_parquet_parts(monoopt):
@@ -157,5 +263,8 @@ def test_a_folder_of_parquet_parts(monoopt):
         "is an input"
         in monoopt("relabel parts --segments region -o", next(Path("parts").rglob("*.parquet"))).err
     )
+    Path("parts/_delta_log").mkdir()
+    for folder in "parts", "parts/region=n":
+        assert "Delta table" in monoopt("check", folder).err
     Path("empty").mkdir()
     assert "without Parquet files" in monoopt("check empty").err

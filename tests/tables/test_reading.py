@@ -4,6 +4,7 @@ import csv
 import datetime
 import io
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
@@ -13,7 +14,10 @@ from monoopt.modelfile.dataset import load
 from monoopt.options import Source
 from monoopt.storage import text
 from monoopt.tables import grid
-from tests.tables.samples import LOANS, OPTIONS, as_csv, read, refusal, values_of
+from monoopt.tables.formats import delimited
+from monoopt.tables.reading import read_table
+from monoopt.tables.writing import write_table
+from tests.tables.samples import LOANS, OPTIONS, as_csv, read, refusal, save, values_of
 
 RECORDS = list(csv.reader(io.StringIO(LOANS)))
 CLEAN = (
@@ -76,6 +80,22 @@ def test_every_form_gives_the_clean_values(tmp_path, form):
     data = read(tmp_path, FORMS[form], **OPTIONS)
     assert values_of(data) == CLEAN
     assert [data.names[row] for row in range(4)] == ["001", "002", "003", "004"]
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_long_file_is_read_and_extended_as_a_short_one(tmp_path, monkeypatch, form):
+    content = FORMS[form] if isinstance(FORMS[form], bytes) else FORMS[form].encode()
+    lines = content.splitlines(keepends=True)
+    path = save(tmp_path, content if "16" in form else b"".join([*lines[:-1], *lines[-2:-1] * 9, lines[-1]]))
+
+    def outcome():
+        write_table(table := read_table(path), out := tmp_path / "out.csv", {"new": np.arange(table.n_rows)})
+        return [(c.name, c.cells.to_pylist(), c.lines.tolist()) for c in table.columns], out.read_bytes()
+
+    expected = outcome()
+    for top in range(3, 8):
+        monkeypatch.setattr(delimited, "_TOP", top)
+        assert outcome() == expected
 
 
 @pytest.mark.parametrize("word", ["Meë Gülô-Laçbôlü", "蔡磋建恒蔡磋建恒蔡", "ok ✅", "высокий"])

@@ -11,6 +11,7 @@ from monoopt.messages import quote
 from monoopt.modelfile.settings.spec import CriterionSpec, ModelSpec
 from monoopt.tables.levels import is_missing
 from monoopt.tables.table import Column, Table, is_blank, matches
+from monoopt.tables.totals import are_named_totals
 
 _SKIP = 'Fill it in, or leave such rows out with --missing skip (missing = "skip" in a model file).'
 _FOR_CRITERIA = (
@@ -63,15 +64,17 @@ def other_gaps(
 
 def complete_rows(table: Table, gaps: list[Gap]) -> Ints:
     skipped, refused = np.zeros((2, table.n_rows), bool)
+    skipped[table.totals] = True
     for gap in gaps:
         (refused if gap.way_out else skipped)[gap.rows] = True
     if (refused := refused & ~skipped).any():
         row = int(np.argmax(refused))
         column, rows, way_out = next(gap for gap in gaps if gap.rows[row])
         count, total = int((rows & refused).sum()), int(refused.sum())
-        extent = f", and {count:,} rows in all lack one" * (count > 1)
-        extent += f". With the other columns, {total:,} rows have a blank" * (total > count)
-        if table.is_totals(row):
+        extent = f", and {count:,} rows in all lack one" if count > 1 else ""
+        if total > count:
+            extent += f". With the other columns, {total:,} rows have a blank"
+        if are_named_totals(table, np.array([row]))[0]:
             raise MonooptError(
                 f"{column.place(row)}: the value is missing, in what looks like a row of totals. Delete the "
                 "row, or say --missing skip."
@@ -91,12 +94,14 @@ def complete_rows(table: Table, gaps: list[Gap]) -> Ints:
 
 
 def refuse_uncomputed(columns: Iterable[Column]) -> None:
-    """A formula that was never calculated reads as a blank, and is none."""
+    """A formula that was never calculated reads as a blank or as 0, and is neither."""
     for column in columns:
-        if column.sheet and len(blanks := np.flatnonzero(is_blank(column.cells))):
-            formulas = column.sheet.uncomputed()
-            for row in blanks[np.isin(column.lines[blanks], list(formulas))][:1]:
-                raise MonooptError(
-                    f"{column.place(row)}: the formula {quote(formulas[column.lines[row]])} has no stored "
-                    "value. Open the workbook in a spreadsheet program and save it, so that it is calculated."
-                )
+        if column.sheet is None or not (is_blank(column.cells) | matches(column.cells, "^0$")).any():
+            continue
+        formulas = column.sheet.uncomputed()
+        if len(rows := np.flatnonzero(np.isin(column.lines, list(formulas)))):
+            raise MonooptError(
+                f"{column.place(rows[0])}: the formula {quote(formulas[column.lines[rows[0]]])} has no "
+                "stored value, since it was never calculated. Open the workbook in a spreadsheet program, "
+                "recalculate it (Ctrl+Shift+F9 in LibreOffice) and save it."
+            )

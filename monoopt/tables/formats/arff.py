@@ -1,4 +1,4 @@
-"""Weka's ARFF. The order in which a nominal attribute lists its values counts as declared."""
+"""Weka's ARFF. A nominal attribute lists its values, but does not say that they are ordered."""
 
 import re
 from pathlib import Path

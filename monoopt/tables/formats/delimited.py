@@ -1,8 +1,10 @@
 """CSV and TSV. New columns are appended to the lines as they stand, so all else keeps its bytes."""
 
 import csv
+import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -10,26 +12,172 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.csv
 
 from monoopt.arrays import Ints
 from monoopt.errors import MonooptError
 from monoopt.messages import quote
 from monoopt.progress import checkpoint
 from monoopt.storage.text import Decoded
-from monoopt.tables.formats.dialect import Dialect, find_dialect
 from monoopt.tables.grid import Grid, Layout, check_shape, find_table
 from monoopt.tables.options import Reading
-from monoopt.tables.table import TEXT, Cells, Table, as_cells, is_blank, join, matches, to_cells
+from monoopt.tables.table import TEXT, Cells, Table, as_cells, is_blank, join, matches, text_of, to_cells
 
 _BATCH = 50_000
+_TOP = 2_000  # lines that show how a long file is laid out
 _END = "\ufffe"  # a line that no file holds: if it lands inside a cell, a quote was left open
 _ROW_NAMES = "row names"
+_BLANK_SEPARATED = re.compile(r"\s*([-+.\d?]+ +){2}[-+.\d?]+(\s|$)")
+
+
+@dataclass(frozen=True)
+class _Dialect:
+    delimiter: str
+    quote: str | None
+    escape: str | None
+    padded: bool  # a blank stands between a delimiter and a quote
+
+    def format(self, cells: Cells) -> Cells:
+        mark = self.quote or '"'
+        if not _holds_any(cells, f"{self.delimiter}{mark}\r\n"):
+            return cells
+        needs_quotes = pc.match_substring_regex(cells, rf"[{re.escape(self.delimiter + mark)}\r\n]")
+        escaped = pc.replace_substring(cells, mark, (self.escape or mark) + mark)
+        return pc.if_else(needs_quotes, join(mark, escaped, mark), cells)
+
+
+@dataclass(frozen=True)
+class _Records:
+    """For each record, its number of cells and the line on which it ends."""
+
+    layout: Layout
+    lengths: Ints
+    last_lines: Ints
+    has_row_names: bool
 
 
 def read_delimited(path: Path, decoded: Decoded, reading: Reading) -> Table:
-    lines = _split_lines(decoded.text, path)
-    dialect = find_dialect(lines, reading, path)
-    if reading.quote != "none" and (dialect.quote in decoded.text or dialect.escape):
+    lines = _split_lines(decoded.utf8, path)
+    dialect = _find_dialect(lines, reading, path)
+    records = _read_regular(lines, dialect, reading, path) or _read_any(lines, dialect, reading, path)
+    notes, roles = records.layout.notes, {}
+    if records.has_row_names:
+        notes += ("the first cell of each row, which has no heading, is its name",)
+        roles["id"] = _ROW_NAMES
+    return Table(
+        path,
+        records.layout.columns,
+        records.layout.header_line,
+        decimal="." if dialect.delimiter in ", " else None,
+        notes=notes,
+        roles=roles,
+        delimiter=";" if dialect.delimiter == ";" else ",",
+        extend=_Original(lines, records, dialect, decoded.encoding, decoded.mark).extend,
+        suffixes=(".csv", ".txt", ".data", ".dat", *([".tsv", ".tab"] if dialect.delimiter == "\t" else [])),
+    )
+
+
+def _find_dialect(lines: Cells, reading: Reading, path: Path) -> _Dialect:
+    top = [line.rstrip("\r\n") for line in lines[:60].to_pylist() if line.strip()]
+    if not top:
+        raise MonooptError(f"{path.name} is empty. Save or export it again.")
+    delimiter, sample = _stated_delimiter(top, reading, path), "\n".join(top)[:20_000].replace("\0", "")
+    mark, escape = '"', None
+    if re.search(r"[;\t|'\\]", sample):  # else there is no choice, and the import takes half a second
+        from clevercsv import Detector
+
+        if found := Detector().detect(sample, delimiters=[delimiter] if delimiter else list(",;\t|")):
+            delimiter, escape = delimiter or found.delimiter, found.escapechar
+            # An apostrophe in a name has no partner on its line, as a quote has.
+            if found.quotechar == "'" and all(re.sub(r"\\'|\w'\w", "", x).count("'") % 2 == 0 for x in top):
+                mark = "'"
+    delimiter, mark = delimiter or ",", {"single": "'", "double": '"'}.get(reading.quote or "", mark)
+    escape = escape if escape == "\\" and f"\\{mark}" in sample else None
+    return _Dialect(
+        delimiter, None if reading.quote == "none" else mark, escape, f"{delimiter} {mark}" in sample
+    )
+
+
+def _stated_delimiter(top: list[str], reading: Reading, path: Path) -> str | None:
+    """By the user, by Excel's line sep=;, or by R, which separates by blanks below a shorter header."""
+    if (delimiter := "\t" if reading.delimiter in ("tab", "\\t") else reading.delimiter) is not None:
+        if len(delimiter) != 1 or delimiter in '"\r\n':
+            raise MonooptError(f"The delimiter must be one character, or 'tab'; got {quote(delimiter)}.")
+        return delimiter
+    if announced := re.fullmatch(r"sep=(.)", top[0]):
+        return announced[1]
+    if not re.search(r"[,;\t|]", re.sub(r'"[^"]*"', "", top[0])):
+        names, *widths = (len(next(csv.reader([line[:100_000]], delimiter=" "))) for line in top)
+        if names > 1 and set(widths) == {names + 1}:
+            return " "
+    if 2 * sum(bool(_BLANK_SEPARATED.match(line)) for line in top) > len(top):
+        raise MonooptError(
+            f"{path.name} is blank-separated, which monoopt does not read. Save it as CSV or TSV."
+        )
+    return None
+
+
+def _split_lines(data: bytes, path: Path) -> Cells:
+    """The lines with their ends, which may be of any kind, as views into one buffer."""
+    octets = np.frombuffer(data, np.uint8)
+    is_end = octets == ord("\n")
+    if b"\r" in data:
+        is_end[:-1] |= (octets[:-1] == ord("\r")) & ~is_end[1:]
+    is_end[-1:] = True
+    check_shape(path, int(np.count_nonzero(is_end)))
+    return _cut_at(np.append(0, np.flatnonzero(is_end) + 1), pa.py_buffer(data))
+
+
+def _cut_at(offsets: Ints, text: Any) -> Cells:
+    return pa.Array.from_buffers(TEXT, len(offsets) - 1, [None, pa.py_buffer(offsets.astype(np.int64)), text])
+
+
+def _holds_any(cells: Cells, characters: str) -> bool:
+    text = text_of(cells).to_pybytes()
+    return any(each.encode() in text for each in characters)
+
+
+def _read_regular(lines: Cells, dialect: _Dialect, reading: Reading, path: Path) -> _Records | None:
+    """The quick way for a long file, if every line below its top is one full row."""
+    if (
+        len(lines) < 2 * _TOP
+        or dialect.escape
+        or dialect.padded
+        or lines[-1].as_py().count(dialect.quote or '"') % 2
+    ):
+        return None
+    with suppress(MonooptError, ValueError):
+        top = _read_any(lines[:_TOP], dialect, reading, path)
+        layout, width, n_rest = top.layout, int(top.lengths[-1]), len(lines) - _TOP
+        if top.has_row_names or len(layout.columns) != width or layout.body[-1] != len(top.lengths) - 1:
+            return None
+        names = list(map(str, range(width)))
+        rest = pyarrow.csv.read_csv(
+            text_of(lines[_TOP:]),
+            pyarrow.csv.ReadOptions(column_names=names),
+            pyarrow.csv.ParseOptions(delimiter=dialect.delimiter, quote_char=dialect.quote or False),
+            pyarrow.csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, TEXT)),
+        )
+        empty = rest.filter(is_blank(rest[0]))
+        if len(rest) != n_rest or np.all([is_blank(cells) for cells in empty.columns], axis=0).any():
+            return None
+        numbers = np.arange(_TOP + 1, len(lines) + 1)
+        row_lines = np.append(layout.columns[0].lines, numbers)
+        columns = tuple(
+            replace(column, cells=pa.concat_arrays([column.cells, *cells.chunks]), lines=row_lines)
+            for column, cells in zip(layout.columns, rest.columns, strict=True)
+        )
+        body = np.append(layout.body, np.arange(n_rest) + len(top.lengths))
+        lengths, last_lines = (
+            np.append(top.lengths, np.full(n_rest, width)),
+            np.append(top.last_lines, numbers),
+        )
+        return _Records(replace(layout, body=body, columns=columns), lengths, last_lines, False)
+    return None
+
+
+def _read_any(lines: Cells, dialect: _Dialect, reading: Reading, path: Path) -> _Records:
+    if dialect.quote and _holds_any(lines, dialect.quote):
         cells, lengths, last_lines = _parse_quoted(lines, dialect, path)
         if reading.quote is None:
             _refuse_joined_rows(lines, lengths, last_lines, dialect, path)
@@ -37,42 +185,14 @@ def read_delimited(path: Path, decoded: Decoded, reading: Reading) -> Table:
         records = pc.split_pattern(pc.utf8_rtrim(lines, "\r\n"), dialect.delimiter)
         cells, lengths, last_lines = records.values, np.diff(records.offsets), np.arange(1, len(lines) + 1)
     if has_row_names := reading.header is not False and _has_row_names(cells, lengths, lines, dialect):
-        cells, lengths = (
-            pa.concat_arrays([as_cells([_ROW_NAMES]), cells]),
-            np.append(lengths[0] + 1, lengths[1:]),
-        )
-    starts = np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
-    grid = Grid(path, cells, starts, np.concatenate([[0], last_lines[:-1]]) + 1, "line")
-    layout = find_table(grid, reading)
-    original = _Original(lines, last_lines, lengths, layout, dialect, decoded.encoding, decoded.mark)
-    return Table(
-        path,
-        layout.columns,
-        layout.header_line,
-        decimal="." if dialect.delimiter in ", " else None,
-        notes=layout.notes
-        + ("the first cell of each row, which has no heading, is its name",) * has_row_names,
-        roles={"id": _ROW_NAMES} if has_row_names else {},
-        delimiter=";" if dialect.delimiter == ";" else ",",
-        extend=original.extend,
-        suffixes=(".csv", ".txt", ".data", ".dat", *([".tsv", ".tab"] if dialect.delimiter == "\t" else [])),
-    )
+        cells = pa.concat_arrays([as_cells([_ROW_NAMES]), cells])
+        lengths = np.append(lengths[0] + 1, lengths[1:])
+    starts = np.append(0, np.cumsum(lengths, dtype=np.int64))
+    grid = Grid(path, cells, starts, np.append(0, last_lines[:-1]) + 1, "line")
+    return _Records(find_table(grid, reading), lengths, last_lines, has_row_names)
 
 
-def _split_lines(text: str, path: Path) -> Cells:
-    """The lines with their ends, which may be of any kind, as views into one buffer."""
-    data = text.encode("utf-8", "replace")
-    check_shape(path, max(data.count(b"\n"), data.count(b"\r")))
-    octets = np.frombuffer(data, np.uint8)
-    is_end = octets == ord("\n")
-    if b"\r" in data:
-        is_end[:-1] |= (octets[:-1] == ord("\r")) & ~is_end[1:]
-    is_end[-1:] = True
-    offsets = np.concatenate([[0], np.flatnonzero(is_end) + 1]).astype(np.int64)
-    return pa.Array.from_buffers(TEXT, len(offsets) - 1, [None, pa.py_buffer(offsets), pa.py_buffer(data)])
-
-
-def _parse_quoted(lines: Cells, dialect: Dialect, path: Path) -> tuple[Cells, Ints, Ints]:
+def _parse_quoted(lines: Cells, dialect: _Dialect, path: Path) -> tuple[Cells, Ints, Ints]:
     """All cells in a row, the length of each record, and the line on which each ends."""
 
     def texts() -> Iterator[str]:
@@ -104,7 +224,7 @@ def _parse_quoted(lines: Cells, dialect: Dialect, path: Path) -> tuple[Cells, In
     return cells[:-1], np.concatenate(lengths)[:-1], ends
 
 
-def _refuse_joined_rows(lines: Cells, lengths: Ints, last_lines: Ints, dialect: Dialect, path: Path) -> None:
+def _refuse_joined_rows(lines: Cells, lengths: Ints, last_lines: Ints, dialect: _Dialect, path: Path) -> None:
     """A stray quote, as in 12", swallows the rows up to the next one."""
     first_lines = np.append(0, last_lines[:-1]) + 1
     if not len(long := np.flatnonzero(last_lines > first_lines)):
@@ -112,8 +232,8 @@ def _refuse_joined_rows(lines: Cells, lengths: Ints, last_lines: Ints, dialect: 
     usual = np.bincount(lengths, lengths).argmax()
     widths = pc.count_substring(lines, dialect.delimiter).to_numpy() + 1
     partial = np.append(0, np.cumsum((widths != usual) & ~is_blank(lines)))
-    for record in long[partial[last_lines[long]] == partial[first_lines[long] - 1]][:1]:
-        kind = "double" if dialect.quote == '"' else "single"
+    if len(joined := long[partial[last_lines[long]] == partial[first_lines[long] - 1]]):
+        record, kind = joined[0], "double" if dialect.quote == '"' else "single"
         raise MonooptError(
             f"Line {first_lines[record]} of {path.name} opens a quote that closes on line "
             f"{last_lines[record]}, yet each of these lines looks like a whole row. If they are rows, say "
@@ -121,7 +241,7 @@ def _refuse_joined_rows(lines: Cells, lengths: Ints, last_lines: Ints, dialect: 
         )
 
 
-def _has_row_names(cells: Cells, lengths: Ints, lines: Cells, dialect: Dialect) -> bool:
+def _has_row_names(cells: Cells, lengths: Ints, lines: Cells, dialect: _Dialect) -> bool:
     """As R writes them: every row begins with a name of its own, for which the header has no cell."""
     rows = np.flatnonzero(lengths > 1)[1:]
     if lengths[0] < 2 or not len(rows) or (lengths[rows] != lengths[0] + 1).any():
@@ -132,7 +252,7 @@ def _has_row_names(cells: Cells, lengths: Ints, lines: Cells, dialect: Dialect) 
         return False
     if rows[0] != 1 or not matches(cells[ends[0] : ends[1]], r"^-?[\d.]").any():
         return False  # a title above a header
-    if lines[1].as_py().startswith(dialect.quote) or not matches(names, r"^\s*-?[\d.,]+\s*$").any():
+    if lines[1].as_py().startswith(dialect.quote or '"') or not matches(names, r"^\s*-?[\d.,]+\s*$").any():
         return True
     # Bare numbers may be data, before a column without a name or a decimal comma without quotes.
     is_split = dialect.delimiter == "," and matches(lines[1:100], r"^\d+,\d+,|^\s*$").all()
@@ -142,48 +262,62 @@ def _has_row_names(cells: Cells, lengths: Ints, lines: Cells, dialect: Dialect) 
 @dataclass(frozen=True)
 class _Original:
     lines: Cells
-    last_lines: Ints
-    lengths: Ints
-    layout: Layout
-    dialect: Dialect
+    records: _Records
+    dialect: _Dialect
     encoding: str
     mark: str
 
     def extend(self, target: Path, added: Mapping[str, Any]) -> None:
-        records, delimiter = self.layout.body, self.dialect.delimiter
-        columns = [to_cells(values) for values in added.values()]
-        if self.layout.header is not None:
-            records = np.concatenate([[self.layout.header], records])
+        text = text_of(join(self._pieces(), self._tails(added)))
+        if self.encoding != "utf-8" or self.mark:
+            whole = self.mark + str(text, "utf-8")
+            try:
+                text = whole.encode(self.encoding)
+            except UnicodeEncodeError as error:
+                raise MonooptError(
+                    f"{quote(whole[error.start : error.end])} cannot be written in the table's encoding, "
+                    f"{self.encoding}. Write to .xlsx, or save the table as UTF-8."
+                ) from error
+        target.write_bytes(text)
+
+    def _pieces(self) -> Cells:
+        """The file, cut just before the end of each line."""
+        _, offsets, text = self.lines.buffers()
+        offsets, octets = np.frombuffer(offsets, np.int64), np.frombuffer(text, np.uint8)
+        cuts = offsets[1:].copy()
+        for ending in b"\n\r":
+            cuts -= (octets[cuts - 1] == ending) & (cuts > offsets[:-1])
+        return _cut_at(np.concatenate([[0], cuts, offsets[-1:]]), text)
+
+    def _tails(self, added: Mapping[str, Any]) -> Cells:
+        """What follows each piece."""
+        layout, delimiter = self.records.layout, self.dialect.delimiter
+        rows, columns = layout.body, [to_cells(values) for values in added.values()]
+        if layout.header is not None:
+            rows = np.append(layout.header, rows)
             columns = [pa.concat_arrays([as_cells([n]), c]) for n, c in zip(added, columns, strict=True)]
-        gaps = pc.binary_repeat(
-            pa.scalar(delimiter, TEXT), pa.array(self.lengths[records].max() + 1 - self.lengths[records])
-        )
-        tails = join(gaps, join(*map(self.dialect.format, columns), separator=delimiter))
-        tail_of_line = np.full(len(self.lines), -1)
-        tail_of_line[self.last_lines[records] - 1] = np.arange(len(records))
-        tails = tails.take(pa.array(tail_of_line, mask=tail_of_line < 0)).fill_null("")
-        with target.open("w", encoding=self.encoding, newline="") as file:
-            file.write(self.mark)
-            for start in range(0, len(tails), _BATCH):
-                lines = self.lines[start : start + _BATCH]
-                ends = pc.replace_substring_regex(pc.utf8_slice_codeunits(lines, -2), "[^\r\n]", "")
-                text = concatenated(join(pc.utf8_rtrim(lines, "\r\n"), tails[start : start + _BATCH], ends))
-                try:
-                    file.write(text)
-                except UnicodeEncodeError as error:
-                    raise MonooptError(
-                        f"{quote(text[error.start : error.end])} cannot be written in the table's encoding, "
-                        f"{self.encoding}. Write to .xlsx, or save the table as UTF-8."
-                    ) from error
+        lacking = self.records.lengths[rows].max() - self.records.lengths[rows]
+        padding = pc.binary_repeat(pa.scalar(delimiter, TEXT), lacking) if lacking.any() else ""
+        tails = join(padding, *map(self.dialect.format, columns), separator=delimiter)
+        places = np.full(len(self.lines) + 1, len(rows))
+        places[self.records.last_lines[rows] - 1] = np.arange(len(rows))
+        return pa.concat_arrays([tails, as_cells([""])]).take(places)
 
 
-def concatenated(cells: Cells) -> str:
-    whole = pa.LargeListArray.from_arrays([0, len(cells)], cells)
-    return pc.binary_join(whole, pa.scalar("", TEXT))[0].as_py()
-
-
-def write_delimited(target: Path, columns: list[tuple[str, Any]], delimiter: str) -> None:
-    dialect = Dialect(delimiter)
-    cells = [pa.concat_arrays([as_cells([name]), to_cells(values)]) for name, values in columns]
-    lines = join(join(*map(dialect.format, cells), separator=delimiter), "\n")
-    target.write_text(concatenated(lines), encoding="utf-8", newline="")
+def write_delimited(target: Path, columns: list[tuple[str, Any]], delimiter: str, encoding: str) -> None:
+    table = pa.table([to_cells(values) for _, values in columns], names=[name for name, _ in columns])
+    with target.open("w", encoding=encoding, newline="") as file:
+        # Before Python 3.13, a lone carriage return gets no quotes.
+        has_returns = any(_holds_any(cells.chunk(0), "\r") for cells in table.columns)
+        quoting = csv.QUOTE_ALL if has_returns else csv.QUOTE_MINIMAL
+        writer = csv.writer(file, delimiter=delimiter, lineterminator="\n", quoting=quoting)
+        writer.writerow(table.column_names)
+        if has_returns or any(_holds_any(cells.chunk(0), f'{delimiter}"\n') for cells in table.columns):
+            for batch in table.to_batches(_BATCH):
+                writer.writerows(zip(*(cells.to_numpy(False) for cells in batch.columns), strict=True))
+        else:  # pyarrow is ten times as fast, but it quotes either all text or none
+            file.flush()
+            options = pyarrow.csv.WriteOptions(
+                include_header=False, delimiter=delimiter, quoting_style="none"
+            )
+            pyarrow.csv.write_csv(table, file.buffer, options)

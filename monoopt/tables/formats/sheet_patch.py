@@ -5,7 +5,7 @@ are the very cells that were read as data, and its charts too.
 """
 
 import io
-import posixpath
+import math
 import re
 import zipfile
 from collections.abc import Mapping, Sequence
@@ -16,13 +16,15 @@ from lxml import etree
 from openpyxl.utils import get_column_letter
 from openpyxl.utils.cell import coordinate_to_tuple, range_boundaries
 
-_BOOK = "xl/workbook.xml"
+from monoopt.tables.formats.sheet_details import BOOK, links_of, parse_part, sheet_part
+
 _FILTER = "_xlnm._FilterDatabase"
 
 
 def escape_controls(text: str) -> str:
     """Spell characters that XML forbids in the way that spreadsheets do."""
-    return re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", lambda match: f"_x{ord(match[0]):04X}_", text)
+    forbidden = r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)"
+    return re.sub(forbidden, lambda match: f"_x{ord(match[0]):04X}_", text)
 
 
 def append_columns(
@@ -36,7 +38,7 @@ def append_columns(
     """``content`` maps row numbers to new values. They go at ``first_column``, or past any formulas."""
     with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as new:
         part = sheet_part(old, sheet)
-        root = _parse(old, part)
+        root = parse_part(old, part)
         rows = _numbered(root.find("{*}sheetData"), lambda row: int(row.get("r")))
         for formula in root.iterfind("{*}sheetData/{*}row/{*}c[@r]/{*}f"):
             first_column = max(first_column, _column_of(formula.getparent()) + 1)
@@ -64,7 +66,8 @@ def _widen_ranges(
         return re.sub(r"(?<=:)(\$?)[A-Z]+", rf"\g<1>{last_letter}", cells) if is_ours else cells
 
     parts = {
-        name: _parse(archive, name) for name in _links(archive, sheet_part(archive, sheet), "/table").values()
+        name: parse_part(archive, name)
+        for name in links_of(archive, sheet_part(archive, sheet), "/table").values()
     }
     for table in parts.values():
         if widened(table.get("ref")) != table.get("ref"):
@@ -77,7 +80,7 @@ def _widen_ranges(
             if element.get("ref"):
                 element.set("ref", widened(element.get("ref")))
     if root.find("{*}autoFilter") is not None:
-        parts[_BOOK] = book = _parse(archive, _BOOK)
+        parts[BOOK] = book = parse_part(archive, BOOK)
         position = [each.get("name") for each in book.iterfind("{*}sheets/{*}sheet")].index(sheet)
         for name in book.iterfind(f"{{*}}definedNames/*[@name='{_FILTER}'][@localSheetId='{position}']"):
             name.text = re.sub(
@@ -88,29 +91,6 @@ def _widen_ranges(
 
 def _serialised(root: Any) -> bytes:
     return etree.tostring(root, xml_declaration=True, encoding="UTF-8", standalone=True)
-
-
-def _parse(archive: zipfile.ZipFile, part: str) -> Any:
-    return etree.fromstring(archive.read(part), etree.XMLParser(resolve_entities=False))
-
-
-def sheet_part(archive: zipfile.ZipFile, name: str) -> str:
-    sheets = _parse(archive, _BOOK).iterfind("{*}sheets/{*}sheet")
-    sheet = next(sheet for sheet in sheets if sheet.get("name") == name)
-    link = next(value for key, value in sheet.items() if key.endswith("}id"))
-    return _links(archive, _BOOK)[link]
-
-
-def _links(archive: zipfile.ZipFile, part: str, kind: str = "") -> dict[str, str]:
-    """By id, the parts that this one refers to."""
-    folder, name = posixpath.split(part)
-    if (listed := f"{folder}/_rels/{name}.rels") not in archive.namelist():
-        return {}
-    return {
-        entry.get("Id"): posixpath.normpath(posixpath.join("/", folder, entry.get("Target"))).lstrip("/")
-        for entry in _parse(archive, listed)
-        if entry.get("Type", "").endswith(kind)
-    }
 
 
 def _numbered(parent: Any, number_of: Any) -> dict[int, Any]:
@@ -136,7 +116,7 @@ def _append_cells(row: Any, number: int, first_column: int, values: Sequence[Any
         if value is None:
             continue
         cell = etree.SubElement(row, namespace + "c", r=f"{get_column_letter(column)}{number}")
-        if isinstance(value, str | bool):
+        if isinstance(value, str | bool) or not math.isfinite(value):
             cell.set("t", "inlineStr")
             text = etree.SubElement(etree.SubElement(cell, namespace + "is"), namespace + "t")
             text.text = escape_controls(str(value))

@@ -2,8 +2,11 @@
 
 import datetime
 import io
+import math
 import zipfile
+from collections import defaultdict
 from collections.abc import Mapping
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,7 +17,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 from monoopt.errors import LimitError, MonooptError
 from monoopt.messages import fold, listing, quote
 from monoopt.progress import checkpoint
-from monoopt.tables.formats.sheet_details import SheetDetails
+from monoopt.tables.formats.sheet_details import BOOK, SheetDetails
 from monoopt.tables.grid import Grid, Layout, check_shape, find_table
 from monoopt.tables.options import Reading
 from monoopt.tables.table import Column, Table, as_cells
@@ -31,11 +34,11 @@ def read_workbook(path: Path, data: bytes, reading: Reading) -> Table:
             f"{path.name} is not a readable workbook: {error}. Save it again as xlsx, without a password "
             "and without stray cells far from the table."
         ) from error
-    grid = _grid(path, sheet)
+    details = SheetDetails(data, sheet.name) if _is_xlsx(data) else None
+    grid = _grid(path, sheet, details.errors if details else {})
     layout, name, width = find_table(grid, reading), sheet.name, sheet.end[1] + 1
     notes, columns = layout.notes, _with_merged_cells(layout, sheet.merged_cell_ranges or ())
-    if _is_xlsx(data):
-        details = SheetDetails(data, name)
+    if details:
         columns = {at: replace(column, sheet=details.column(at + 1)) for at, column in columns.items()}
     if len(book.sheet_names) > 1:
         notes = (f"sheet {quote(name)} of {len(book.sheet_names)}; choose another with --sheet", *notes)
@@ -55,10 +58,7 @@ def read_workbook(path: Path, data: bytes, reading: Reading) -> Table:
 
 
 def _is_xlsx(data: bytes) -> bool:
-    return (
-        zipfile.is_zipfile(io.BytesIO(data))
-        and "xl/workbook.xml" in zipfile.ZipFile(io.BytesIO(data)).namelist()
-    )
+    return zipfile.is_zipfile(io.BytesIO(data)) and BOOK in zipfile.ZipFile(io.BytesIO(data)).namelist()
 
 
 def _with_merged_cells(layout: Layout, ranges: Any) -> dict[int, Column]:
@@ -76,7 +76,7 @@ def _with_merged_cells(layout: Layout, ranges: Any) -> dict[int, Column]:
     return columns
 
 
-def _grid(path: Path, sheet: Any) -> Grid:
+def _grid(path: Path, sheet: Any, errors: Mapping[tuple[int, int], str]) -> Grid:
     """Row by row, so that Ctrl-C is heard, and so that a stray cell far below costs little."""
     if sheet.start is None:
         raise MonooptError(f"Sheet {quote(sheet.name)} of {path.name} is empty. Choose another with --sheet.")
@@ -85,7 +85,12 @@ def _grid(path: Path, sheet: Any) -> Grid:
     texts: list[str] = []
     stored: list[bool] = []
     starts = [0]
+    errors_by_row = defaultdict(list)
+    for (line, column), text in errors.items():
+        errors_by_row[line].append((column - 1 - len(margin), text))
     for row in sheet.iter_rows():
+        for position, text in errors_by_row.get(len(starts), ()):
+            row[position] = text
         if len(starts) % 1000 == 0:
             checkpoint("reading", len(starts), sheet.end[0] + 1)
         if row.count("") < len(row):
@@ -123,12 +128,12 @@ def _as_text(value: Any) -> str:
 
 
 def write_workbook(target: Path, columns: list[tuple[str, Any]]) -> None:
+    from lxml.etree import LxmlError
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
 
     from monoopt.tables.formats.sheet_patch import escape_controls
 
-    n_rows = len(columns[0][1])
     rows = [[name for name, _ in columns], *zip(*(values.to_pylist() for _, values in columns), strict=True)]
     if any(isinstance(value, str) and len(value) > _CELL_CHARACTERS for row in rows for value in row):
         raise LimitError(f"A sheet's cell holds {_CELL_CHARACTERS:,} characters. Write .csv or .parquet.")
@@ -136,14 +141,28 @@ def write_workbook(target: Path, columns: list[tuple[str, Any]]) -> None:
     sheet = book.create_sheet("Sheet1")
 
     def cell(value: Any) -> Any:
-        if not value or not isinstance(value, str):
+        if isinstance(value, float) and not (math.isfinite(value) and float(f"{value:.16g}") == value):
+            # openpyxl writes 16 digits, and nothing for infinity.
+            text, data_type = repr(value), "n" if math.isfinite(value) else "s"
+        elif isinstance(value, str) and value:
+            text, data_type = escape_controls(value), "s"  # or "=..." would become a formula
+        else:
             return None if value == "" else value
-        text = WriteOnlyCell(sheet, escape_controls(value))
-        text.data_type = "s"  # or "=..." would become a formula
-        return text
+        exact = WriteOnlyCell(sheet, text)
+        exact.data_type = data_type
+        return exact
 
-    for number, row in enumerate(rows):
-        if number % 1000 == 0:
-            checkpoint("writing", number, n_rows)
-        sheet.append([cell(value) for value in row])
-    book.save(target)
+    # openpyxl writes the sheet to a temporary file first, and does not always notice if that fails.
+    failure = OSError("the temporary folder has no room for the sheet")
+    try:
+        with closing(sheet):
+            for number, row in enumerate(rows):
+                if number % 1000 == 0:
+                    checkpoint("writing", number, len(rows))
+                sheet.append([cell(value) for value in row])
+    except (LxmlError, StopIteration) as error:
+        raise failure from error
+    book.save(content := io.BytesIO())
+    if not zipfile.ZipFile(content).read(sheet.path.lstrip("/")).endswith(b"</worksheet>"):
+        raise failure
+    target.write_bytes(content.getvalue())
