@@ -16,8 +16,7 @@ from monoopt.experiments.workers import on_cluster, on_cores
 from monoopt.model.values import whole_number
 from monoopt.progress import checkpoint
 from monoopt.storage.guard import guarded
-from monoopt.storage.schema import parse_toml, validated
-from monoopt.storage.text import decode, read_bytes
+from monoopt.storage.schema import read_toml, validated
 
 
 def run(
@@ -83,8 +82,7 @@ def read_plan(
     elif isinstance(spec, str | PathLike):
         path = Path(spec)
         origin, folder = path.name, path.parent
-        text = decode(read_bytes(path), path).text
-        settings = parse_toml(text, origin, "an experiment's spec", FORMAT, '[learners."smal+"]')
+        settings = read_toml(path, "an experiment's spec", FORMAT, '[learners."smal+"]')
     else:
         raise MonooptError(f"The spec must be the path of a TOML file or a dict, not {type(spec).__name__}.")
     if runs is not None:

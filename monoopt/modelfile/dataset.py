@@ -1,9 +1,9 @@
 """From a table or a model file to criteria, labels and names of rows."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from monoopt.arrays import Ints
-from monoopt.errors import MonooptError, MonooptWarning
+from monoopt.errors import MonooptError
 from monoopt.limits import check_size
 from monoopt.messages import listing, plural, quote
 from monoopt.model.as_is import AsIs
@@ -29,6 +29,7 @@ from monoopt.modelfile.columns.roles import (
     earlier_results,
     label_column,
     roles_of,
+    taken_as_is,
     with_file_roles,
     without_numbers,
 )
@@ -37,12 +38,14 @@ from monoopt.modelfile.settings.spec import ModelSpec, Overrides
 from monoopt.options import Source
 from monoopt.progress import checkpoint
 from monoopt.storage.guard import Targets, check_targets
+from monoopt.storage.kinds import REPORT
 from monoopt.tables.identifiers import RowNames
-from monoopt.tables.kinds import extended_kind
+from monoopt.tables.kinds import SUFFIXES, extended_kind
 from monoopt.tables.numbers import NumberReader
 from monoopt.tables.reading import read_table
 from monoopt.tables.table import Column, Table, trimmed
-from monoopt.tables.writing import check_format, check_new_names, write_table
+from monoopt.tables.totals import are_named_totals, with_totals, without_totals
+from monoopt.tables.writing import check_format, check_new_names, refuse_garbled, write_table
 
 
 @dataclass(frozen=True)
@@ -133,6 +136,8 @@ class Dataset:
         """Fail at once if ``output`` with its ``added`` columns, or ``others``, cannot be written."""
         table = [(output, extended_kind(self.table, self.label.name, added))] if output else []
         check_targets([*table, *others], self.inputs)
+        if any(path and path.suffix.lower() in (*SUFFIXES, *REPORT.suffixes) for path, _ in others):
+            refuse_garbled(self.table, self.used)
         if output is not None:
             check_format(output, self.table)
             check_new_names(self.table, [f"{self.label.name}_{key}" for key in added])
@@ -151,11 +156,10 @@ class Dataset:
         if self.table.assumed_encoding:
             notes.append(f"read as {self.table.assumed_encoding}")
         lines = {"Data": "; ".join(notes)}
-        if self.skipped:
-            left_out = np.delete(self.table.lines, self.rows)
-            where = f"{self.table.columns[0].noun}{'s' * (self.skipped > 1)} {listing(left_out[:6])}"
-            more = " and others" if self.skipped > 6 else ""
-            lines["Skipped"] = f"{plural(self.skipped, 'row')} with a missing value ({where}{more})"
+        if len(left_out := np.delete(self.table.lines, np.append(self.rows, self.table.totals))):
+            where = f"{self.table.columns[0].noun}{'s' if len(left_out) > 1 else ''} {listing(left_out[:6])}"
+            more = " and others" if len(left_out) > 6 else ""
+            lines["Skipped"] = f"{plural(len(left_out), 'row')} with a missing value ({where}{more})"
         if self.unused:
             lines["Unused columns"] = listing(self.unused, most=30)
         lines["Label"] = self.label.name
@@ -180,9 +184,11 @@ def load(
     if source.is_model:
         refuse_unconfirmed(spec, overrides, source.path.name)
     table = read_table(source.path.parent / spec.data, spec)
+    scales = [each.levels or () for each in (spec.label, *(spec.criteria or {}).values())]
+    table = with_totals(table, taken_as_is(table, spec), chain(*scales, *overrides.order.values()))
     try:
         if labelled and not source.is_recalled:
-            refuse_doubtful_label(table, spec, overrides)
+            refuse_doubtful_label(without_totals(table), spec, overrides)
         data = _interpret(
             source, with_file_roles(spec, table), overrides, table, labelled, measured, features
         )
@@ -191,12 +197,6 @@ def load(
             hint = f"The file was read as {table.assumed_encoding}; if that garbles it, say --encoding."
             error.args = (f"{error} {hint}",)
         raise
-    advice = []
-    if table.is_totals(last := int(data.rows[-1])):
-        place = table.columns[0].place(last)
-        advice += [f"{place}: this looks like a row of totals, but it was read as a case. If so, delete it."]
-    for text in advice:
-        warnings.warn(text, MonooptWarning, stacklevel=2)
     return data
 
 
@@ -261,5 +261,5 @@ def _interpret(
 
 
 def _skipped_cases(table: Table, rows: Ints) -> Ints:
-    skipped = np.delete(np.arange(table.n_rows), rows)
-    return skipped[~table.are_totals(skipped)]
+    skipped = np.delete(np.arange(table.n_rows), np.append(rows, table.totals))
+    return skipped[~are_named_totals(table, skipped)]

@@ -1,7 +1,6 @@
 """Choose the criteria among a table's columns, and read their values."""
 
 import shlex
-import warnings
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -9,18 +8,21 @@ import numpy as np
 
 from monoopt.arrays import Array, Bools
 from monoopt.assumptions.identifiers import id_refusal
-from monoopt.errors import MonooptError, MonooptWarning
-from monoopt.messages import listing, quote
+from monoopt.errors import MonooptError
+from monoopt.messages import fold, listing, quote
 from monoopt.model.columns import MISSING
 from monoopt.modelfile.columns.bands import band_names, cut
 from monoopt.modelfile.columns.guesses import why_an_id
 from monoopt.modelfile.columns.roles import taken_as_is
+from monoopt.modelfile.drafting.known_scales import order_by_numbering, order_by_wording, order_of_grades
 from monoopt.modelfile.settings.spec import CriterionSpec, ModelSpec, Overrides
 from monoopt.tables.dates import is_date, read_dates
 from monoopt.tables.levels import Level, is_missing, names_in, own_levels, read_ranks
-from monoopt.tables.numbers import NumberReader, is_number, readings
+from monoopt.tables.numbers import NumberReader, is_number
 from monoopt.tables.options import Reading
 from monoopt.tables.table import Column, Table
+
+_STATE_THE_ORDER = "List them from lowest to highest with --levels or --order, or as levels in a model file."
 
 
 @dataclass(frozen=True)
@@ -119,22 +121,37 @@ def levels_of(column: Column, declared: Sequence[Level] | None) -> Sequence[Leve
     if declared is not None:
         return declared
     if column.levels_are_ordered and column.levels is None:
-        _doubt_lost_order(column)
-    levels = own_levels(column)
-    return levels if levels and (column.levels_are_ordered or kind_of(column) == "text") else None
+        _refuse_lost_order(column)
+    if not (levels := own_levels(column)) or column.levels_are_ordered:
+        return levels or None
+    if kind_of(column) != "text":
+        return None
+    _refuse_mere_list(column, list(map(str, levels)))
+    return levels
 
 
-def _doubt_lost_order(column: Column) -> None:
-    """Parquet marks a category of numbers as ordered, but lists its values only as they first appear."""
-    text = (
-        f"Column {quote(column.name)} was saved as an ordered category, but Parquet does not keep the order "
-        "of categories that are not text."
-    )
-    way_out = "List them from lowest to highest with --levels or --order (levels = [...] in a model file)."
-    listed = readings(column.distinct[0], ".")[0]
-    if len(listed := listed[~np.isnan(listed)]) > 2 and (np.diff(listed) < 0).all():
-        raise MonooptError(f"{text} The file lists them from the largest down. {way_out}")
-    warnings.warn(f"{text} They were ordered by size. {way_out}", MonooptWarning, stacklevel=2)
+def _refuse_lost_order(column: Column) -> None:
+    if len(names := names_in(column.take(np.flatnonzero(~is_missing(column))))[0]) > 1:
+        raise MonooptError(
+            f"Column {quote(column.name)} was saved as an ordered category, but this Parquet file does not "
+            f"keep the order of its values, {listing(names, most=8)}. {_STATE_THE_ORDER}"
+        )
+
+
+def _refuse_mere_list(column: Column, names: list[str]) -> None:
+    """ARFF lists a column's values in some order, and programs list them alphabetically or as they occur."""
+    is_alphabetical = names in (sorted(names), sorted(names, key=fold))
+    if worded := order_by_wording(names):
+        is_scale = names == worded or (names == worded[::-1] and not is_alphabetical)
+    elif coded := order_by_numbering(names) or order_of_grades(names):
+        is_scale = names in (coded, coded[::-1])
+    else:
+        is_scale = len(names) < 3 or not is_alphabetical
+    if not is_scale:
+        raise MonooptError(
+            f"The file lists the values of {quote(column.name)} as {listing(names, most=8)}, which does not "
+            f"look like their order on a scale. {_STATE_THE_ORDER}"
+        )
 
 
 def read_criterion(

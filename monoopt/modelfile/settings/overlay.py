@@ -6,8 +6,7 @@ from typing import Any
 from monoopt.errors import MonooptError
 from monoopt.modelfile.settings.spec import FORMAT, ModelSpec, Overrides
 from monoopt.options import Source
-from monoopt.storage.schema import parse_toml, validated
-from monoopt.storage.text import decode, read_bytes
+from monoopt.storage.schema import read_toml, validated
 
 _PATHS = ("data", "previous", "decisions")
 
@@ -39,8 +38,7 @@ def read_spec(source: Source) -> tuple[ModelSpec, Overrides]:
 
 def read_model(path: Path) -> dict[str, Any]:
     """The keys that a model file sets, checked, as JSON values."""
-    text = decode(read_bytes(path), path).text
-    settings = parse_toml(text, path.name, "a model file", FORMAT, '[criteria."lot size"]')
+    settings = read_toml(path, "a model file", FORMAT, '[criteria."lot size"]')
     return validated(ModelSpec, settings, path.name).model_dump(mode="json", exclude_unset=True)
 
 
