@@ -43,10 +43,12 @@ def with_totals(table: Table, as_is: Collection[str] = (), levels: Iterable[obje
     return replace(table, totals=np.flatnonzero(totals), notes=(*table.notes, note))
 
 
-def without_totals(table: Table, as_is: Collection[str] = ()) -> Table:
+def without_totals(table: Table) -> Table:
     """The cases alone, for a caller that does not write the table back."""
-    cases = np.delete(np.arange(table.n_rows), with_totals(table, as_is).totals)
-    return table.with_columns(lambda column: column.take(cases))
+    if not len(table.totals):
+        return table
+    cases = np.delete(np.arange(table.n_rows), table.totals)
+    return replace(table.with_columns(lambda column: column.take(cases)), totals=table.totals[:0])
 
 
 def are_named_totals(table: Table, rows: Ints) -> Bools:
