@@ -171,6 +171,12 @@ def text_of(cells: Cells) -> Any:
     return text[start:stop] if stop > start else pa.py_buffer(b"")
 
 
+def holds_any(cells: Cells, characters: str) -> bool:
+    """Many times as fast as a pattern, which can then often be spared."""
+    text = text_of(cells).to_pybytes()
+    return any(each.encode() in text for each in characters)
+
+
 def mask(flags: Any) -> Bools:
     return np.array(flags.to_numpy(zero_copy_only=False), dtype=bool)
 

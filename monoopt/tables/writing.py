@@ -14,7 +14,7 @@ from monoopt.errors import LimitError, MonooptError
 from monoopt.messages import quote
 from monoopt.storage.atomic import atomic_path
 from monoopt.storage.guard import OWNED, Kind
-from monoopt.tables.table import Cells, Column, Table, as_cells, is_blank, join, matches, to_cells
+from monoopt.tables.table import Cells, Column, Table, as_cells, holds_any, is_blank, join, matches, to_cells
 
 _DELIMITERS = {".csv": ",", ".txt": ",", ".data": ",", ".dat": ",", ".tsv": "\t", ".tab": "\t"}
 _TYPED = (".xlsx", ".parquet", ".pq")
@@ -120,10 +120,13 @@ def _spread(values: Any, rows: Ints | None, n_rows: int) -> Any:
 
 def _as_text(values: Any, decimal: str) -> Cells:
     cells = to_cells(values)
-    return pc.replace_substring(cells, ".", decimal) if pa.types.is_floating(values.type) else cells
+    has_other_mark = decimal != "." and pa.types.is_floating(values.type)
+    return pc.replace_substring(cells, ".", decimal) if has_other_mark else cells
 
 
 def defused(cells: Cells) -> Cells:
+    if not holds_any(cells, "=@(|!"):
+        return cells
     return pc.if_else(pc.match_substring_regex(cells, _FORMULA), join("'", cells), cells)
 
 

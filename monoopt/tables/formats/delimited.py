@@ -21,9 +21,21 @@ from monoopt.progress import checkpoint
 from monoopt.storage.text import Decoded
 from monoopt.tables.grid import Grid, Layout, check_shape, find_table
 from monoopt.tables.options import Reading
-from monoopt.tables.table import TEXT, Cells, Table, as_cells, is_blank, join, matches, text_of, to_cells
+from monoopt.tables.table import (
+    TEXT,
+    Cells,
+    Table,
+    as_cells,
+    holds_any,
+    is_blank,
+    join,
+    matches,
+    text_of,
+    to_cells,
+)
 
-_BATCH = 50_000
+_BATCH = 10_000
+_BLOCK = 1 << 18  # bytes; work on more at once leaves the processor's cache
 _TOP = 2_000  # lines that show how a long file is laid out
 _END = "\ufffe"  # a line that no file holds: if it lands inside a cell, a quote was left open
 _ROW_NAMES = "row names"
@@ -39,7 +51,7 @@ class _Dialect:
 
     def format(self, cells: Cells) -> Cells:
         mark = self.quote or '"'
-        if not _holds_any(cells, f"{self.delimiter}{mark}\r\n"):
+        if not holds_any(cells, f"{self.delimiter}{mark}\r\n"):
             return cells
         needs_quotes = pc.match_substring_regex(cells, rf"[{re.escape(self.delimiter + mark)}\r\n]")
         escaped = pc.replace_substring(cells, mark, (self.escape or mark) + mark)
@@ -119,22 +131,20 @@ def _stated_delimiter(top: list[str], reading: Reading, path: Path) -> str | Non
 
 def _split_lines(data: bytes, path: Path) -> Cells:
     """The lines with their ends, which may be of any kind, as views into one buffer."""
-    octets = np.frombuffer(data, np.uint8)
-    is_end = octets == ord("\n")
-    if b"\r" in data:
-        is_end[:-1] |= (octets[:-1] == ord("\r")) & ~is_end[1:]
-    is_end[-1:] = True
-    check_shape(path, int(np.count_nonzero(is_end)))
-    return _cut_at(np.append(0, np.flatnonzero(is_end) + 1), pa.py_buffer(data))
+    octets, has_returns, ends = np.frombuffer(data, np.uint8), b"\r" in data, [np.zeros(1, np.int64)]
+    for start in range(0, len(data), _BLOCK):
+        block = octets[start : start + _BLOCK + 1]
+        is_end = block[:-1] == ord("\n")
+        if has_returns:
+            is_end |= (block[:-1] == ord("\r")) & (block[1:] != ord("\n"))
+        ends.append(np.flatnonzero(is_end) + start + 1)
+    offsets = np.concatenate([*ends, [len(data)]])
+    check_shape(path, len(offsets) - 1)
+    return _cut_at(offsets, pa.py_buffer(data))
 
 
 def _cut_at(offsets: Ints, text: Any) -> Cells:
     return pa.Array.from_buffers(TEXT, len(offsets) - 1, [None, pa.py_buffer(offsets.astype(np.int64)), text])
-
-
-def _holds_any(cells: Cells, characters: str) -> bool:
-    text = text_of(cells).to_pybytes()
-    return any(each.encode() in text for each in characters)
 
 
 def _read_regular(lines: Cells, dialect: _Dialect, reading: Reading, path: Path) -> _Records | None:
@@ -177,7 +187,7 @@ def _read_regular(lines: Cells, dialect: _Dialect, reading: Reading, path: Path)
 
 
 def _read_any(lines: Cells, dialect: _Dialect, reading: Reading, path: Path) -> _Records:
-    if dialect.quote and _holds_any(lines, dialect.quote):
+    if dialect.quote and holds_any(lines, dialect.quote):
         cells, lengths, last_lines = _parse_quoted(lines, dialect, path)
         if reading.quote is None:
             _refuse_joined_rows(lines, lengths, last_lines, dialect, path)
@@ -268,17 +278,18 @@ class _Original:
     mark: str
 
     def extend(self, target: Path, added: Mapping[str, Any]) -> None:
-        text = text_of(join(self._pieces(), self._tails(added)))
-        if self.encoding != "utf-8" or self.mark:
-            whole = self.mark + str(text, "utf-8")
-            try:
-                text = whole.encode(self.encoding)
-            except UnicodeEncodeError as error:
-                raise MonooptError(
-                    f"{quote(whole[error.start : error.end])} cannot be written in the table's encoding, "
-                    f"{self.encoding}. Write to .xlsx, or save the table as UTF-8."
-                ) from error
-        target.write_bytes(text)
+        pieces, tails = self._pieces(), self._tails(added)
+        with target.open("w", encoding=self.encoding, newline="") as file:
+            file.write(self.mark)
+            for start in range(0, len(pieces), _BATCH):
+                batch = slice(start, start + _BATCH)
+                try:
+                    file.write(text := str(text_of(join(pieces[batch], tails[batch])), "utf-8"))
+                except UnicodeEncodeError as error:
+                    raise MonooptError(
+                        f"{quote(text[error.start : error.end])} cannot be written in the table's encoding, "
+                        f"{self.encoding}. Write to .xlsx, or save the table as UTF-8."
+                    ) from error
 
     def _pieces(self) -> Cells:
         """The file, cut just before the end of each line."""
@@ -308,11 +319,11 @@ def write_delimited(target: Path, columns: list[tuple[str, Any]], delimiter: str
     table = pa.table([to_cells(values) for _, values in columns], names=[name for name, _ in columns])
     with target.open("w", encoding=encoding, newline="") as file:
         # Before Python 3.13, a lone carriage return gets no quotes.
-        has_returns = any(_holds_any(cells.chunk(0), "\r") for cells in table.columns)
+        has_returns = any(holds_any(cells.chunk(0), "\r") for cells in table.columns)
         quoting = csv.QUOTE_ALL if has_returns else csv.QUOTE_MINIMAL
         writer = csv.writer(file, delimiter=delimiter, lineterminator="\n", quoting=quoting)
         writer.writerow(table.column_names)
-        if has_returns or any(_holds_any(cells.chunk(0), f'{delimiter}"\n') for cells in table.columns):
+        if has_returns or any(holds_any(cells.chunk(0), f'{delimiter}"\n') for cells in table.columns):
             for batch in table.to_batches(_BATCH):
                 writer.writerows(zip(*(cells.to_numpy(False) for cells in batch.columns), strict=True))
         else:  # pyarrow is ten times as fast, but it quotes either all text or none
