@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from monoopt.cli.console import amount, say, say_facts, say_json, say_table
-from monoopt.cli.options import Json
+from monoopt.cli.options import Json, TimeLimit
 from monoopt.cli.watch import working
 from monoopt.options import Source
 
@@ -13,6 +13,7 @@ def command(
     solvers: Annotated[
         str | None, typer.Option(metavar="A,B", help="Default: every solver that suits the size.")
     ] = None,
+    time_limit: TimeLimit = None,
     as_json: Json = False,
 ) -> None:
     """Solve with several solvers, and fail on any difference."""
@@ -20,7 +21,8 @@ def command(
         from monoopt.modelfile.opening import start
 
         problem = start(source)
-        found = problem.crosscheck(None if solvers is None else solvers.replace(",", " ").split())
+        names = None if solvers is None else solvers.replace(",", " ").split()
+        found = problem.crosscheck(names, time_limit=time_limit)
     if as_json:
         runs = {name: {"loss": run.loss, "seconds": run.seconds} for name, run in found.solvers.items()}
         outcome = {"agree": bool(found.agree), "solvers": runs, "left_out": dict(found.skipped)}

@@ -25,7 +25,7 @@ class MaxChanges:
     rows : PerRow or list of int, optional
         The rows that count: a bool for each row, or positions. By default all do.
     name : str, optional
-        What messages call the constraint.
+        What messages, `Result.slack` and `Problem.sweep` call the constraint. By default, its class's name.
     """
 
     at_most: int
@@ -49,7 +49,7 @@ class ClassCount:
     rows : PerRow or list of int, optional
         The rows that count: a bool for each row, or positions. By default all do.
     name : str, optional
-        What messages call the constraint.
+        What messages, `Result.slack` and `Problem.sweep` call the constraint. By default, its class's name.
     """
 
     level: Level
@@ -74,7 +74,7 @@ class Linear:
     at_least, at_most : float, optional
         The bounds. At least one is needed.
     name : str, optional
-        What messages call the constraint.
+        What messages, `Result.slack` and `Problem.sweep` call the constraint. By default, its class's name.
     """
 
     coefficients: PerRow
@@ -86,7 +86,58 @@ class Linear:
         _check_bounds(self, exact)
 
 
-Constraint = MaxChanges | ClassCount | Linear
+@dataclass(frozen=True, eq=False)
+class Parity:
+    """A rule of fairness: the groups reach a level in nearly equal shares.
+
+    Parameters
+    ----------
+    groups : PerRow
+        The group of each row. There may be up to 50 groups.
+    level : Level
+        A group's share is that of its rows which end at this level or above. Weights play no part.
+    at_most : float
+        The greatest difference between the shares of any two groups, such as 0.05. It holds exactly.
+    name : str, optional
+        What messages, `Result.slack` and `Problem.sweep` call the constraint. By default, its class's name.
+    """
+
+    groups: PerRow
+    level: Level
+    at_most: Number
+    name: str | None = None
+
+    def __post_init__(self) -> None:
+        check_share(self.at_most)
+
+
+@dataclass(frozen=True, eq=False)
+class ClassSizes:
+    """Every level keeps its number of rows. Rows without a label are not counted.
+
+    Parameters
+    ----------
+    within : int
+        By how many rows a level may grow or shrink.
+    name : str, optional
+        What messages, `Result.slack` and `Problem.sweep` call the constraint. By default, its class's name.
+    """
+
+    within: int = 0
+    name: str | None = None
+
+    def __post_init__(self) -> None:
+        whole_number(self.within, "within of ClassSizes")
+
+
+Constraint = MaxChanges | ClassCount | Linear | Parity | ClassSizes
+
+
+def check_share(at_most: Any) -> None:
+    if not 0 <= exact(at_most, "at_most of Parity") <= 1:
+        raise MonooptError(
+            f"at_most of Parity is a difference of shares, from 0 to 1, not {at_most}. Write 5% as 0.05."
+        )
 
 
 def _check_bounds(constraint: ClassCount | Linear, read: Any) -> None:

@@ -15,7 +15,7 @@ from monoopt.modelfile.columns.frames import categories
 from monoopt.modelfile.dataset import Dataset
 from monoopt.modelfile.settings.spec import LinearSpec, Loss, ModelSpec, Where
 from monoopt.options import declared_in
-from monoopt.tables.levels import positions_of, read_flags
+from monoopt.tables.levels import names_in, positions_of, read_flags
 
 
 def problem_arguments(data: Dataset) -> dict[str, Any]:
@@ -72,13 +72,23 @@ def read_weights(data: Dataset) -> Array | None:
 
 
 def _constraints(data: Dataset) -> Iterator[Any]:
-    for budget in data.spec.max_changes:
-        yield monoopt.MaxChanges(budget.at_most, _group(data, budget.where), _in_words(budget.where))
-    for size in data.spec.class_count:
-        level = data.label.levels[data.label.rank_of(size.level, "[[class_count]]")]
-        rows = _group(data, size.where)
-        yield monoopt.ClassCount(level, size.at_least, size.at_most, rows, _in_words(size.where))
-    for rule in data.spec.linear:
+    spec, label = data.spec, data.label
+    for budget in spec.max_changes:
+        rows, name = _group(data, budget.where), budget.name or _in_words(budget.where)
+        yield monoopt.MaxChanges(budget.at_most, rows, name)
+    for size in spec.class_count:
+        level = label.levels[label.rank_of(size.level, "[[class_count]]")]
+        rows, name = _group(data, size.where), size.name or _in_words(size.where)
+        yield monoopt.ClassCount(level, size.at_least, size.at_most, rows, name)
+    if sizes := spec.class_sizes:
+        yield monoopt.ClassSizes(sizes.within, sizes.name)
+    for parity in spec.parity:
+        groups, codes = names_in(column := data.column(parity.column))
+        level, name = label.levels[label.rank_of(parity.level, "[[parity]]")], f"parity by {column.name}"
+        yield monoopt.Parity(
+            np.array(groups, dtype=object)[codes], level, parity.at_most, parity.name or name
+        )
+    for rule in spec.linear:
         summed = " times ".join(filter(None, [rule.column, "per_level" if rule.per_level else "the rank"]))
         name = rule.name or " ".join(filter(None, [f"the sum of {summed}", _in_words(rule.where)]))
         yield monoopt.Linear(_coefficients(data, rule), rule.at_least, rule.at_most, name=name)

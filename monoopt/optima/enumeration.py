@@ -13,7 +13,7 @@ from monoopt.model.values import whole_number
 from monoopt.optima.sampling import sample
 from monoopt.progress import checkpoint
 from monoopt.solvers.base import Solver
-from monoopt.solvers.choice import choose_for_query
+from monoopt.solvers.choice import choose, choose_for_query
 from monoopt.solvers.formulation.instance import Instance
 from monoopt.solvers.near_optima.neighbourhood import Neighbourhood
 from monoopt.solvers.near_optima.reduced_costs import list_assignments
@@ -78,29 +78,38 @@ class NearOptima:
 
 
 def near_optima(instance: Instance, within: Any, solver_name: str, query: str) -> NearOptima:
-    return NearOptima(instance, instance.in_cost_units(within), _solver_for(instance, solver_name, query))
-
-
-def _solver_for(instance: Instance, solver_name: str, query: str) -> Solver:
     instance.refuse(query, "previous", "exceptions='fewest'")
-    return choose_for_query(solver_name, instance, query)
+    return NearOptima(
+        instance, instance.in_cost_units(within), choose_for_query(solver_name, instance, query)
+    )
 
 
 def results(instance: Instance, within: Any, solver_name: str) -> Iterator[Result]:
-    solver, budget = _solver_for(instance, solver_name, "enumerate"), instance.in_cost_units(within)
+    instance.refuse("enumerate", "previous", "exceptions='fewest'")
+    solver, budget = choose(solver_name, instance), instance.in_cost_units(within)
     best = solve(instance, solver.name, "lowest", None)
     optimum = instance.losses[0].total(best.ranks)
 
     def generate() -> Iterator[Result]:
-        # The optima need only the few rows that can move for free, and are often all that is asked for.
-        for least, most in [(0, 0), (1, budget)] if budget else [(0, 0)]:
-            optima = NearOptima(instance, most, solver)
-            for bits, _ in _by_rising_loss(optima.near, least):
-                for line in bits:
-                    result = checked_result(instance, optima.point_ranks(line), solver.name, optimum)
-                    yield result if result.losses == best.losses else replace(result, status="feasible")
+        for ranks in _labelings(instance, solver, budget):
+            result = checked_result(instance, ranks, solver.name, optimum)
+            is_optimal = result.losses == best.losses and best.status == "optimal"
+            yield result if is_optimal else replace(result, status="feasible")
 
     return generate()
+
+
+def _labelings(instance: Instance, solver: Solver, budget: int) -> Iterator[Ints]:
+    if instance.side_rules:
+        from monoopt.optima.constrained import by_rising_loss
+
+        yield from by_rising_loss(instance, solver, budget)
+        return
+    # The optima need only the few rows that can move for free, and are often all that is asked for.
+    for least, most in [(0, 0), (1, budget)] if budget else [(0, 0)]:
+        optima = NearOptima(instance, most, solver)
+        for bits, _ in _by_rising_loss(optima.near, least):
+            yield from map(optima.point_ranks, bits)
 
 
 def functions(instance: Instance, within: Any, limit: int, seed: int, solver_name: str) -> Functions:

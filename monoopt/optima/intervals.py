@@ -1,25 +1,91 @@
 """What the optima have in common: each row's interval, and its exact set of optimal labels."""
 
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
 import numpy as np
 
 from monoopt.arrays import Bools, Ints
-from monoopt.errors import SolverError
+from monoopt.errors import LimitError, MonooptError, SolverError, TimeLimitError
 from monoopt.limits import check_table
+from monoopt.messages import listing, plural
 from monoopt.model.types import Labels
 from monoopt.order.traversal import depth_first
+from monoopt.progress import limit_time
 from monoopt.solvers.base import Solver
-from monoopt.solvers.choice import choose_for_query
+from monoopt.solvers.choice import choose
 from monoopt.solvers.cuts.nodes import Nodes
 from monoopt.solvers.formulation.instance import Instance
+from monoopt.solvers.formulation.propagation import Box
 from monoopt.solvers.results import check_labels
 
 
-def intervals(instance: Instance, solver_name: str) -> tuple[Labels, Labels]:
-    solver = choose_for_query(solver_name, instance, "intervals")
-    if instance.seeks_exceptions:  # the labels that users see then form no lattice
-        ends = extremes_of(optimal_labels(instance, solver_name))
+@dataclass(frozen=True, eq=False)
+class LabelSets:
+    """Tables of rows by levels. The first two hold the labels that users see.
+
+    ``found`` marks what some optimum gives a row, and ``possible`` what is not ruled out. They differ only
+    under constraints, if the ``limit`` stopped the work.
+    """
+
+    found: Bools
+    possible: Bools
+    shadows: Bools  # as ``found``, with the ranks of exceptions as the solvers see them
+    limit: MonooptError | None = None
+
+    @property
+    def unsettled(self) -> Bools:
+        return np.any(self.found != self.possible, axis=1)
+
+
+_settled: WeakKeyDictionary[Instance, tuple[Solver, LabelSets]] = WeakKeyDictionary()
+
+
+def label_sets(instance: Instance, solver_name: str, time_limit: float | None = None) -> LabelSets:
+    """The time limit bears only on the searches that constraints need. Their outcome is remembered."""
+    solver, order = choose(solver_name, instance), instance.order
+    check_table(order.n_rows, instance.n_levels, "optimal_labels")
+    if not instance.side_rules:
+        found = reported_labels(instance, shadows := _optimal_shadows(instance, solver))
+        return LabelSets(found, found, shadows)
+    if instance in _settled and _settled[instance][0] is solver:
+        return _settled[instance][1]
+    from monoopt.optima.constrained import find_optimal_ranks
+
+    possible = _between(instance.box, instance.n_levels)
+    found, limit = np.zeros_like(possible), None
+    try:
+        with limit_time(time_limit):
+            find_optimal_ranks(instance, solver, found, possible)
+    except (TimeLimitError, LimitError) as error:
+        limit = error
+    found, possible = found[order.point_of_row], possible[order.point_of_row]
+    sets = LabelSets(reported_labels(instance, found), reported_labels(instance, possible), found, limit)
+    if limit is None:
+        _settled[instance] = solver, sets
+    return sets
+
+
+def optimal_labels(instance: Instance, solver_name: str, time_limit: float | None = None) -> Bools:
+    sets = label_sets(instance, solver_name, time_limit)
+    if sets.limit and len(rows := np.flatnonzero(sets.unsettled)):
+        names = listing(map(instance.rows.name, rows[:3].tolist())) + (", ..." if len(rows) > 3 else "")
+        cause = (
+            "The time limit ran out. Raise or drop it."
+            if isinstance(sets.limit, TimeLimitError)
+            else sets.limit
+        )
+        raise type(sets.limit)(
+            f"The optimal labels of {plural(len(rows), 'row')} are unsettled ({names}). {cause}"
+        )
+    return sets.found.copy() if instance.side_rules else sets.found
+
+
+def intervals(instance: Instance, solver_name: str, time_limit: float | None = None) -> tuple[Labels, Labels]:
+    if instance.seeks_exceptions or instance.side_rules:  # the optima then form no lattice
+        ends = extremes_of(optimal_labels(instance, solver_name, time_limit))
     else:
-        ends = _extreme_optima(instance, solver)
+        ends = _extreme_optima(instance, choose(solver_name, instance))
     lowest, highest = (instance.rows.wrap_labels(ranks, instance.scale.array) for ranks in ends)
     return lowest, highest
 
@@ -40,10 +106,6 @@ def _extreme_optima(instance: Instance, solver: Solver) -> tuple[Ints, Ints]:
     return instance.reported(lows), instance.reported(highs)
 
 
-def optimal_labels(instance: Instance, solver_name: str) -> Bools:
-    return reported_labels(instance, optimal_shadows(instance, solver_name))
-
-
 def reported_labels(instance: Instance, optimal: Bools) -> Bools:
     """From the optimal shadows to the labels that users see."""
     if (outside := instance.exceptional_ranks()) is not None:
@@ -53,14 +115,12 @@ def reported_labels(instance: Instance, optimal: Bools) -> Bools:
     return optimal
 
 
-def optimal_shadows(instance: Instance, solver_name: str) -> Bools:
+def _optimal_shadows(instance: Instance, solver: Solver) -> Bools:
     """A rank inside an interval is optimal unless the nodes on its two sides imply each other."""
-    solver, order = choose_for_query(solver_name, instance, "optimal_labels"), instance.order
-    check_table(order.n_rows, instance.n_levels, "optimal_labels")
+    order = instance.order
     face = solver.face(order, instance.objectives, instance.box)
     check_labels(instance, face.lows, solver.name)
-    ranks = np.arange(instance.n_levels)
-    optimal = (face.lows[:, None] <= ranks) & (ranks <= face.highs[:, None])
+    optimal = _between((face.lows, face.highs), instance.n_levels)
     if (face.tie_thresholds[:, 0] != face.tie_thresholds[:, 1]).any():
         nodes = Nodes.all_between(order, instance.losses[0].by_point(order), face.lows, face.highs)
         part = _strong_parts(nodes, nodes.find(face.tie_points, face.tie_thresholds))
@@ -68,6 +128,11 @@ def optimal_shadows(instance: Instance, solver_name: str) -> Bools:
         points, thresholds = nodes.points[inner], nodes.thresholds[inner]
         optimal[points, thresholds] = part[inner] != part[nodes.find(points, thresholds - 1)]
     return optimal[order.point_of_row]
+
+
+def _between(box: Box, n_levels: int) -> Bools:
+    ranks = np.arange(n_levels)
+    return (box[0][:, None] <= ranks) & (ranks <= box[1][:, None])
 
 
 def _strong_parts(nodes: Nodes, ties: Ints) -> Ints:

@@ -18,9 +18,8 @@ from monoopt.solvers.cuts.nodes import Nodes
 from monoopt.solvers.formulation.costs import Costs
 from monoopt.solvers.formulation.instance import Instance
 from monoopt.solvers.formulation.side_rules import SideRule
-from monoopt.solvers.integer.relaxation import Priced
-from monoopt.solvers.integer.search import Search
-from monoopt.solvers.integer.stages import best_of, pursue, search_in_stages
+from monoopt.solvers.integer.search import Priced, Search
+from monoopt.solvers.integer.stages import best_of, pursue, search_or_explain
 from monoopt.solvers.results import checked_result
 
 
@@ -34,8 +33,8 @@ def trade_off(instance: Instance, time_limit: float | None) -> list[Result]:
     solver = choose("highs", instance)
     loss, changes = instance.losses[0], instance.distance("zero-one")
     with limit_time(time_limit):
-        fewest = search_in_stages(instance, [changes], solver, [])
-        cheapest = search_in_stages(instance, [loss], solver, [])
+        fewest = search_or_explain(instance, [changes], solver, [])
+        cheapest = search_or_explain(instance, [loss], solver, [])
         first = search = cheapest[0]
         points, least_changes = [first], int(fewest[0].cost)
         most_changes = budget = _count_changes(changes, first)
@@ -134,7 +133,7 @@ class Hull:
         if scale * self._loss.magnitude + price * self._changes.magnitude >= MAX_COST / 4:
             return None
         costs = Costs.of_table(self._loss.written_out() * scale + self._changes.written_out() * price)
-        return Priced(costs, scale, corner.loss * scale + corner.changes * price)
+        return Priced(costs, (scale, price), corner.loss * scale + corner.changes * price)
 
     def _corner(self, ranks: Ints) -> _Corner:
         rows = ranks[self._instance.order.point_of_row]

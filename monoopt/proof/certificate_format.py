@@ -2,28 +2,46 @@
 
 import hashlib
 import json
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from monoopt.arrays import Array, Bools, Ints
 from monoopt.errors import CertificateError, LimitError
+from monoopt.messages import plural
 from monoopt.model.result import Result
+from monoopt.model.stated_constraints import StatedConstraint
 from monoopt.model.stated_order import Criteria
 from monoopt.model.statement import Statement
 from monoopt.proof.plain_costs import stated_bounds
 from monoopt.storage.atomic import atomic_path
 from monoopt.storage.kinds import CERTIFICATE
 
-FORMAT, VERSIONS = "monoopt-certificate", (1, 2)
+FORMAT, VERSION = "monoopt-certificate", 3
 MAX_CELLS = 50_000_000  # rows times levels
 
-# Version 2 adds these settings, and amounts of any size. A certificate that needs neither gets version 1,
-# which every release reads.
-_ADDED = ("missing", "unlabelled", "exempt", "exceptions", "decisions", "previous")
-_PIECE = 100_000  # entries of the flow that are turned into text at once
-_KEYS = {"settings": dict, "data_sha256": str, "loss": int | float, "labels": list, "flow": list}
+# These settings are stored only where the problem has them.
+_OPTIONAL = ("missing", "unlabelled", "exempt", "exceptions", "decisions", "previous", "constraints")
+_PIECE = 100_000  # entries of a flow that are turned into text at once
+
+
+class OtherProblemError(CertificateError):
+    """The certificate may be sound, but it is about another problem."""
+
+
+class Branch(NamedTuple):
+    row: int
+    threshold: int
+
+
+class Leaf(NamedTuple):
+    """Each price is a fraction over the ``denominator``. If that is 0, the leaf is to be proved empty."""
+
+    prices: list[int]
+    denominator: int
+    flow: Any
 
 
 def check_cells(statement: Statement) -> None:
@@ -31,59 +49,93 @@ def check_cells(statement: Statement) -> None:
         raise LimitError(f"A certificate covers up to {MAX_CELLS:,} rows times levels. Split the table.")
 
 
-def assemble(statement: Statement, result: Result, flow: Array) -> dict[str, Any]:
-    """The flow stays an array, which takes a fifth of the memory, until `as_json` or `write` spells it."""
-    settings = _settings_of(statement)
-    is_new = not settings.keys().isdisjoint(_ADDED) or flow.dtype == object
+def assemble(statement: Statement, result: Result, proof: dict[str, Any]) -> dict[str, Any]:
+    """Flows stay arrays, which take a fifth of the memory, until `as_json` or `write` spells them out."""
     return {
         "format": FORMAT,
-        "version": 2 if is_new else 1,
-        "settings": settings,
+        "version": VERSION,
+        "settings": _settings_of(statement),
         "data_sha256": hash_of(statement),
+        "ids_sha256": hash_of_ids(statement),
         "loss": result.loss,
         "labels": _spelt(statement, result.ranks),
-        **({"exceptions": np.flatnonzero(result.exceptions).tolist()} if is_new else {}),
-        "flow": flow,
+        "exceptions": np.flatnonzero(result.exceptions).tolist(),
+        **proof,
     }
 
 
 def as_json(assembled: dict[str, Any]) -> dict[str, Any]:
-    return assembled | {"flow": assembled["flow"].tolist()}
+    spelt = dict(assembled)
+    if "flow" in spelt:
+        spelt["flow"] = spelt["flow"].tolist()
+    if "trees" in spelt:
+        spelt["trees"] = [list(map(as_json, tree)) for tree in spelt["trees"]]
+    return spelt
 
 
 def write(assembled: dict[str, Any], path: Path) -> None:
-    flow, text = assembled["flow"], json.JSONEncoder(separators=(",", ":")).encode
+    text = json.JSONEncoder(separators=(",", ":"), default=np.ndarray.tolist).encode
     with atomic_path(path, CERTIFICATE) as draft, draft.open("w", encoding="utf-8") as file:
         file.write(text({key: value for key, value in assembled.items() if key != "flow"})[:-1])
-        file.write(',"flow":[')
-        for start in range(0, len(flow), _PIECE):
-            file.write("," * (start > 0) + text(flow[start : start + _PIECE].tolist())[1:-1])
-        file.write("]}\n")
+        if (flow := assembled.get("flow")) is not None:
+            file.write(',"flow":[')
+            for start in range(0, len(flow), _PIECE):
+                file.write(("," if start else "") + text(flow[start : start + _PIECE])[1:-1])
+            file.write("]")
+        file.write("}\n")
 
 
-def read_claims(statement: Statement, certificate: Any) -> tuple[Ints, Bools, Ints, Array]:
-    """The ranks, the exceptions, and the flow's ends and amounts, if they are well formed and about this."""
+def entry_of(certificate: dict[str, Any], key: str, kind: Any) -> Any:
+    if key not in certificate or not isinstance(certificate[key], kind):
+        raise CertificateError(f"The certificate is damaged: it has no proper {key!r}.")
+    return certificate[key]
+
+
+def check_subject(statement: Statement, certificate: Any) -> None:
+    """Raise unless this is a certificate about this problem."""
     if not isinstance(certificate, dict) or certificate.get("format") != FORMAT:
         raise CertificateError("This is not a monoopt certificate.")
-    if certificate.get("version") not in VERSIONS:
-        raise CertificateError(
-            f"The certificate has version {certificate.get('version')!r}. Upgrade monoopt."
-        )
-    for key, kind in _KEYS.items():
-        if not isinstance(certificate.get(key), kind):
-            raise CertificateError(f"The certificate is damaged: it has no proper {key!r}.")
-    for key, ours in (dict.fromkeys(_ADDED) | _settings_of(statement)).items():
-        if (theirs := certificate["settings"].get(key)) != ours:
-            raise CertificateError(f"The certificate is for other {key}: {theirs!s:.200}, not {ours!s:.200}.")
-    if certificate["data_sha256"] != hash_of(statement):
-        raise CertificateError(
+    if (version := certificate.get("version")) not in range(1, VERSION + 1):
+        raise CertificateError(f"The certificate has version {version!r}. Upgrade monoopt.")
+    settings = entry_of(certificate, "settings", dict)
+    for key, ours in (dict.fromkeys(_OPTIONAL) | _settings_of(statement)).items():
+        if (theirs := settings.get(key)) != ours:
+            raise OtherProblemError(
+                f"The certificate is for other {key}: {theirs!s:.200}, not {ours!s:.200}."
+            )
+    if entry_of(certificate, "data_sha256", str) != hash_of(statement):
+        raise OtherProblemError(
             "The certificate is for other data: a criterion, label, weight or bound differs."
         )
-    return (
-        _read_labels(statement, certificate["labels"]),
-        _read_exceptions(statement, certificate.get("exceptions", [])),
-        *_read_flow(statement, certificate["flow"]),
-    )
+    ids = entry_of(certificate, "ids_sha256", str | None) if version == VERSION else None
+    if ids is not None and hash_of_ids(statement) not in (ids, None):
+        raise OtherProblemError("The certificate is for other ids: some row has another id than it had.")
+
+
+def read_claims(statement: Statement, certificate: Any) -> tuple[Ints, Bools]:
+    """The ranks and the exceptions, if they are well formed and about this problem."""
+    check_subject(statement, certificate)
+    entry_of(certificate, "loss", int | float)
+    ranks = _read_labels(statement, entry_of(certificate, "labels", list))
+    return ranks, _read_exceptions(statement, certificate.get("exceptions", []))
+
+
+def read_node(statement: Statement, entry: Any, n_rules: int) -> Branch | Leaf:
+    keys = entry.keys() if isinstance(entry, dict) else None
+    if keys == set(Branch._fields) and all(type(each) is int for each in entry.values()):
+        if not 0 <= entry["row"] < statement.n_rows:
+            raise CertificateError("The tree branches on a row that does not exist.")
+        return Branch(**entry)
+    if keys != set(Leaf._fields) or not isinstance(entry["prices"], list):
+        raise CertificateError("The certificate is damaged: a part of its tree is neither branch nor leaf.")
+    leaf = Leaf(**entry)
+    if len(leaf.prices) != n_rules:
+        raise CertificateError(
+            f"A leaf of the tree has {plural(len(leaf.prices), 'price')}, but the constraints need {n_rules}."
+        )
+    if not all(type(each) is int and each >= 0 for each in [*leaf.prices, leaf.denominator]):
+        raise CertificateError("A leaf of the tree has a price that is negative, or not a whole number.")
+    return leaf
 
 
 def _spelt(statement: Statement, ranks: Ints) -> list[Any]:
@@ -105,6 +157,7 @@ def _settings_of(statement: Statement) -> dict[str, Any]:
         "exempt": rules.exempt is not None and np.flatnonzero(rules.exempt).tolist(),
         "exceptions": rules.fewest_exceptions and "fewest",
         "previous": statement.previous is not None and _spelt(statement, statement.previous),
+        "constraints": list(map(_constraint_entry, statement.constraints)),
     }
     if decided := rules.decisions:
         new = dict(zip(decided.accepted.tolist(), _spelt(statement, decided.accepted_ranks), strict=True))
@@ -117,6 +170,21 @@ def _settings_of(statement: Statement) -> dict[str, Any]:
         "losses": [loss.matrix.tolist() for loss in statement.losses],
         "caps": rules.caps,
     } | {key: value for key, value in added.items() if value}
+
+
+def _constraint_entry(constraint: StatedConstraint) -> dict[str, Any]:
+    """All that a constraint demands. Its name does not count."""
+    digest = hashlib.sha256(constraint.coefficients.astype("<i8").tobytes())
+    digest.update(f"{constraint.rank} {constraint.unit}".encode())
+    limits = {side: str(limit) for side, limit in constraint.limits().items()}
+    return {"kind": constraint.kind, **limits, "sha256": digest.hexdigest()}
+
+
+def hash_of_ids(statement: Statement) -> str | None:
+    """Of the ids as text, in the rows' order. None if the rows go by their positions or their lines."""
+    if not statement.rows.has_ids:
+        return None
+    return hashlib.sha256(json.dumps(list(map(str, statement.rows.all_ids()))).encode()).hexdigest()
 
 
 def hash_of(statement: Statement) -> str:
@@ -158,18 +226,33 @@ def _read_exceptions(statement: Statement, rows: Any) -> Bools:
     return np.isin(np.arange(statement.n_rows), rows)
 
 
-def _read_flow(statement: Statement, entries: list[Any]) -> tuple[Ints, Array]:
-    n, top = statement.n_rows, statement.n_levels - 1
-    for at, entry in enumerate(entries):
-        if not isinstance(entry, list) or list(map(type, entry)) != [int] * 5:
-            raise CertificateError(f"Flow entry {at} is not five whole numbers.")
-        lower, lower_threshold, upper, upper_threshold, amount = entry
-        if not (
-            0 <= lower < n and 0 <= upper < n and 0 <= lower_threshold < top and 0 <= upper_threshold < top
-        ):
-            raise CertificateError(f"Flow entry {at} names a row or a threshold that does not exist.")
-        if amount <= 0:
-            raise CertificateError(f"Flow entry {at} has the impossible amount {amount}.")
-    fits = sum(entry[4] for entry in entries) < 2**61  # so that no sum wraps
-    flow = np.array(entries, dtype=np.int64 if fits else object).reshape(-1, 5)
-    return flow[:, :4].astype(np.int64, copy=False), flow[:, 4]
+def read_flow(statement: Statement, entries: Any) -> tuple[Ints, Array]:
+    """The entries' ends, and their amounts."""
+    if not isinstance(entries, np.ndarray):  # else the certificate has not left this process
+        entries = _as_array(entries)
+    ends, amounts = entries[:, :4], entries[:, 4]
+    limits = np.array([statement.n_rows, statement.n_levels - 1] * 2)
+    if (is_unknown := ((ends < 0) | (ends >= limits)).any(axis=1)).any():
+        raise CertificateError(
+            f"Flow entry {is_unknown.argmax()} names a row or a threshold that does not exist."
+        )
+    if (amounts <= 0).any():
+        raise CertificateError(f"Flow entry {amounts.argmin()} has the impossible amount {amounts.min()}.")
+    if amounts.dtype != object and amounts.sum(dtype=np.float64) >= 2**61:  # a sum could wrap round
+        amounts = amounts.astype(object)
+    return ends.astype(np.int64, copy=False), amounts
+
+
+def _as_array(entries: Any) -> Array:
+    if not isinstance(entries, list):
+        raise CertificateError("The certificate is damaged: it has no proper 'flow'.")
+    if not (
+        set(map(type, entries)) <= {list}
+        and set(map(len, entries)) <= {5}
+        and set(map(type, chain.from_iterable(entries))) <= {int}
+    ):
+        raise CertificateError("The certificate is damaged: a flow entry is not five whole numbers.")
+    try:
+        return np.fromiter(chain.from_iterable(entries), np.int64, 5 * len(entries)).reshape(-1, 5)
+    except OverflowError:
+        return np.array(entries, dtype=object)

@@ -1,14 +1,11 @@
 """Check a certificate, with no solver and no compiled code of ours.
 
-The argument. Call (row, t) a *node*, true when the row's rank is above t. Making it true saves
-``gain = cost[row][t] - cost[row][t + 1]``. So a labeling costs what the least allowed ranks cost, less the
-gains of its true nodes. Each entry of the flow moves an amount of gain from one node to another that must be
-true whenever the first is. That never lowers what a monotone labeling gains. After all the moves, no labeling
-can gain more than the positive gains that are left. Hence
+The labels are checked against every rule, and their cost is added up again. `lower_bounds` shows what no
+monotone labeling can undercut. If the two are equal, the labels are optimal.
 
-    every monotone labeling costs at least: the cost of the least ranks - the positive gains left.
-
-Monotone labels that cost exactly this much are optimal. Equal rows count as one, with their costs added.
+Under convex costs, a *local* proof is enough: it covers only the labelings within one step of the labels. Any
+other labeling differs from them by whole layers, each a set of rows that moves one step from one level. Each
+such move alone keeps the labels monotone, so it saves nothing, and by convexity a later step saves no more.
 
 Exceptions change little. Labels that are monotone on some rows extend to all, so the bound holds for costs in
 which every rank outside a row's rules counts as one exception, and is priced as the row's own label.
@@ -19,15 +16,15 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from monoopt.arrays import Array, Ints
-from monoopt.errors import CertificateError, MonooptError
+from monoopt.arrays import Bools, Ints
+from monoopt.errors import CertificateError
 from monoopt.messages import plural
 from monoopt.model.statement import Statement
 from monoopt.model.summary import describe
 from monoopt.model.types import Labels
-from monoopt.proof.certificate_format import check_cells, read_claims
-from monoopt.proof.labeling import checked_losses, require
-from monoopt.proof.plain_costs import PlainCosts, at
+from monoopt.proof.certificate_format import check_cells, entry_of, read_claims
+from monoopt.proof.lower_bounds import Range, bound_by_flow, bound_by_tree, require
+from monoopt.proof.plain_costs import Inequality, PlainCosts, Table, weighted_sum
 from monoopt.proof.plain_order import PlainOrder, plain_order
 
 
@@ -44,21 +41,28 @@ class Proof:
     Attributes
     ----------
     loss : int or float
-        The least loss.
+        The loss of the labels.
+    bound : int or float
+        No labeling that meets the rules costs less. It is below `loss` only if a proof under constraints
+        was cut short, or if the labels are not optimal.
+    optimal : bool
+        Whether the labels are proved optimal, under the loss and under every objective that ranks after it.
     labels, ranks : Labels, array of int
-        The labels that reach it, and their places on the scale.
+        The labels, and their places on the scale.
     statements : tuple of str
         What was checked, and for which settings, in words.
     """
 
     loss: int | float
+    bound: int | float
+    optimal: bool
     ranks: Ints = field(repr=False)
     labels: Labels = field(repr=False)
     statements: tuple[str, ...]
 
 
 def verify(problem: Stated, certificate: dict[str, Any]) -> Proof:
-    """Check that a certificate proves its labels optimal for a problem. No solver is loaded.
+    """Check what a certificate proves about its labels, for a problem. No solver is loaded.
 
     Parameters
     ----------
@@ -70,6 +74,7 @@ def verify(problem: Stated, certificate: dict[str, Any]) -> Proof:
     Returns
     -------
     Proof
+        Under constraints across rows, look at its `optimal`: a valid proof may be of a lower `bound`.
 
     Raises
     ------
@@ -80,78 +85,119 @@ def verify(problem: Stated, certificate: dict[str, Any]) -> Proof:
 
 
 def check_certificate(statement: Statement, certificate: Any) -> Proof:
-    if statement.constraints:
-        raise MonooptError("A certificate cannot cover side constraints such as MaxChanges. Drop them.")
     check_cells(statement)
-    ranks, exceptions, flow, amounts = read_claims(statement, certificate)
-    order, costs = plain_order(statement.order), PlainCosts(statement)
-    loss = checked_losses(statement, order, costs, ranks, exceptions)[0]
+    ranks, exceptions = read_claims(statement, certificate)
+    is_current = certificate["version"] >= 3
+    order, costs = plain_order(statement.order), PlainCosts(statement, excuses_any=is_current)
+    shadows = checked_shadows(statement, order, costs, ranks, exceptions)
+    loss = statement.in_loss_units(costs.losses()[0].total(ranks))
     if loss != certificate["loss"]:
         raise CertificateError(
             f"The labels have the loss {loss}, not the {certificate['loss']!r} that is claimed."
         )
-    tables = costs.objectives()
-    totals = [int(at(table, ranks).sum()) for table in tables]
-    excused = int((exceptions & ~costs.exempt).sum())
-    totals[0] += excused
-    combined, total = _combined(tables, totals)
-    if _lower_bound(statement, order, costs.hard_bounds(), combined, flow, amounts) != total:
+    free = int((exceptions | costs.exempt).sum())
+    rows = f"all {len(ranks):,} rows" + (f" but {free:,} exempt" if free else "")
+    statements = [f"The labels of {rows} are monotone and meet the rules, at a loss of {loss:,}."]
+    if excused := int((exceptions & ~costs.exempt).sum()):
+        statements.append(f"The rules cannot be met with fewer than {plural(excused, 'further exception')}.")
+    if statement.rules.fewest_exceptions and not is_current:
+        statements.append(
+            f"This certificate has version {certificate['version']}, and holds under that version's rule: a "
+            "row whose own label breaks its bounds could not be an exception."
+        )
+
+    # A bound on one row binds all rows beyond it.
+    lows, highs = costs.hard_bounds()
+    allowed = order.greatest_below(lows), order.least_above(highs)
+    if costs.inequalities():
+        if not is_current:
+            raise CertificateError("A certificate of this version cannot cover constraints across rows.")
+        bound, optimal, said = _check_trees(statement, order, costs, allowed, shadows, certificate)
+    else:
+        said = _check_flow(statement, order, costs, allowed, (shadows, exceptions), certificate)
+        bound, optimal = loss, True
+    if is_current and bound != certificate.get("bound"):
+        raise CertificateError(
+            f"The proof is of the bound {bound}, not the {certificate.get('bound')!r} that is claimed."
+        )
+    statements += [said, *(f"{heading}: {text}" for heading, text in describe(statement).items())]
+    labels = statement.rows.wrap_labels(ranks, statement.scale.array)
+    return Proof(loss, bound, optimal, ranks, labels, tuple(statements))
+
+
+def checked_shadows(
+    statement: Statement, order: PlainOrder, costs: PlainCosts, ranks: Ints, exceptions: Bools
+) -> Ints:
+    """Raise at the first rule that the labels break. Return their least monotone extension to all rows."""
+    own, free = statement.observed, exceptions | costs.exempt
+    require(costs.exempt | costs.excusable | ~exceptions, statement, "{} may not be an exception.")
+    require(~free | (ranks == own), statement, "The exception {} does not keep its label.")
+    within = (costs.lows <= ranks) & (ranks <= costs.highs)
+    require(free | within, statement, "The label of {} breaks a pin, a bound, a cap or a decision.")
+    shadows = order.greatest_below(np.where(free, 0, ranks))
+    require(free | (shadows == ranks), statement, "The labels are not monotone: {} is under a worse row.")
+    for rule in costs.inequalities():
+        if sum(rule.table.at(shadows).tolist()) > rule.most:
+            raise CertificateError(f"The labels break the rule '{rule.text}'.")
+    return shadows
+
+
+def _check_flow(
+    statement: Statement,
+    order: PlainOrder,
+    costs: PlainCosts,
+    allowed: Range,
+    claimed: tuple[Ints, Bools],
+    certificate: dict[str, Any],
+) -> str:
+    """Ranked objectives are proved as one cost, in which each is scaled to outweigh all the later ones."""
+    (shadows, exceptions), tables = claimed, costs.objectives()
+    totals = [int((exceptions & rows).sum()) for rows in costs.counted_exceptions()]
+    totals += [
+        table.total(np.where(exceptions, statement.observed, shadows)) for table in tables[len(totals) :]
+    ]
+    scales = [1]
+    for later in tables[:0:-1]:
+        scales.insert(0, scales[0] * (1 + later.size))
+    if certificate["version"] >= 3 and entry_of(certificate, "local", bool):
+        if not all(map(Table.is_convex, tables)):
+            raise CertificateError("The proof is local, which is not enough for costs that are not convex.")
+        allowed = np.maximum(allowed[0], shadows - 1), np.minimum(allowed[1], shadows + 1)
+    combined, flow = weighted_sum(list(zip(scales, tables, strict=True))), certificate.get("flow")
+    total = sum(scale * each for scale, each in zip(scales, totals, strict=True))
+    if bound_by_flow(statement, order, allowed, combined, flow) != total:
         raise CertificateError(
             "The flow proves a bound below the cost of the labels, so they may not be optimal."
         )
-    free = int((exceptions | costs.exempt).sum())
-    rows = f"all {len(ranks):,} rows" + (f" but {free:,} exempt" if free else "")
-    statements = (
-        f"The labels of {rows} are monotone and meet the rules, at a loss of {loss:,}.",
-        *[f"The rules cannot be met with fewer than {plural(excused, 'further exception')}."] * bool(excused),
-        f"No such labels are cheaper, by a flow of {len(flow):,} {'entry' if len(flow) == 1 else 'entries'}.",
-        *(f"{heading}: {text}" for heading, text in describe(statement).items()),
-    )
-    return Proof(loss, ranks, statement.rows.wrap_labels(ranks, statement.scale.array), statements)
+    count = len(certificate["flow"])
+    return f"No such labels are cheaper, by a flow of {count:,} {'entry' if count == 1 else 'entries'}."
 
 
-def _combined(tables: list[Ints], totals: list[int]) -> tuple[Array, int]:
-    """One table, and its total. Each objective is scaled to outweigh all that rank after it."""
-    combined, total = tables[0], totals[0]
-    for later, later_total in zip(tables[1:], totals[1:], strict=True):
-        scale = 1 + int(later.max(axis=1).sum())
-        if scale * (1 + 2 * int(np.abs(combined).max(axis=1).sum())) * later.shape[1] >= 2**60:
-            combined = combined.astype(object)  # Python's integers have no end
-        combined, total = combined * scale + later, total * scale + later_total
-    return combined, total
-
-
-def _lower_bound(
+def _check_trees(
     statement: Statement,
     order: PlainOrder,
-    bounds: tuple[Ints, Ints],
-    row_costs: Array,
-    flow: Ints,
-    amounts: Array,
-) -> int:
-    lower, upper = order.group[flow[:, 0]], order.group[flow[:, 2]]
-    implied = order.are_pairs(lower, upper) & (flow[:, 1] >= flow[:, 3])
-    if not implied.all():
-        entry = int(implied.argmin())
-        first, second = statement.rows.name(flow[entry, 0]), statement.rows.name(flow[entry, 2])
-        raise CertificateError(f"Flow entry {entry} is a false dominance: it leads from {first} to {second}.")
-
-    # A bound on one row binds all rows beyond it. Nodes outside the bounds are constant, and carry no flow.
-    lows, highs = order.greatest_below(bounds[0]), order.least_above(bounds[1])
-    thresholds = np.arange(statement.n_levels - 1)
-    costs = np.zeros((order.n_groups, statement.n_levels), dtype=row_costs.dtype)
-    np.add.at(costs, order.group, row_costs)
-    is_open = np.zeros((order.n_groups, len(thresholds)), dtype=bool)
-    is_open[order.group] = (lows[:, None] <= thresholds) & (thresholds < highs[:, None])
-    gains = np.where(is_open, costs[:, :-1] - costs[:, 1:], 0)
-    del costs
-
-    left = gains.astype(np.result_type(gains, amounts))
-    amounts = amounts.astype(left.dtype)
-    np.subtract.at(left, (lower, flow[:, 1]), amounts)
-    np.add.at(left, (upper, flow[:, 3]), amounts)
-    in_credit = np.where(gains > 0, (left >= 0) & (left <= gains), (gains <= left) & (left <= 0))
-    require(np.all(in_credit, axis=1)[order.group], statement, "The flow overdraws {}.")
-    if not (is_open[lower, flow[:, 1]] & is_open[upper, flow[:, 3]]).all():
-        raise CertificateError("The flow passes through a threshold that the bounds have already decided.")
-    return int(at(row_costs, lows).sum() - left[left > 0].sum())
+    costs: PlainCosts,
+    allowed: Range,
+    shadows: Ints,
+    certificate: dict[str, Any],
+) -> tuple[int | float, bool, str]:
+    """There is a tree for each objective in turn. Once one is proved, its total is a rule for the next."""
+    trees, tables, rules = entry_of(certificate, "trees", list), costs.objectives(), costs.inequalities()
+    if not 0 < len(trees) <= len(tables) or not all(isinstance(tree, list) for tree in trees):
+        raise CertificateError("The certificate is damaged: it has no proper 'trees'.")
+    bounds, totals = [], [table.total(shadows) for table in tables]
+    for tree, table, total in zip(trees, tables, totals, strict=False):
+        bounds.append(bound_by_tree(statement, order, allowed, table, rules, tree))
+        rules.append(Inequality(table, total))
+    bound, leaves = statement.in_loss_units(int(bounds[0])), sum(len(tree) // 2 + 1 for tree in trees)
+    means = f"by prices on the constraints and a flow, in {plural(leaves, 'case')}"
+    if bounds == totals:
+        return bound, True, f"No such labels are cheaper, {means}."
+    if bounds[0] < totals[0]:
+        return (
+            bound,
+            False,
+            f"No such labels cost less than {bound:,}, {means}. These are not proved optimal.",
+        )
+    rest = "They are not proved best under the objectives that rank after the loss."
+    return bound, False, f"No such labels have a lower loss, {means}. {rest}"

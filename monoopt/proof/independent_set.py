@@ -42,8 +42,9 @@ def optimal_ranks(statement: Statement, pick: str, keep_proposals: bool = True) 
         preferences.append(costs.differences(proposed))
     if pick == "closest":
         preferences.append(costs.steps(statement.observed))
-    heights = np.indices((statement.n_rows, statement.n_levels))[1] * (-1 if pick == "highest" else 1)
-    folded = _fold([*costs.objectives(), *map(costs.as_reported, preferences), heights])
+    heights = costs.table(lambda ranks: -ranks if pick == "highest" else ranks)
+    tables = [*costs.objectives(), *map(costs.as_reported, preferences), heights]
+    folded = _fold([np.column_stack(list(table.columns())) for table in tables])
 
     by_group = np.zeros((order.n_groups, statement.n_levels), dtype=object)
     np.add.at(by_group, order.group, folded)

@@ -18,13 +18,19 @@ class _Criteria:
             if column.blank is not None:
                 is_high = column.missing == "as-highest-label"
                 rising[column.blank] = rising.max() + 1 if is_high else rising.min() - 1
-                parts += [_ranks(column.blank)] * (column.missing == "apart")
+                if column.missing == "apart":
+                    parts.append(_ranks(column.blank))
             ranks.append(rising)
         # Two opposed copies of a segment make rows comparable only where it is the same.
         ranks += [part * sign for part in parts for sign in (1, -1)]
         self._table = np.column_stack(ranks).astype(np.int32)
-        self._places, self.group = np.unique(self._table, axis=0, return_inverse=True)
-        self.n_groups = len(self._places)
+        self.group = np.zeros(len(self._table), dtype=np.int64)
+        for line in ranks:
+            if self.group.max() + 1 < len(line):  # else every row is a group already
+                self.group = _ranks(self.group * (np.ptp(line) + 1) + line)
+        self.n_groups = int(self.group.max()) + 1
+        self._places = np.empty((self.n_groups, len(ranks)), dtype=np.int32)
+        self._places[self.group] = self._table
 
     def are_pairs(self, lower: Ints, upper: Ints) -> Bools:
         return np.all(self._places[lower] <= self._places[upper], axis=1)
@@ -103,10 +109,20 @@ def _ranks(values: Any) -> Ints:
 
 
 def _greatest_below(table: Ints, values: Ints) -> Ints:
-    greatest = values.copy()
-    for value in np.unique(values)[1:]:
-        lesser = np.flatnonzero(values < value)
-        greatest[lesser[_are_above_one(table[lesser].T.copy(), table[values == value].T.copy())]] = value
+    """Split the rows by whether they are at or above one with a high value. Then each side is on its own."""
+    greatest, pending = values.copy(), [np.arange(len(values))]
+    while pending:
+        rows = pending.pop()
+        own = greatest[rows]
+        if own.min() == own.max():
+            continue
+        middle = (int(own.min()) + int(own.max())) // 2
+        low, high = rows[own <= middle], rows[own > middle]
+        is_lifted = _are_above_one(table[low].T.copy(), table[high].T.copy())
+        greatest[low[is_lifted]] = greatest[high].min()
+        pending.append(np.concatenate([high, low[is_lifted]]))
+        if not is_lifted.all():
+            pending.append(low[~is_lifted])
     return greatest
 
 

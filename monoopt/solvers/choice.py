@@ -60,6 +60,6 @@ def choose_for_query(name: str, instance: Instance, query: str) -> Solver:
     if instance.side_rules:
         raise MonooptError(
             f"{query} cannot honour the side constraints ({constraint_names(instance)}). "
-            "Drop them for this query, or ask only for a solution."
+            "Drop them for this query, or ask for a solution, its label sets or a listing."
         )
     return choose(name, instance)

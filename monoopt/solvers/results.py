@@ -5,7 +5,7 @@ import numpy as np
 from monoopt.arrays import Ints
 from monoopt.errors import MonooptError, SolverError
 from monoopt.model.result import Result
-from monoopt.model.values import frozen
+from monoopt.model.values import as_number, frozen
 from monoopt.solvers.formulation.instance import Instance
 
 
@@ -61,7 +61,17 @@ def checked_result(
         bound=losses[0] if bound is None else statement.in_loss_units(bound),
         solver=solver,
         weights=frozen(statement.weights.values()),
+        slack=_slack(instance, shadows),
         exceptions=rows.wrap(instance.exceptions(shadows) & (observed >= 0), "exception"),
         observed=observed,
         levels=instance.scale.levels,
     )
+
+
+def _slack(instance: Instance, shadows: Ints) -> dict[str, int | float]:
+    slack = {}
+    for each in instance.statement.constraints:
+        own = [rule for rule in instance.side_rules if rule.constraint and rule.constraint.name == each.name]
+        least = min((rule.slack(shadows) for rule in own), default=min(each.limits().values()))
+        slack[each.name] = as_number(least, least.denominator == 1)
+    return slack

@@ -47,7 +47,6 @@ def test_ranked_objectives_past_64_bits_are_proved():
         assert monoopt.verify(problem, certificate).ranks.tolist() == problem.solve().ranks.tolist()
         if any(entry[4] > 2**64 for entry in certificate["flow"]):
             wide += 1
-            assert certificate["version"] == 2
         every = case.labelings()
         losses = (case.options["loss"][case.y, every] * (case.y >= 0)) @ weights
         moved = (every != case.picked("highest")).sum(axis=1)
@@ -66,6 +65,26 @@ def test_a_certificate_is_written_in_pieces(tmp_path, monkeypatch):
         problem = monoopt.Problem(X, labels, levels=range(3))
         certificate_format.write(problem.packed_certificate(None, "auto"), tmp_path / "proof.json")
         assert json.loads((tmp_path / "proof.json").read_text()) == problem.certificate()
+
+
+def test_a_local_proof_is_small_and_needs_convex_costs():
+    rng = np.random.default_rng(0)
+    X, y = rng.random((300, 2)), rng.integers(100, size=300)
+    problem = monoopt.Problem(X, y, levels=range(100), as_is=True)
+    assert len(problem.certificate()["flow"]) < 2 * 300
+    assert monoopt.verify(problem, problem.certificate()).optimal
+    # No move of one step improves these labels, but a move of two does.
+    problem = monoopt.Problem([1], [2], "zero-one", levels=range(3))
+    claims = problem.certificate() | {"labels": [0], "loss": 1, "bound": 1, "local": True}
+    with pytest.raises(monoopt.CertificateError, match="not convex"):
+        monoopt.verify(problem, claims)
+
+
+def test_a_certificate_covers_the_ids():
+    certificate = monoopt.Problem([1, 2], [1, 0], ids=["a", "b"]).certificate()
+    assert monoopt.verify(monoopt.Problem([1, 2], [1, 0], ids=["a", "b"]), certificate).optimal
+    with pytest.raises(monoopt.CertificateError, match="other ids"):
+        monoopt.verify(monoopt.Problem([1, 2], [1, 0], ids=["b", "a"]), certificate)
 
 
 def test_diamonds():
@@ -91,8 +110,10 @@ def swap_ends(entry):
         (lambda c: c["flow"][0].__setitem__(0, -1), "does not exist"),
         (lambda c: c["flow"].pop(), "may not be optimal"),
         (lambda c: swap_ends(c["flow"][0]), "false dominance"),
-        (lambda c: c.update(version=3), "Upgrade"),
+        (lambda c: c.update(version=4), "Upgrade"),
         (lambda c: c.pop("flow"), "damaged"),
+        (lambda c: c.pop("ids_sha256"), "damaged"),
+        (lambda c: c.update(bound=0), "that is claimed"),
     ],
 )
 def test_tampering_fails_with_the_reason(tamper, reason):

@@ -97,14 +97,14 @@ def test_a_crosscheck_always_has_an_independent_witness(names, witness):
     assert IndependentSetSolver.capabilities.comfortable >= 2000 * 10
 
 
-def test_under_constraints_plain_code_checks_the_labels_and_says_that_it_proves_no_optimum(monkeypatch):
+def test_under_constraints_plain_code_checks_the_labels_and_their_optimality(monkeypatch):
     def crosscheck():
         return monoopt.Problem(
             [1, 2], [0, 0], levels=[0, 1], constraints=monoopt.ClassCount(1, 2)
         ).crosscheck()
 
     found = crosscheck()
-    assert (found.agree, len(found.checked)) == (True, 1)
-    assert "no labels are cheaper" in found.unchecked[0]
+    assert (found.agree, len(found.checked)) == (True, 2)
+    assert not found.unchecked
     monkeypatch.setattr(side_rules.math, "floor", lambda limit: int(limit) + 1)
     assert "break the rule" in crosscheck().differences[0]

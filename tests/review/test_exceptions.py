@@ -2,6 +2,7 @@
 
 import itertools
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -43,7 +44,7 @@ class Review:
             self.exempt[row], decided[row] = kind == "exempt", True
             self.lows[row], self.highs[row] = max(self.lows[row], level), min(self.highs[row], level)
         self.options["decisions"] = pd.DataFrame(lines)
-        self.excusable = fewest & (self.lows <= case.y) & (case.y <= self.highs) & ~decided & ~self.exempt
+        self.excusable = fewest & (case.y >= 0) & ~decided & ~self.exempt
 
     def problem(self, **changes):
         return self.case.problem(**self.options | changes)
@@ -62,10 +63,11 @@ class Review:
                 for labels in every[fits & (every[:, lower] <= every[:, upper]).all(axis=1)]:
                     costs = [table[range(n), labels][~self.exempt].sum() for table in case.tables]
                     moved = ((labels != self.previous) & (self.previous >= 0)).sum()
-                    found.append(((*costs, moved), (labels.tolist(), free.tolist())))
+                    breaking = (free & ~self.exempt & ((case.y < self.lows) | (case.y > self.highs))).sum()
+                    found.append(((breaking, *costs, moved), (labels.tolist(), free.tolist())))
             if found:
                 best = min(key for key, _ in found)
-                return [outcome for key, outcome in found if key == best], best[0]
+                return [outcome for key, outcome in found if key == best], best[1]
         return [], None
 
 
@@ -147,7 +149,7 @@ def test_a_certificate_cannot_excuse_more_rows_than_it_must():
         [1, 2, 3], [2, 0, 0], levels=range(3), max_up=0, max_down=1, exceptions="fewest"
     )
     certificate = problem.certificate()
-    assert (certificate["version"], certificate["exceptions"]) == (2, [0])
+    assert (certificate["version"], certificate["exceptions"]) == (3, [0])
     for exceptions, reason in [([1, 2], "may not be optimal"), ([], "not monotone"), ([7], "damaged")]:
         with pytest.raises(monoopt.CertificateError, match=reason):
             monoopt.verify(problem, certificate | {"exceptions": exceptions})
@@ -167,3 +169,19 @@ def test_a_skipped_row_is_no_exception_to_the_checks():
     problem = monoopt.Problem([[0], [1], [2]], [2, 1, None], levels=range(3), **options)
     assert monoopt.verify(problem, problem.certificate()).loss == 1
     assert problem.crosscheck().agree
+
+
+def test_a_row_that_breaks_its_own_floor_can_be_the_one_exception():
+    rules = {"levels": [0, 1], "lower": [1, None, None], "pins": [0, 1, 1], "exceptions": "fewest"}
+    problem = monoopt.Problem([1, 2, 3], [0, 0, 0], **rules)
+    assert problem.solve().exceptions.tolist() == [True, False, False]
+    assert "fewer than 1 further" in monoopt.verify(problem, problem.certificate()).statements[1]
+    released = json.loads(Path(__file__).parents[1].joinpath("proof", "certificate-2.json").read_text())
+    statements = monoopt.verify(problem, released).statements
+    assert "fewer than 2 further" in statements[1]
+    assert "that version's rule" in statements[2]
+
+
+def test_a_tie_gives_up_a_pin_and_not_a_floor():
+    result = monoopt.relabel([1, 2], [0, 0], levels=[0, 1], lower=[1, None], pins=[0, 1], exceptions="fewest")
+    assert (result.labels.tolist(), result.exceptions.tolist()) == ([1, 0], [False, True])

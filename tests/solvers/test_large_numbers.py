@@ -8,7 +8,7 @@ import pytest
 
 import monoopt
 from monoopt import ClassCount, Linear, MaxChanges
-from monoopt.solvers.integer import exact_branching
+from monoopt.solvers.integer import tree
 from tests.brute_force import SOLVERS, Case, random_loss
 
 X = [(3, 0, 1), (0, 3, 3), (0, 4, 3), (1, 1, 2), (0, 2, 0), (2, 5, 1)]
@@ -56,7 +56,7 @@ def test_weights_that_differ_in_the_tenth_digit(solver):
 
 
 def test_a_search_that_cannot_finish_says_feasible_with_a_true_bound(monkeypatch):
-    monkeypatch.setattr(exact_branching, "_MOST_PARTS", 0)
+    monkeypatch.setattr(tree, "MAX_LEAVES", 0)
     problem = monoopt.Problem(X, [2, 1, 2, 2, 2, 2], constraints=ClassCount(3, 2), **NEARLY_EQUAL)
     with pytest.warns(monoopt.MonooptWarning, match="too large for HiGHS"):
         result = problem.solve("pulp")

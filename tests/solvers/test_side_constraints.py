@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import re
 
 import numpy as np
 import pulp
@@ -12,42 +11,7 @@ import monoopt
 from monoopt import ClassCount, Linear, MaxChanges, progress
 from monoopt.solvers.integer import narrowing, relaxation
 from monoopt.solvers.near_optima import neighbourhood
-from tests.brute_force import feasible_cases
-from tests.reference import clean_set, reference_loss, reference_rows
-
-
-def random_constraints(case, seed):
-    """Constraints with limits near a random labeling's totals, and the labelings that meet them."""
-    rng, every = np.random.default_rng(seed), case.labelings()
-    n, k = case.tables[0].shape
-    constraints, meets = [], np.ones(len(every), dtype=bool)
-    for kind in rng.integers(4, size=rng.integers(1, 4)):
-        rows, level = rng.random(n) < rng.choice([0.6, 1]), int(rng.integers(k))
-        factors = rng.integers(-9, 10, size=(n, k)) * rng.choice([1, 1003])
-        totals = [
-            ((every != case.y) & (case.y >= 0) & rows).sum(axis=1),
-            ((every == level) & rows).sum(axis=1),
-            every @ factors[:, 0],
-            factors[np.arange(n), every].sum(axis=1),
-        ][kind]
-        most = max(int(rng.choice(totals)) - int(rng.random() < 0.2), 0 if kind < 2 else -(10**9))
-        least = max(most - int(rng.integers(3)), 0 if kind == 1 else -(10**9)) if kind else 0
-        meets &= (least <= totals) & (totals <= most)
-        constraints += [
-            [
-                MaxChanges(abs(most), rows),
-                ClassCount(level, abs(least), abs(most), rows),
-                Linear(factors[:, 0] / 10, least / 10, most / 10),
-                Linear(factors, least, most),
-            ][kind]
-        ]
-    return constraints, every[meets]
-
-
-def constrained_cases(seeds):
-    for seed, case in enumerate(feasible_cases(seeds)):
-        constraints, allowed = random_constraints(case, seed)
-        yield case, case.problem(constraints=constraints), allowed
+from tests.solvers.constrained_cases import constrained_cases, reference_constraints
 
 
 @pytest.mark.parametrize(("solver", "rounds"), [("highs", 150), ("highs", 1), ("pulp", 0)])
@@ -76,18 +40,11 @@ def test_the_flows_bounds_cut_off_no_optimum(seed):
     fewest = monoopt.relabel(X, y, "zero-one").loss
     constraints = [MaxChanges(fewest + 2), ClassCount(1, at_least=8), Linear(rng.integers(9, size=45), 250)]
     problem = monoopt.Problem(X, y, "squared", weights, constraints=constraints[: 1 + seed % 3])
-    report = problem.crosscheck()
-    assert (report.agree, list(report.solvers)) == (True, ["highs", "pulp"])
+    assert problem.solve("highs").losses == problem.solve("pulp").losses
 
 
 def test_reference_optima():
-    for row in reference_rows("constrained.csv"):
-        X, y = clean_set(row["data"])
-        sizes = enumerate(np.bincount(y).tolist())
-        constraints = [ClassCount(level, size, size) for level, size in sizes]
-        if budget := re.search(r"\d+", row["constraint"]):
-            constraints = [MaxChanges(int(budget[0]))]
-        problem = monoopt.Problem(X, y, reference_loss(row["loss"]), constraints=constraints)
+    for row, problem in reference_constraints():
         if row["optimum"] == "infeasible":
             with pytest.raises(
                 monoopt.InfeasibleError, match="at least 98 changes are needed; 97 are allowed"
@@ -173,11 +130,8 @@ def test_class_sizes_and_trade_offs_match_the_plain_program(seed, monkeypatch):
     sizes = [
         ClassCount(level, max(size - seed % 2, 0), size + seed % 3) for level, size in enumerate([9, 6, 6, 9])
     ]
-    assert (
-        monoopt.Problem(X, y, ["l1", "squared"][seed % 2], levels=range(4), constraints=sizes)
-        .crosscheck()
-        .agree
-    )
+    problem = monoopt.Problem(X, y, ["l1", "squared"][seed % 2], levels=range(4), constraints=sizes)
+    assert problem.solve("highs").loss == problem.solve("pulp").loss
     options = {"loss": "squared", "weights": rng.integers(1, 2 + seed % 3 * 4, size=30)}
     points = monoopt.Problem(X, y, **options).trade_off()
     for budget in range(points[0].changed.sum(), points[-1].changed.sum()):
@@ -187,7 +141,7 @@ def test_class_sizes_and_trade_offs_match_the_plain_program(seed, monkeypatch):
 
 @pytest.mark.parametrize(
     "query",
-    ["intervals", "optimal_labels", "enumerate", "count", "frequencies", "certificate", "monotone_subset"],
+    ["count", "frequencies", "functions", "monotone_subset"],
 )
 def test_queries_refuse_side_constraints_by_name(query):
     problem = monoopt.Problem([1, 2], [1, 0], constraints=[MaxChanges(1)])
@@ -253,3 +207,13 @@ def test_the_pulp_model_gives_no_result_that_it_cannot_stand_behind():
     model.solve(pulp.HiGHS(msg=False))
     with pytest.raises(monoopt.InfeasibleError):
         model.result()
+
+
+def test_pulp_may_ask_for_its_own_number_of_threads_after_a_solve():
+    problem = monoopt.Problem([1, 2, 3], [1, 0, 1], constraints=ClassCount(1, at_most=1))
+    for threads in (1, 2, 3):
+        problem.solve()
+        monoopt.relabel([1, 2, 3], [1, 0, 1], solver="highs")
+        model = problem.to_pulp()
+        model.solve(pulp.HiGHS(msg=False, threads=threads))
+        assert model.result().loss == 1

@@ -1,9 +1,11 @@
 """Tie a certificate to the files around it: how the data was read, and the table that is handed on."""
 
+import csv
 import hashlib
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import replace
+import io
+import json
+import shlex
+from collections.abc import Iterable
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -13,27 +15,26 @@ import pyarrow.compute as pc
 
 from monoopt.arrays import Ints
 from monoopt.errors import CertificateError, MonooptError
-from monoopt.messages import quote
+from monoopt.messages import flag_of, quote
 from monoopt.model.decisions import DecisionTable
+from monoopt.model.values import listed
 from monoopt.modelfile.columns.declarations import count_declarations
 from monoopt.modelfile.dataset import Dataset
 from monoopt.modelfile.settings.overlay import read_model, read_spec
 from monoopt.options import Source
+from monoopt.proof.certificate_format import OtherProblemError
+from monoopt.tables.kinds import find_output
 from monoopt.tables.levels import positions_of
 from monoopt.tables.options import Reading
 from monoopt.tables.reading import read_table
 from monoopt.tables.table import Column, Table, is_blank, mask
 
-_VERSIONS = (1, 2)  # 2 adds the counts of declarations, and comes with the corrections below
-_CORRECTIONS = (
-    "two-digit years, stray quotes, numbers such as 1,000 among levels, merged cells, formulas without a "
-    "value, and the dates and weights of ARFF"
-)
+_VERSIONS = (1, 2)  # 2 adds the counts of declarations
 _DAMAGED = 'The "source" entry of the certificate is damaged, or from a newer monoopt'
 
 
 def record(data: Dataset) -> dict[str, Any]:
-    """What a certificate keeps under "source", so that `verify` needs no options."""
+    """What a certificate keeps under "source": how the table was read, and what that gave."""
     return {
         "version": _VERSIONS[-1],
         "options": data.source.options,
@@ -44,50 +45,56 @@ def record(data: Dataset) -> dict[str, Any]:
     }
 
 
-def recall(source: Source, certificate: dict[str, Any]) -> Source:
-    """Add the recorded settings. The user's options win, and another model file is taken as it stands."""
+def recorded_source(certificate: dict[str, Any], path: Path) -> Source:
+    """The options and the model that a certificate records, for the table at this path."""
     if (stored := certificate.get("source")) is None:
-        return source
+        return Source(path)
     is_sound = isinstance(stored, dict) and stored.get("version") in _VERSIONS
     if not (
         is_sound and isinstance(stored.get("options"), dict) and isinstance(stored.get("model"), dict | None)
     ):
         raise CertificateError(f"{_DAMAGED}.")
-    # Which table is checked is for the user to say, and not for the certificate.
-    options = {key: value for key, value in stored["options"].items() if key != "data"}
-    source = replace(source, whole_scale=stored["version"] > 1, is_recalled=True)
     try:
-        read_spec(Source(Path("table"), options, stored.get("model")))
+        read_spec(Source(Path("table"), without_table(stored["options"]), stored.get("model")))
     except MonooptError as error:
         raise CertificateError(f"{_DAMAGED}: {error}") from error
-    if source.is_model and _model_keys(source) != stored.get("model"):
-        return source
-    return replace(
-        source, options=options | source.options, model=None if source.is_model else stored.get("model")
-    )
+    return Source(path, stored["options"], stored.get("model"), whole_scale=stored["version"] > 1)
 
 
-@contextmanager
-def naming_causes(source: Source, certificate: dict[str, Any]) -> Iterator[None]:
-    """Around reading and checking: add why unchanged files may no longer match the certificate."""
-    try:
-        yield
-    except MonooptError as error:
-        stored = certificate.get("source")
-        is_about_data = not isinstance(error, CertificateError) or "for other" in str(error)
-        if not (is_about_data and isinstance(stored, dict) and isinstance(stored.get("options"), dict)):
-            raise
-        if "data" in stored["options"] and source.is_model and "data" not in source.options:
-            error.args = (
-                f"{error} It was made with --data {quote(stored['options']['data'])}: say so here too.",
-            )
-        elif stored.get("version") == 1:
-            error.args = (
-                f"{error} The certificate comes from an earlier monoopt, whose reading of tables has since "
-                f"been corrected ({_CORRECTIONS}). If the files are unchanged, the corrected reading is the "
-                "cause: relabel them again.",
-            )
-        raise
+def without_table(options: dict[str, Any]) -> dict[str, Any]:
+    """Which table is checked is for the verifier to say, and not for the certificate."""
+    return {key: value for key, value in options.items() if key != "data"}
+
+
+def verify_command(source: Source, certificate: Path, options: dict[str, Any] | None = None) -> str:
+    """The command that checks a certificate of this source, with any further options."""
+    flags = as_flags(source.options | (options or {}))
+    return f"monoopt verify {shlex.join([str(source.path), str(certificate)])} {flags}".rstrip()
+
+
+def as_flags(options: dict[str, Any]) -> str:
+    """The options as one would type them in a shell."""
+    words = []
+    for key, value in options.items():
+        if isinstance(value, bool) and key != "as_is":
+            if value or key == "header":
+                words.append(flag_of(key if value else f"no_{key}"))
+            continue
+        if key == "order":
+            texts = [f"{name}={_as_text(levels)}" for name, levels in value.items()]
+        else:
+            texts = list(map(_as_text, listed(value) if key in ("then", "missing_code") else [value]))
+        words += [word for text in texts for word in (flag_of(key), text)]
+    return shlex.join(words)
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, dict):
+        return str(value.get("name") or json.dumps(value.get("matrix", value), separators=(",", ":")))
+    if isinstance(value, list):
+        csv.writer(line := io.StringIO(), lineterminator="").writerow(value)
+        return line.getvalue()
+    return "all" if value is True else str(value)
 
 
 def recorded_options(data: Dataset, certificate: dict[str, Any], keys: Iterable[str]) -> dict[str, Any]:
@@ -102,7 +109,7 @@ def recorded_options(data: Dataset, certificate: dict[str, Any], keys: Iterable[
                 {"id": [ids[row] for row in rows], "decision": kinds, "new": levels}
             )
     except (TypeError, ValueError, IndexError) as error:
-        raise CertificateError(
+        raise OtherProblemError(
             "The certificate's decisions are damaged, or are for another table."
         ) from error
     return options
@@ -113,12 +120,12 @@ def check_same_values(data: Dataset, certificate: dict[str, Any]) -> None:
     if (stored := certificate.get("source")) is None:
         return
     if stored.get("skipped") != data.skipped or stored.get("values") != _digest(data):
-        raise CertificateError(
+        raise OtherProblemError(
             "The certificate was made for other data: the values or the skipped rows of "
             f"{data.table.path.name} differ from those it records. Use the original, or relabel this file."
         )
     if stored.get("version") != 1 and stored.get("cells_touched") != (counts := count_declarations(data)):
-        raise CertificateError(
+        raise OtherProblemError(
             f"The certificate is for other declarations: it counts the cells "
             f"{stored.get('cells_touched')!s:.200}, but here they are {counts!s:.200}."
         )
@@ -141,7 +148,8 @@ def check_output(data: Dataset, ranks: Ints, path: Path) -> str:
     """Raise unless ``path`` is the input table plus the proved labels. Returns what was checked."""
     old, name = data.table, f"{data.label.name}_monotone"
     is_copy = path.suffix.lower() in old.suffixes
-    new = read_table(path, data.spec if is_copy else Reading(header=True, header_line=1))
+    new = find_output(path, old, lambda table: bool(table.matching(name)))
+    new = new or read_table(path, data.spec if is_copy else Reading(header=True, header_line=1))
     if new.n_rows != old.n_rows:
         raise CertificateError(
             f"{path.name} has {new.n_rows:,} rows, but {old.path.name} has {old.n_rows:,}."

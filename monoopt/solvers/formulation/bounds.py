@@ -110,9 +110,8 @@ class Bounds:
             self.ranges[kind] = np.maximum(least, 0), np.where(greatest < 0, self._top, greatest)
 
     def _excusable_rows(self) -> Bools:
-        """An exception keeps its label, so that label must be allowed, and nobody must have decided it."""
-        (lows, highs), observed = self.of_rows(), self._statement.observed
-        excusable = (lows <= observed) & (observed <= highs)
+        """Those that could be exempt: they have a label to keep, and nobody has decided them."""
+        excusable = self._statement.observed >= 0
         if decided := self._statement.rules.decisions:
             excusable[decided.accepted] = excusable[decided.kept] = False
         return excusable

@@ -28,7 +28,8 @@ class Instance:
     """``losses`` are the loss and those of ``then``, in units of the weights' common divisor.
 
     ``objectives`` are all that make a labeling optimal, in their ranking: the number of exceptions, the
-    ``losses``, and the number of rows that leave their previous label.
+    number of those whose label breaks their own bounds, the ``losses``, and the number of rows that leave
+    their previous label.
     """
 
     def __init__(self, statement: Statement, order: Order | None = None) -> None:
@@ -44,14 +45,14 @@ class Instance:
         if any(each.reaches(MAX_COST) for each in self.losses):
             raise LimitError("The costs add up past 2**60, the limit for exact sums. Scale them down.")
         self.objectives = [
-            *([self._exception_counts()] if self.seeks_exceptions else []),
+            *(self._exception_counts() if self.seeks_exceptions else []),
             *self.losses,
             *([] if statement.previous is None else [self.distance("zero-one", statement.previous)]),
         ]
         self.side_rules = [
             rule
             for each in statement.constraints
-            for rule in side_rules(each, self.observed, self.n_levels, self.as_reported)
+            for rule in side_rules(each, self.observed, self.scale.levels, self.as_reported)
         ]
 
     @cached_property
@@ -155,9 +156,14 @@ class Instance:
         rows[split] = np.arange(len(split))
         return rows, split, (ranks < lows[rows, None]) | (ranks > highs[rows, None])
 
-    def _exception_counts(self) -> Costs:
-        _, kinds, outside = self._kinds_by_range(np.zeros(self.order.n_rows, dtype=np.int32))
-        return Costs(outside.astype(np.int64), kinds, np.broadcast_to(np.int64(1), len(kinds)))
+    def _exception_counts(self) -> list[Costs]:
+        rows, kinds, outside = self._kinds_by_range(np.zeros(self.order.n_rows, dtype=np.int32))
+        if self.exempt is not None:
+            outside[self.exempt[rows]] = False
+        breaks_bounds = outside[np.arange(len(rows)), self.observed[rows]]
+        tables = [outside, outside & breaks_bounds[:, None]] if breaks_bounds.any() else [outside]
+        ones = np.broadcast_to(np.int64(1), len(kinds))
+        return [Costs(table.astype(np.int64), kinds, ones) for table in tables]
 
     def _costs_of(self, loss: Loss) -> Costs:
         votes = self.statement.votes

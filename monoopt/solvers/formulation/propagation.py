@@ -33,6 +33,13 @@ def propagate(statement: Statement, order: Order, bounds: Bounds, only: Iterable
     return lows, highs
 
 
+def halves(order: Order, box: Box, point: int, threshold: int) -> tuple[Box, Box]:
+    """The labelings in which the point is at most at the threshold, and those in which it is above."""
+    floors, ceilings = box[0].copy(), box[1].copy()
+    ceilings[point], floors[point] = threshold, threshold + 1
+    return (box[0], order.min_above(ceilings)), (order.max_below(floors), box[1])
+
+
 def _infeasible(
     statement: Statement, order: Order, bounds: Bounds, own: Box, implied: Box
 ) -> InfeasibleError:

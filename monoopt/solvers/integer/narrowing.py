@@ -12,18 +12,18 @@ from monoopt.solvers.base import Solver
 from monoopt.solvers.choice import named
 from monoopt.solvers.formulation.propagation import Box
 from monoopt.solvers.integer.class_sizes import search_by_threshold
-from monoopt.solvers.integer.exact_branching import branch_exactly
 from monoopt.solvers.integer.program import Program, common_factor
-from monoopt.solvers.integer.relaxation import Priced, relax, span
-from monoopt.solvers.integer.search import Search
+from monoopt.solvers.integer.relaxation import relax, span
+from monoopt.solvers.integer.search import Priced, Search
+from monoopt.solvers.integer.tree import branch_exactly
 from monoopt.solvers.lp import highs_model
 
 _NODES_FOR_A_SUGGESTION = 2000
 _GREATEST_ENTRY = 10**15  # HiGHS refuses a matrix past this
 
 
-def settle(search: Search, solver: Solver, priced: Priced | None = None) -> Priced | None:
-    """Return the best prices, if any were sought. The caller may know them already."""
+def settle(search: Search, solver: Solver, priced: Priced | None = None) -> None:
+    """Find the cheapest labeling, and prove it so. The caller may know the best prices already."""
     if solver.capabilities.plain_program:  # without the flow, so that a cross-check means something
         branch(search, search.box, through_pulp=True)
     elif priced is None:
@@ -38,7 +38,13 @@ def settle(search: Search, solver: Solver, priced: Priced | None = None) -> Pric
             branch(search, priced.box_up_to(search, search.cost - 1), outside=search.cost)
     if not search.settled:
         branch_exactly(search)
-    return priced
+
+
+def settle_in_box(search: Search, solver: Solver) -> None:
+    """As `settle`, for a search whose box the flow has narrowed already."""
+    branch(search, search.box, through_pulp=solver.capabilities.plain_program)
+    if not search.settled:
+        branch_exactly(search)
 
 
 def _search_ties(search: Search, priced: Priced) -> None:

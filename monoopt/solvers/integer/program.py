@@ -63,7 +63,7 @@ class Program:
         model = highs_model.new_model(objective)
         highs_model.add_arcs(model, self.nodes.arcs)
         for coefficients, most in self.inequalities(rules):
-            highs_model.add_row(model, coefficients, most)
+            highs_model.add_rows(model, coefficients[None], np.array([most]))
         return model
 
     def ranks(self, values: Array) -> Ints:

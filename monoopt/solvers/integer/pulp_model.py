@@ -55,7 +55,8 @@ class PulpModel(pulp.LpProblem):  # type: ignore[misc]
             one = next(variable for variable in self.variables() if variable.name == "one")
             self.setObjective(weighted_sum([*self._above.values(), one], [*steps.tolist(), 1]))
         try:
-            outcome = super().solve(*arguments, **options)
+            with highs_model.own_threads():
+                outcome = super().solve(*arguments, **options)
         finally:
             self.setObjective(stated)
         # PuLP 3 returns the status. PuLP 4 returns a record that holds it, and keeps none on the problem.

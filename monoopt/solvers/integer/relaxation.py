@@ -5,8 +5,9 @@ next prices (Kelley's cutting planes), so its rounding can cost time, but never 
 """
 
 import math
-from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import reduce
+from operator import mul
 
 import numpy as np
 
@@ -16,71 +17,49 @@ from monoopt.progress import checkpoint
 from monoopt.solvers.choice import named
 from monoopt.solvers.formulation.costs import Costs
 from monoopt.solvers.formulation.propagation import Box
-from monoopt.solvers.integer.search import Search
+from monoopt.solvers.integer.search import Priced, Search
 from monoopt.solvers.lp import highs_model
-from monoopt.solvers.near_optima.neighbourhood import Neighbourhood
 
 _MOST_ROUNDS = 150
 _FINEST_PRICE = 10_000  # parts of one unit of cost, for a rule's greatest coefficient
-
-
-@dataclass(frozen=True)
-class Priced:
-    """For a labeling that meets the rules, ``scale`` times its cost is at least ``least``, plus whatever it
-    costs above the optimum under ``costs``."""
-
-    costs: Costs
-    scale: int
-    least: int
-    boxes: dict[int, Box] = field(default_factory=dict)  # by slack; searches at these prices share them
-
-    @property
-    def bound(self) -> int:
-        return -(-self.least // self.scale)
-
-    def box_up_to(self, search: Search, cost: float) -> Box:
-        """A box that holds every labeling that meets the rules and costs no more than this."""
-        if (slack := cost * self.scale - self.least) > self.costs.magnitude:
-            return search.box
-        if not (wide_enough := [each for each in self.boxes if slack <= each < slack + self.scale]):
-            near = Neighbourhood(search.order, self.costs, search.box, int(slack), named("flow"))
-            self.boxes[int(slack)] = near.lows, near.highs
-        return self.boxes[min(wide_enough, default=int(slack))]
 
 
 def cheapest(search: Search, costs: Costs) -> Ints:
     return named("flow").optimum(search.order, [costs], search.box, "lowest")
 
 
-def relax(search: Search) -> Priced:
-    """Raise the search's bound, offer it labelings, and leave it as starts those that the best prices mix."""
+def relax(search: Search, first: tuple[int, ...] | None = None) -> Priced:
+    """Raise the search's bound, offer it labelings, and leave it as starts those that the best prices mix.
+
+    ``first`` are the factors to try first. By default they price no rule.
+    """
     seen = {search.offer(ranks): ranks for ranks in search.starts}
-    plain = cheapest(search, search.costs)
-    seen[totals := search.offer(plain)] = plain
-    best = Priced(search.costs, 1, totals[0])
-    search.raise_bound(best.bound)
-    for at, rule in enumerate(search.rules, start=1):
+    units = [tuple(line) for line in np.eye(1 + len(search.rules), dtype=int).tolist()]
+
+    def is_new_at(factors: tuple[int, ...]) -> bool:
+        totals = search.offer(ranks := cheapest(search, costs := combine(search, factors)))
+        priced, best = Priced(costs, factors, sum(map(mul, factors, totals))), search.priced
+        if priced.scale or priced.least > 0:
+            if not best or priced.least * best.scale >= best.least * priced.scale:
+                search.priced = priced
+            search.raise_bound(math.inf if priced.bound > 2 * search.costs.magnitude else priced.bound)
+        return seen.setdefault(totals, ranks) is ranks
+
+    is_new_at(first or units[0])
+    for at in range(1, len(units)):
         if not search.settled and all(each[at] > 0 for each in seen):
-            ranks = cheapest(search, rule.costs)
-            seen[totals := search.offer(ranks)] = ranks
-            if totals[at] > 0:
-                search.raise_bound(math.inf)
-    for done in range(_MOST_ROUNDS):
-        if search.settled or not (proposal := _propose(search, list(seen))):
-            break
-        checkpoint("Pricing the constraints", done, _MOST_ROUNDS)
-        prices, mixed = proposal
-        search.starts = [ranks for ranks, used in zip(seen.values(), mixed, strict=True) if used]
-        factors = _whole_factors(search, prices)
-        costs = _combine(search, factors)
-        totals = search.offer(ranks := cheapest(search, costs))
-        priced = Priced(costs, factors[0], sum(map(math.prod, zip(factors, totals, strict=True))))
-        best = max(priced, best, key=lambda each: Fraction(each.least, each.scale))
-        search.raise_bound(math.inf if best.bound > 2 * search.costs.magnitude else best.bound)
-        if totals in seen:
-            break
-        seen[totals] = ranks
-    return best
+            is_new_at(units[at])  # can this rule be met at all?
+    with highs_model.own_threads():
+        for _ in range(_MOST_ROUNDS):
+            if search.settled or not (proposal := _propose(search, list(seen))):
+                break
+            checkpoint("Pricing the constraints", 0, 0)
+            prices, mixed = proposal
+            search.starts = [ranks for ranks, used in zip(seen.values(), mixed, strict=True) if used]
+            if not is_new_at(_whole_factors(search, prices)):
+                break
+    assert search.priced is not None
+    return search.priced
 
 
 def span(labelings: list[Ints]) -> Box:
@@ -96,8 +75,8 @@ def _propose(search: Search, seen: list[tuple[int, ...]]) -> tuple[Floats, list[
     dearest = np.minimum((4 * search.costs.magnitude + 1) * sizes / sizes[0], 1e6)
     dearest[0] = highs_model.INFINITY
     model = highs_model.new_model(-np.eye(len(sizes))[0], np.where(dearest < np.inf, 0, -np.inf), dearest)
-    for line in totals / sizes:
-        highs_model.add_row(model, np.append(1, -line[1:]), line[0])
+    lines = totals / sizes
+    highs_model.add_rows(model, np.column_stack([np.ones(len(lines)), -lines[:, 1:]]), lines[:, 0])
     model.run()
     if model.getModelStatus() != highs_model.Status.kOptimal:
         return None
@@ -106,7 +85,7 @@ def _propose(search: Search, seen: list[tuple[int, ...]]) -> tuple[Floats, list[
     return prices, [dual != 0 for dual in solution.row_dual]
 
 
-def _whole_factors(search: Search, prices: Floats) -> list[int]:
+def _whole_factors(search: Search, prices: Floats) -> tuple[int, ...]:
     """Whole numbers in the ratio 1 : prices, as nearly as exact sums allow."""
     magnitudes = np.array([rule.costs.magnitude for rule in search.rules])
     room = (MAX_COST / 4 - search.costs.magnitude) / (search.costs.magnitude + prices @ magnitudes + 1)
@@ -114,13 +93,13 @@ def _whole_factors(search: Search, prices: Floats) -> list[int]:
     finest = max(1, int(min(room, _FINEST_PRICE * steepest)))
     fractions = [Fraction(price).limit_denominator(finest) for price in prices * min(1, max(room, 0))]
     scale = min(math.lcm(*(each.denominator for each in fractions)), finest)
-    return [scale, *(int(each * scale) for each in fractions)]
+    return scale, *(int(each * scale) for each in fractions)
 
 
-def _combine(search: Search, factors: list[int]) -> Costs:
-    parts = [search.costs, *(rule.costs for rule in search.rules)]
-    table = search.costs.written_out() * factors[0]
-    for factor, costs in zip(factors[1:], parts[1:], strict=True):
-        if factor:
-            table += costs.written_out() * factor
-    return Costs.of_table(table)
+def combine(search: Search, factors: tuple[int, ...]) -> Costs:
+    """The search's costs and its rules' sums, each times its factor."""
+    parts = zip(factors, [search.costs, *(rule.costs for rule in search.rules)], strict=True)
+    used = [(factor, costs) for factor, costs in parts if factor]
+    if [factor for factor, _ in used] == [1]:
+        return used[0][1]
+    return Costs.of_table(reduce(np.add, (costs.written_out() * factor for factor, costs in used)))

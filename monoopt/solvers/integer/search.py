@@ -2,12 +2,47 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from monoopt.arrays import Ints
+from monoopt.errors import MonooptError
 from monoopt.order.base import Order
+from monoopt.solvers.choice import named
 from monoopt.solvers.formulation.costs import Costs
 from monoopt.solvers.formulation.propagation import Box
 from monoopt.solvers.formulation.side_rules import SideRule
+from monoopt.solvers.near_optima.neighbourhood import Neighbourhood
+
+
+@dataclass(frozen=True)
+class Priced:
+    """``costs`` are the search's costs and its rules' sums, each times one of the ``factors``.
+
+    For a labeling that meets the rules, the first factor times its cost is at least ``least``, plus whatever
+    it costs above the optimum under ``costs``.
+    """
+
+    costs: Costs
+    factors: tuple[int, ...]
+    least: int
+    boxes: dict[int, Box] = field(default_factory=dict)  # by slack; searches at these prices share them
+
+    @property
+    def scale(self) -> int:
+        return self.factors[0]
+
+    @property
+    def bound(self) -> float:
+        return -(-self.least // self.scale) if self.scale else math.inf
+
+    def box_up_to(self, search: "Search", cost: float) -> Box:
+        """A box that holds every labeling that meets the rules and costs no more than this."""
+        if (slack := cost * self.scale - self.least) > self.costs.magnitude:
+            return search.box
+        if not (wide_enough := [each for each in self.boxes if slack <= each < slack + self.scale]):
+            near = Neighbourhood(search.order, self.costs, search.box, int(slack), named("flow"))
+            self.boxes[int(slack)] = near.lows, near.highs
+        return self.boxes[min(wide_enough, default=int(slack))]
 
 
 class Search:
@@ -19,6 +54,8 @@ class Search:
         self.cost: float = math.inf
         self.bound: float = -math.inf  # infinite once it is proved that there is no labeling
         self.starts: list[Ints] = []  # labelings from which a search under similar rules may start
+        self.priced: Priced | None = None  # the best prices so far
+        self.stopped_by: MonooptError | None = None  # the limit that left it unsettled
         self.is_beyond_floats = False  # HiGHS was given numbers on which its bound cannot be trusted
 
     @property

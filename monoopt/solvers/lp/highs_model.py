@@ -3,7 +3,8 @@
 import math
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from queue import SimpleQueue
 from typing import Any
 
@@ -43,11 +44,24 @@ def add_arcs(model: Any, arcs: Ints, equal: bool = False) -> None:
     )
 
 
-def add_row(model: Any, coefficients: Array, most: float) -> None:
-    used = np.flatnonzero(coefficients).astype(np.int32)
-    require(model.addRow(-INFINITY, most, len(used), used, coefficients[used].astype(np.float64)))
+def add_rows(model: Any, lines: Array, most: Array) -> None:
+    """Each line's sum is at most its limit."""
+    rows, columns = np.nonzero(lines)
+    starts = np.searchsorted(rows, np.arange(len(lines))).astype(np.int32)
+    entries = len(rows), starts, columns.astype(np.int32), lines[rows, columns].astype(np.float64)
+    require(model.addRows(len(lines), np.full(len(lines), -INFINITY), most.astype(np.float64), *entries))
 
 
+@contextmanager
+def own_threads() -> Iterator[None]:
+    """HiGHS keeps the threads of its first run, and then fails a user's run that asks for another number."""
+    try:
+        yield
+    finally:
+        highspy.Highs.resetGlobalScheduler(True)
+
+
+@own_threads()
 def run_simplex(model: Any, done: int = 0, total: int = 0) -> None:
     """Solve an LP a second at a time. The basis carries over."""
     model.setOptionValue("solver", "simplex")
@@ -102,6 +116,7 @@ def run_branching(model: Any, offer: Callable[[Array], None], raise_bound: Calla
     raise_bound(math.inf if status == Status.kInfeasible else whole(model.getInfo().mip_dual_bound))
 
 
+@own_threads()
 def _run_with_retry(model: Any, seconds: float) -> None:
     """HiGHS 1.11 and 1.12 now and then end in a solve error, which goes away without presolve."""
     deadline = time.monotonic() + seconds

@@ -1,43 +1,110 @@
 """Write the proof that `monoopt.proof.checker` checks."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from monoopt.arrays import Array, Ints
-from monoopt.errors import MonooptError
+from monoopt.errors import MonooptError, TimeLimitError
 from monoopt.model.result import Result
-from monoopt.proof.certificate_format import assemble, check_cells
+from monoopt.order.base import Order
+from monoopt.progress import checkpoint, limit_time, seconds_left
+from monoopt.proof.certificate_format import Branch, Leaf, assemble, check_cells
 from monoopt.solvers.base import Solver
-from monoopt.solvers.choice import choose_for_query
+from monoopt.solvers.choice import choose, named
 from monoopt.solvers.cuts.nodes import NO_ARCS, Dual, Nodes
 from monoopt.solvers.cuts.wide_cut import Flow, heaviest_upper_set
 from monoopt.solvers.flow.listed_arcs import residual
 from monoopt.solvers.flow.push_relabel import Residual, trim
 from monoopt.solvers.formulation.costs import Costs
 from monoopt.solvers.formulation.instance import Instance
+from monoopt.solvers.formulation.propagation import Box
+from monoopt.solvers.formulation.side_rules import SideRule
 from monoopt.solvers.results import point_ranks_of
 from monoopt.solvers.solve import solve
 
+_SHARE_FOR_GROWING = 0.8  # of a time limit. The rest is left for the flows of the leaves
+_NOT_AN_OPTIMUM = "This result is not an optimum of the problem, so no certificate exists for it."
 
-def certificate(instance: Instance, result: Result | None, solver_name: str) -> dict[str, Any]:
-    """The certificate, with its flow still an array."""
-    solver, order = choose_for_query(solver_name, instance, "A certificate"), instance.order
+
+def certificate(
+    instance: Instance, result: Result | None, solver_name: str, time_limit: float | None = None
+) -> dict[str, Any]:
+    """The certificate, with its flows still arrays. The time limit bears only on proofs under constraints."""
+    solver = choose(solver_name, instance)
     check_cells(instance.statement)
-    result = result or solve(instance, solver.name, "closest", None)
-    ranks = point_ranks_of(instance, result)[order.point_of_row]
+    with limit_time(time_limit):
+        seconds = seconds_left()
+    result = result or solve(instance, solver.name, "closest", time_limit)
+    ranks = point_ranks_of(instance, result)
+    if instance.side_rules:
+        proof = _proof_by_trees(instance, ranks, result.status == "optimal", seconds)
+    else:
+        proof = {"bound": result.loss, **_proof_by_flow(instance, ranks, solver)}
+    return assemble(instance.statement, result, proof)
+
+
+def _proof_by_flow(instance: Instance, ranks: Ints, solver: Solver) -> dict[str, Any]:
+    order, (lows, highs) = instance.order, instance.box
+    if is_local := all(costs.is_convex for costs in instance.objectives):
+        lows, highs = (
+            np.maximum(lows, ranks - 1).astype(np.int32),
+            np.minimum(highs, ranks + 1).astype(np.int32),
+        )
     scaled = list(zip(_scales(instance.objectives), instance.objectives, strict=True))
     reach = sum(scale * (1 + int(costs.magnitude)) for scale, costs in scaled)
-    if len(scaled) == 1 or reach < 2 ** (solver.capabilities.cost_bits - 1):
-        nodes, net = _flow_in_64_bits(instance, scaled, solver)
+    if len(scaled) == 1:
+        nodes, net = _flow_in_64_bits(order, scaled[0][1], (lows, highs), solver)
     else:
-        nodes, net = _flow_of_any_size(instance, scaled)
-    least = instance.box[0][order.point_of_row]
-    saved = sum(scale * (costs.total(least) - costs.total(ranks)) for scale, costs in scaled)
+        exact_bits = solver.capabilities.cost_bits - 1
+        nodes, net = _flow_of_a_sum(order, scaled, (lows, highs), solver if reach < 2**exact_bits else None)
+    least, chosen = lows[order.point_of_row], ranks[order.point_of_row]
+    saved = sum(scale * (costs.total(least) - costs.total(chosen)) for scale, costs in scaled)
     if saved != net.excess.clip(0).sum():
-        raise MonooptError("This result is not an optimum of the problem, so no certificate exists for it.")
-    return assemble(instance.statement, result, _entries(nodes, net))
+        raise MonooptError(_NOT_AN_OPTIMUM)
+    return {"local": is_local, "flow": _entries(nodes, net)}
+
+
+def _proof_by_trees(instance: Instance, ranks: Ints, is_optimal: bool, seconds: float) -> dict[str, Any]:
+    """A tree for each objective, as far as the one before it is proved."""
+    from monoopt.solvers.integer.relaxation import combine
+    from monoopt.solvers.integer.search import Search
+    from monoopt.solvers.integer.tree import Tree, most_leaves
+
+    order, rules, grown = instance.order, list(instance.side_rules), []
+    totals = [costs.total(ranks[order.point_of_row]) for costs in instance.objectives]
+    with limit_time(_SHARE_FOR_GROWING * max(seconds, 1e-9)):
+        for costs, total in zip(instance.objectives, totals, strict=True):
+            search = Search(order, costs, instance.box, tuple(rules))
+            search.offer(ranks)
+            search.starts = [ranks]
+            grown.append((search, tree := Tree(search, narrows=False)))
+            with suppress(TimeLimitError):
+                tree.grow(most_leaves(search))
+            if is_optimal and search.cost < total:
+                raise MonooptError(_NOT_AN_OPTIMUM)
+            if search.bound < total:
+                break
+            rules.append(SideRule(costs, total))
+    trees: list[list[dict[str, Any]]] = []
+    bounds = []
+    for search, tree in grown:
+        trees.append(entries := [])
+        for part in tree.root.walk():
+            checkpoint("Writing the proof", 0, 0)
+            if part.split:
+                entries.append(Branch(int(order.row_of_point[part.split[0]]), part.split[1])._asdict())
+                continue
+            (scale, *prices), costs = part.factors, combine(search, part.factors)
+            nodes, net = _flow_in_64_bits(order, costs, part.box, named("flow"))
+            entries.append(Leaf(prices, scale, _entries(nodes, net))._asdict())
+            if scale and len(trees) == 1:
+                least = costs.total(part.box[0][order.point_of_row]) - int(net.excess.clip(0).sum())
+                least -= sum(price * rule.most for price, rule in zip(prices, search.rules, strict=True))
+                bounds.append(-(-least // scale))
+    return {"bound": instance.statement.in_loss_units(min(bounds)), "trees": trees}
 
 
 def _scales(objectives: list[Costs]) -> list[int]:
@@ -48,31 +115,35 @@ def _scales(objectives: list[Costs]) -> list[int]:
     return scales
 
 
-def _flow_in_64_bits(
-    instance: Instance, scaled: list[tuple[int, Costs]], solver: Solver
-) -> tuple[Nodes, Residual]:
-    order, costs = instance.order, scaled[0][1]
-    if len(scaled) > 1:
-        costs = Costs.of_table(np.sum([scale * each.written_out() for scale, each in scaled], axis=0))
+def _flow_in_64_bits(order: Order, costs: Costs, box: Box, solver: Solver) -> tuple[Nodes, Residual]:
     points = np.arange(order.n_points, dtype=np.int32)
     kept = np.full(order.n_points, solver.lists_arcs(order))
-    nodes = Nodes.between(order, costs.by_point(order), points, *instance.box, kept)
+    return _cut(Nodes.between(order, costs.by_point(order), points, *box, kept), solver)
+
+
+def _cut(nodes: Nodes, solver: Solver) -> tuple[Nodes, Residual]:
     dual = solver.cut(nodes) if len(nodes) else Dual(NO_ARCS, np.empty(0, dtype=np.int64))
     net = residual(dual.arcs, dual.amounts, nodes.excess(dual))
     trim(net, nodes.gains)
     return nodes, net
 
 
-def _flow_of_any_size(instance: Instance, scaled: list[tuple[int, Costs]]) -> tuple[Nodes, Residual]:
+def _flow_of_a_sum(
+    order: Order, scaled: list[tuple[int, Costs]], box: Box, solver: Solver | None
+) -> tuple[Nodes, Residual]:
+    """Without a solver, the sum may be of any size."""
     gains: Any = 0
     for scale, costs in scaled:
-        nodes = Nodes.all_between(instance.order, costs.by_point(instance.order), *instance.box)
-        gains = gains + scale * nodes.gains.astype(object)
-    arcs, amounts = heaviest_upper_set(replace(nodes, gains=gains))[1] if len(nodes) else Flow.joined([])
+        nodes = Nodes.all_between(order, costs.by_point(order), *box)
+        gains = gains + scale * (nodes.gains if solver else nodes.gains.astype(object))
+    nodes = replace(nodes, gains=gains)
+    if solver:
+        return _cut(nodes, solver)
+    arcs, amounts = heaviest_upper_set(nodes)[1] if len(nodes) else Flow.joined([])
     net = residual(arcs, amounts.astype(object), gains.copy())
     np.subtract.at(net.excess, arcs[:, 0], net.flows)
     np.add.at(net.excess, arcs[:, 1], net.flows)
-    trim.py_func(net, gains)  # type: ignore[attr-defined]  # compiled code has no endless integers
+    trim.py_func(net, gains)  # type: ignore[attr-defined]  # compiled code has no integers of any size
     return nodes, net
 
 

@@ -11,9 +11,7 @@ from monoopt.errors import CertificateError, InfeasibleError, LimitError, Monoop
 from monoopt.messages import plural
 from monoopt.model.result import Result
 from monoopt.model.values import listed
-from monoopt.proof.certificate_format import as_json
-from monoopt.proof.checker import check_certificate
-from monoopt.proof.labeling import checked_losses
+from monoopt.proof.checker import check_certificate, checked_shadows
 from monoopt.proof.plain_costs import PlainCosts
 from monoopt.proof.plain_order import plain_order
 from monoopt.solvers.base import Solver
@@ -60,50 +58,52 @@ class Crosscheck:
     unchecked: tuple[str, ...] = ()
 
 
-def crosscheck(instance: Instance, names: Iterable[str] | None, pick: str) -> Crosscheck:
+def crosscheck(
+    instance: Instance, names: Iterable[str] | None, pick: str, time_limit: float | None
+) -> Crosscheck:
     demanded = None if names is None else listed(names)
     chosen, skipped = _suited(instance) if demanded is None else (_demanded(instance, demanded), {})
-    runs, results, differences = _solve_with_each(instance, chosen, pick)
+    runs, results, differences = _solve_with_each(instance, chosen, pick, time_limit)
     found = list(results.values())
     differences += [text for other in found[1:] if (text := _difference(instance, found[0], other))]
     differences += _faults_in_labels(instance, found)
+    checked, unchecked = [f"{_LABELS} (by plain code)"] if found else [], []
     witnesses = ["the independent set" for solver in chosen if solver.capabilities.independent]
     why_not = "no solver gave labels"
-    if instance.side_rules:
-        why_not = "under constraints across rows, that rests on the solvers alone"
-    elif found and (not witnesses or CHECKER in (demanded or ())):
-        started, loss = time.perf_counter(), None
+    if found and (not witnesses or CHECKER in (demanded or ())):
+        started, proof = time.perf_counter(), None
         try:
-            loss = check_certificate(
-                instance.statement, as_json(certificate(instance, found[0], "auto"))
-            ).loss
+            proof = check_certificate(instance.statement, certificate(instance, found[0], "auto", time_limit))
         except LimitError as error:
             skipped[CHECKER], why_not = str(error), "the problem is too large for a certificate"
         except MonooptError as error:
             differences.append(f"{CHECKER} failed: {error}")
+            why_not = "the certificate failed"
         if CHECKER not in skipped:
-            runs[CHECKER] = Run(loss, time.perf_counter() - started)
+            runs[CHECKER] = Run(proof.loss if proof else None, time.perf_counter() - started)
+        if proof and proof.optimal:
             witnesses.append("a certificate")
-    checked = [f"{_LABELS} (by plain code)"] * bool(found)
-    checked += [f"{_OPTIMUM} (by {' and '.join(witnesses)})"] * bool(witnesses)
-    return Crosscheck(
-        not differences,
-        MappingProxyType(runs),
-        MappingProxyType(skipped),
-        tuple(differences),
-        tuple(checked),
-        () if witnesses else (f"{_OPTIMUM} ({why_not})",),
-    )
+        elif proof:
+            checked.append(f"no labels cost less than {proof.bound:,} (by a certificate)")
+            why_not = f"the certificate proves the bound {proof.bound:,}, for the loss {proof.loss:,}"
+            if proof.bound == proof.loss:
+                why_not = "the certificate proves the loss least, but not the objectives that rank after it"
+    if witnesses:
+        checked.append(f"{_OPTIMUM} (by {' and '.join(witnesses)})")
+    else:
+        unchecked.append(f"{_OPTIMUM} ({why_not})")
+    tables = MappingProxyType(runs), MappingProxyType(skipped)
+    return Crosscheck(not differences, *tables, tuple(differences), tuple(checked), tuple(unchecked))
 
 
 def _solve_with_each(
-    instance: Instance, solvers: list[Solver], pick: str
+    instance: Instance, solvers: list[Solver], pick: str, time_limit: float | None
 ) -> tuple[dict[str, Run], dict[str, Result], list[str]]:
     runs, results, failures = {}, {}, dict[str, MonooptError]()
     for name in (solver.name for solver in solvers):
         started = time.perf_counter()
         try:
-            results[name] = solve(instance, name, pick, None)
+            results[name] = solve(instance, name, pick, time_limit)
         except (SolverError, InfeasibleError) as error:
             failures[name] = error
         runs[name] = Run(results[name].loss if name in results else None, time.perf_counter() - started)
@@ -125,10 +125,10 @@ def _bounds_clash(instance: Instance) -> bool:
 
 def _demanded(instance: Instance, names: list[str]) -> list[Solver]:
     chosen = list(dict.fromkeys(choose(name, instance) for name in names if name != CHECKER))
-    if len(chosen) + (CHECKER in names and not instance.side_rules) < 2:
+    if len(chosen) + (CHECKER in names) < 2:
         raise MonooptError(
             f"A cross-check needs at least two different solvers out of {', '.join(SOLVERS)}, or one of them "
-            f"and {CHECKER}, which cannot cover side constraints."
+            f"and {CHECKER}."
         )
     return chosen
 
@@ -157,10 +157,11 @@ def _faults_in_labels(instance: Instance, results: list[Result]) -> list[str]:
     order, costs = plain_order(statement.order), PlainCosts(statement)
     for result in {(each.ranks.tobytes(), each.losses): each for each in results}.values():
         try:
-            losses = checked_losses(statement, order, costs, result.ranks, np.asarray(result.exceptions))
+            checked_shadows(statement, order, costs, result.ranks, np.asarray(result.exceptions))
         except CertificateError as error:
             faults.append(f"Plain code rejects the answer of {result.solver}. {error}")
             continue
+        losses = tuple(statement.in_loss_units(table.total(result.ranks)) for table in costs.losses())
         if losses != result.losses:
             faults.append(f"{result.solver} claims {list(result.losses)}, but its labels cost {list(losses)}")
     return faults
