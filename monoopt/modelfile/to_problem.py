@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-import monoopt
 from monoopt.arrays import Array, Bools
 from monoopt.errors import MonooptError
 from monoopt.messages import listing, quote, suggestion
+from monoopt.model.constraints import ClassCount, ClassSizes, Linear, MaxChanges, Parity
 from monoopt.model.scale import Scale
 from monoopt.modelfile.columns.frames import categories
 from monoopt.modelfile.dataset import Dataset
@@ -75,23 +75,21 @@ def _constraints(data: Dataset) -> Iterator[Any]:
     spec, label = data.spec, data.label
     for budget in spec.max_changes:
         rows, name = _group(data, budget.where), budget.name or _in_words(budget.where)
-        yield monoopt.MaxChanges(budget.at_most, rows, name)
+        yield MaxChanges(budget.at_most, rows, name)
     for size in spec.class_count:
         level = label.levels[label.rank_of(size.level, "[[class_count]]")]
         rows, name = _group(data, size.where), size.name or _in_words(size.where)
-        yield monoopt.ClassCount(level, size.at_least, size.at_most, rows, name)
+        yield ClassCount(level, size.at_least, size.at_most, rows, name)
     if sizes := spec.class_sizes:
-        yield monoopt.ClassSizes(sizes.within, sizes.name)
+        yield ClassSizes(sizes.within, sizes.name)
     for parity in spec.parity:
         groups, codes = names_in(column := data.column(parity.column))
         level, name = label.levels[label.rank_of(parity.level, "[[parity]]")], f"parity by {column.name}"
-        yield monoopt.Parity(
-            np.array(groups, dtype=object)[codes], level, parity.at_most, parity.name or name
-        )
+        yield Parity(np.array(groups, dtype=object)[codes], level, parity.at_most, parity.name or name)
     for rule in spec.linear:
         summed = " times ".join(filter(None, [rule.column, "per_level" if rule.per_level else "the rank"]))
         name = rule.name or " ".join(filter(None, [f"the sum of {summed}", _in_words(rule.where)]))
-        yield monoopt.Linear(_coefficients(data, rule), rule.at_least, rule.at_most, name=name)
+        yield Linear(_coefficients(data, rule), rule.at_least, rule.at_most, name=name)
 
 
 def _in_words(where: Where | None) -> str | None:

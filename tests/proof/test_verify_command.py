@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from monoopt.cli import run
-from monoopt.solvers.integer import tree
+from monoopt.solvers.integer import relaxation, tree
 
 
 @pytest.fixture(autouse=True)
@@ -36,7 +36,7 @@ def test_an_option_that_changes_the_model_fails_with_the_command_that_passes(mon
 
 
 def test_an_option_that_changes_nothing_is_not_needed(monoopt):
-    monoopt("relabel loans.toml --certificate c.json --as-is all --encoding utf-8 --loss l1")
+    monoopt("relabel loans.toml --certificate c.json --as-is all --encoding utf-8")
     assert monoopt("verify loans.toml c.json").status == 0
 
 
@@ -58,6 +58,7 @@ def test_swapped_ids_fail(monoopt, source):
 
 def test_a_proof_of_a_lower_bound_exits_with_3(monoopt, monkeypatch):
     monkeypatch.setattr(tree, "MAX_LEAVES", 1)
+    monkeypatch.setattr(relaxation, "_MOST_ROUNDS", 0)
     done = monoopt("relabel loans.toml --keep-sizes --certificate c.json -o out.csv")
     table = pd.read_csv("out.csv")
     assert table["rating"].value_counts().to_dict() == table["rating_monotone"].value_counts().to_dict()
