@@ -16,7 +16,7 @@ from monoopt.errors import (
 if TYPE_CHECKING:
     from monoopt import active
     from monoopt.auditing.probing import audit_model
-    from monoopt.model.constraints import ClassCount, Linear, MaxChanges
+    from monoopt.model.constraints import ClassCount, ClassSizes, Linear, MaxChanges, Parity
     from monoopt.model.result import Result
     from monoopt.modelfile.opening import open_model
     from monoopt.prediction.predictor import load
@@ -30,12 +30,14 @@ __version__ = "0.2.0"
 __all__ = [
     "CertificateError",
     "ClassCount",
+    "ClassSizes",
     "InfeasibleError",
     "LimitError",
     "Linear",
     "MaxChanges",
     "MonooptError",
     "MonooptWarning",
+    "Parity",
     "Problem",
     "Result",
     "SolverError",
@@ -56,7 +58,7 @@ __all__ = [
 _HOMES = {
     "auditing.probing": ["audit_model"],
     "proof.checker": ["verify"],
-    "model.constraints": ["ClassCount", "Linear", "MaxChanges"],
+    "model.constraints": ["ClassCount", "ClassSizes", "Linear", "MaxChanges", "Parity"],
     "model.result": ["Result"],
     "modelfile.opening": ["open_model"],
     "prediction.predictor": ["load"],

@@ -34,7 +34,9 @@ if TYPE_CHECKING:
     from monoopt.model.decisions import DecisionTable
     from monoopt.optima.enumeration import Functions
     from monoopt.optima.frequencies import Frequencies
+    from monoopt.optima.intervals import LabelSets
     from monoopt.optima.subset import Subset
+    from monoopt.optima.sweep import ConstraintState
     from monoopt.order.base import Order
     from monoopt.prediction.predictor import Predictor
     from monoopt.prediction.validation import Validation
@@ -67,7 +69,7 @@ class Problem:
         The criteria with which the label falls.
     lower, upper : PerRow or Level, optional
         The lowest and the highest label that each row may get. A blank sets no bound.
-    constraints : MaxChanges, ClassCount, Linear, or a list of them
+    constraints : MaxChanges, ClassCount, ClassSizes, Parity, Linear, or a list of them
         Rules across rows. They make the problem an integer program.
     pins : PerRow, optional
         For each row, whether it must keep its label. The other rows must then fit it.
@@ -211,6 +213,10 @@ class Problem:
         """The weight of each row, as it is used."""
         return self.statement.weights.values()
 
+    def time_limit(self, given: float | None) -> float | None:
+        """Internal: the limit that was given. A model file can supply a default."""
+        return given
+
     def row_name(self, row: int) -> str:
         """Return what messages call a row.
 
@@ -297,7 +303,9 @@ class Problem:
 
         return unlabelled.nearest_to(self.instance, result, predicted_ranks(self.instance, result))
 
-    def crosscheck(self, solvers: Iterable[str] | None = None, pick: str = "closest") -> Crosscheck:
+    def crosscheck(
+        self, solvers: Iterable[str] | None = None, pick: str = "closest", time_limit: float | None = None
+    ) -> Crosscheck:
         """Solve with several solvers, and hold their answers against an independent check.
 
         Parameters
@@ -306,6 +314,8 @@ class Problem:
             By default, all that suit the size. Unless "networkx" is among them, "certificate" is added.
         pick : str
             As for `solve`.
+        time_limit : float, optional
+            Seconds for each solver, and for a certificate under constraints.
 
         Returns
         -------
@@ -313,15 +323,18 @@ class Problem:
         """
         from monoopt.solvers.proving.crosscheck import crosscheck
 
-        return crosscheck(self.instance, solvers, pick)
+        return crosscheck(self.instance, solvers, pick, self.time_limit(time_limit))
 
-    def intervals(self, solver: str = "auto") -> tuple[Labels, Labels]:
+    def intervals(self, solver: str = "auto", time_limit: float | None = None) -> tuple[Labels, Labels]:
         """Return, for each row, the lowest and the highest label that some optimum gives it.
 
         Parameters
         ----------
         solver : str
             "auto", or the name of a solver, as for `solve`. Every solver gives the same answer.
+        time_limit : float, optional
+            Seconds, for the searches that constraints need. If they run out, `TimeLimitError` names the rows
+            that are unsettled.
 
         Examples
         --------
@@ -330,15 +343,18 @@ class Problem:
         """
         from monoopt.optima.intervals import intervals
 
-        return intervals(self.instance, solver)
+        return intervals(self.instance, solver, self.time_limit(time_limit))
 
-    def optimal_labels(self, solver: str = "auto") -> Bools:
+    def optimal_labels(self, solver: str = "auto", time_limit: float | None = None) -> Bools:
         """Return, for each row and level, whether some optimum gives the row that level.
 
         Parameters
         ----------
         solver : str
             "auto", or the name of a solver, as for `solve`. Every solver gives the same answer.
+        time_limit : float, optional
+            Seconds, for the searches that constraints need. If they run out, `TimeLimitError` names the rows
+            that are unsettled.
 
         Examples
         --------
@@ -347,9 +363,17 @@ class Problem:
         """
         from monoopt.optima.intervals import optimal_labels
 
-        return optimal_labels(self.instance, solver)
+        return optimal_labels(self.instance, solver, self.time_limit(time_limit))
 
-    def explain(self, result: Result | None = None, solver: str = "auto") -> pd.DataFrame:
+    def label_sets(self, solver: str = "auto", time_limit: float | None = None) -> LabelSets:
+        """Internal: as `optimal_labels`, but what a limit leaves unsettled is marked, and raises no error."""
+        from monoopt.optima.intervals import label_sets
+
+        return label_sets(self.instance, solver, self.time_limit(time_limit))
+
+    def explain(
+        self, result: Result | None = None, solver: str = "auto", time_limit: float | None = None
+    ) -> pd.DataFrame:
         """List the changes with their reasons: the solver's exceptions first, then the surest changes.
 
         Parameters
@@ -358,18 +382,21 @@ class Problem:
             What `solve` returned. By default the problem is solved.
         solver : str
             "auto", or the name of a solver, as for `solve`. Every solver gives the same answer.
+        time_limit : float, optional
+            Seconds, for the searches that constraints need.
 
         Returns
         -------
         DataFrame
             Its columns are `row`, `id`, `old`, `new`, `forced`, `lowest`, `highest`, `conflicts`,
             `conflicts_with`, `reason`, `support` (the row that the reason cites first, or -1) and
-            `exception`. Under constraints, `forced`, `lowest` and `highest` are blank.
+            `exception`. Where a limit leaves `forced`, `lowest` or `highest` unsettled, it is blank.
         """
         from monoopt.review.changes import changes_of
         from monoopt.review.reasons import explain
 
-        return explain(self.instance, changes_of(self.instance, result or self.solve(solver), solver))
+        result = result or self.solve(solver, time_limit=time_limit)
+        return explain(self.instance, changes_of(self.instance, result, solver, self.time_limit(time_limit)))
 
     def agenda(self, result: Result | None = None) -> pd.DataFrame:
         """Order the changes so that each in turn leaves the fewest violating pairs.
@@ -498,7 +525,9 @@ class Problem:
 
         return frequencies(self.instance, within, weight, samples, seed, solver)
 
-    def certificate(self, result: Result | None = None, solver: str = "auto") -> dict[str, Any]:
+    def certificate(
+        self, result: Result | None = None, solver: str = "auto", time_limit: float | None = None
+    ) -> dict[str, Any]:
         """Return a proof that a result is optimal, as a dict that is ready for JSON. `verify` checks it.
 
         Parameters
@@ -507,18 +536,22 @@ class Problem:
             What `solve` returned. By default the problem is solved.
         solver : str
             "auto", or the name of a solver, as for `solve`. Every solver gives the same answer.
+        time_limit : float, optional
+            Seconds, for a proof under constraints. If they run out, it proves a lower bound on the loss.
         """
         from monoopt.proof.certificate_format import as_json
 
-        return as_json(self.packed_certificate(result, solver))
+        return as_json(self.packed_certificate(result, solver, time_limit))
 
-    def packed_certificate(self, result: Result | None, solver: str) -> dict[str, Any]:
+    def packed_certificate(
+        self, result: Result | None, solver: str, time_limit: float | None = None
+    ) -> dict[str, Any]:
         """Internal: the certificate with arrays in place of lists, to be written in pieces."""
         from monoopt.solvers.proving.certificate import certificate
 
         if result is None and self.statement.unlabelled == "predict":
             result = self.solve(solver)
-        return certificate(self.instance, result, solver)
+        return certificate(self.instance, result, solver, self.time_limit(time_limit))
 
     def trade_off(self, time_limit: float | None = None) -> list[Result]:
         """Return the cheapest labeling for each number of changes at which the loss falls, fewest first.
@@ -531,6 +564,53 @@ class Problem:
         from monoopt.optima.trade_off import trade_off
 
         return trade_off(self.instance, time_limit)
+
+    def sweep(
+        self,
+        name: str,
+        at_most: Iterable[float] | None = None,
+        at_least: Iterable[float] | None = None,
+        solver: str = "auto",
+        time_limit: float | None = None,
+    ) -> pd.DataFrame:
+        """Solve for each of several values of one constraint's bound, to see what the constraint costs.
+
+        Parameters
+        ----------
+        name : str
+            The constraint's name, as in `Result.slack`.
+        at_most, at_least : list of float
+            The values to try, for one of the two bounds. For `ClassSizes`, `at_most` varies `within`.
+        solver : str
+            As for `solve`.
+        time_limit : float, optional
+            Seconds for each value.
+
+        Returns
+        -------
+        DataFrame
+            A line for each value, with `value`, `status`, `loss` and `changed`. The status is that of a
+            result, or "infeasible" if nothing meets the value, or "unsettled" if the time ran out first.
+
+        Examples
+        --------
+        >>> from monoopt import MaxChanges
+        >>> problem = Problem([1, 2, 3], [2, 0, 0], "squared", levels=range(3), constraints=MaxChanges(1))
+        >>> problem.sweep("MaxChanges", at_most=[0, 1, 3])["loss"].tolist()
+        [nan, 4.0, 3.0]
+        """
+        from monoopt.optima.sweep import sweep
+
+        limits = {"at_most": at_most, "at_least": at_least}
+        return sweep(self.instance, name, limits, solver, self.time_limit(time_limit))
+
+    def constraint_states(self, result: Result) -> list[ConstraintState]:
+        """Internal: each constraint in words, with its slack and whether it binds."""
+        if not self.constraints:
+            return []
+        from monoopt.optima.sweep import constraint_states
+
+        return constraint_states(self.instance, result)
 
     def fit(self, seed: int = 0) -> Predictor:
         """Learn a monotone predictor that agrees with the repair. This needs the extra `sklearn`.

@@ -60,18 +60,8 @@ class Request:
             )
         if self.decided_only and not spec.decisions:
             raise MonooptError("--decided-only makes the accepted changes. Name their list with --decisions.")
-        asked = [f"--{name}" for name in ("intervals", "certificate") if getattr(self, name)]
-        if asked and (rules := side_constraints(data)):
-            raise MonooptError(
-                f"{' and '.join(asked)} cannot honour side constraints ({', '.join(rules)}). Drop one or the "
-                "other; -o, --changes and --report also show what changed."
-            )
         others = [(self.changes, CHANGES), (self.certificate, CERTIFICATE), (self.report, REPORT)]
         data.check_outputs(self.output, self.keys + review_keys(data), others)
-
-
-def side_constraints(data: Dataset) -> list[str]:
-    return [key for key in ("max_changes", "class_count", "linear") if getattr(data.spec, key)]
 
 
 def deliver(outcome: Outcome, request: Request) -> dict[str, Any]:
@@ -80,14 +70,19 @@ def deliver(outcome: Outcome, request: Request) -> dict[str, Any]:
     ranks, found = [outcome.partial if request.decided_only else result.ranks], {}
     with together():
         if request.intervals:
-            ranks += [problem.scale.ranks(end) for end in problem.intervals(solver=request.solver)]
+            ranks += _intervals(problem, request, found)
             found["rows_with_a_choice"] = int((ranks[1] != ranks[2]).sum())
         if request.decided_only:
             found["violating_pairs"] = outcome.partial_violations()
         if request.changes:
-            write_list(request.changes, data, outcome.change_list(problem.explain(result, request.solver)))
+            write_list(
+                request.changes,
+                data,
+                outcome.change_list(problem.explain(result, request.solver, request.time_limit)),
+            )
         if request.certificate:
-            proof = problem.packed_certificate(result, request.solver)
+            proof = problem.packed_certificate(result, request.solver, request.time_limit)
+            found["certificate_bound"] = proof["bound"]
             certificate_format.write(proof, request.certificate)
         if request.report:
             from monoopt.pages.report import report_on
@@ -96,6 +91,17 @@ def deliver(outcome: Outcome, request: Request) -> dict[str, Any]:
         labels = {key: data.label.cells(each) for key, each in zip(request.keys, ranks, strict=True)}
         data.write(request.output, labels | outcome.columns())
     return found
+
+
+def _intervals(problem: ModelProblem, request: Request, found: dict[str, Any]) -> list[Any]:
+    """The lowest and the highest ranks. They stay blank for a row that a limit leaves unsettled."""
+    if not problem.constraints:
+        return [problem.scale.ranks(end) for end in problem.intervals(solver=request.solver)]
+    from monoopt.optima.intervals import extremes_of
+
+    sets = problem.label_sets(request.solver, request.time_limit)
+    found["unsettled_rows"] = int(sets.unsettled.sum())
+    return list(extremes_of(sets.found & ~sets.unsettled[:, None]))
 
 
 def save_unproved(problem: ModelProblem, result: Result, output: Path | None) -> None:
@@ -112,7 +118,7 @@ def save_unproved(problem: ModelProblem, result: Result, output: Path | None) ->
 def sum_up_as_json(outcome: Outcome, found: dict[str, Any], warnings: list[str]) -> None:
     result, problem = outcome.result, outcome.problem
     head = {"loss": result.loss, "changed": int(np.sum(result.changed)), "status": result.status}
-    more = {
+    more: dict[str, Any] = {
         "solver": result.solver,
         "bound": result.bound,
         "losses": result.losses,
@@ -120,6 +126,8 @@ def sum_up_as_json(outcome: Outcome, found: dict[str, Any], warnings: list[str])
     }
     if warning := result.lost_class():
         warnings = [warning, *warnings]
+    if states := problem.constraint_states(result):
+        more |= {"slack": result.slack, "binding": [each.name for each in states if each.binds]}
     say_json(problem.data.counts() | head | more | outcome.counts() | found | {"warnings": warnings})
 
 
@@ -133,11 +141,17 @@ def sum_up(outcome: Outcome, request: Request, found: dict[str, Any]) -> None:
     }
     if warning := result.lost_class():
         facts = {"Warning": warning} | facts
+    if states := outcome.problem.constraint_states(result):
+        facts["Constraints"] = "\n".join(map(str, states))
     if inferred := int((old < 0).sum()):
         facts["Newly labelled"] = f"{inferred:,} of {len(old):,} rows"
     facts |= outcome.facts()
     if request.intervals:
         facts["Intervals"] = f"{found['rows_with_a_choice']:,} rows have more than one optimal label"
+        if unsettled := found.get("unsettled_rows"):
+            facts["Intervals"] += f"; a limit left {unsettled:,} more unsettled, and those are blank"
+    if (bound := found.get("certificate_bound", result.loss)) < result.loss:
+        facts["Certificate"] = f"proves only that no loss is below {amount(bound)}"
     if request.decided_only:
         made = int((outcome.partial != old).sum())
         facts["Decided only"] = (

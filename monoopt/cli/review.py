@@ -126,7 +126,7 @@ def _repair(data: "Dataset", request: "Request") -> "Repair":
 
 def _outputs(data: "Dataset", request: "Request", folder: Path, found: dict[str, Any]) -> "Outputs":
     """What the writing finds out goes into ``found``."""
-    from monoopt.cli.delivery import deliver, side_constraints
+    from monoopt.cli.delivery import deliver
     from monoopt.pages.review.outputs import Outputs
 
     def write(outcome: "Outcome", paths: Mapping[str, Path]) -> None:
@@ -136,6 +136,4 @@ def _outputs(data: "Dataset", request: "Request", folder: Path, found: dict[str,
     obstacles = {}
     if request.decided_only:
         obstacles["certificate"] = "--decided-only leaves changes unmade, so there is no certificate."
-    elif rules := side_constraints(data):
-        obstacles["certificate"] = f"There is no certificate under side constraints ({listing(rules)})."
     return Outputs(data, folder, request.paths, obstacles, write)

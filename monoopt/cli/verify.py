@@ -143,7 +143,7 @@ def _add_cause(
     if claims.get("source") and (claims.get("version") != VERSION or not recorded.whole_scale):
         error.args = (
             f"{error} The certificate comes from an earlier monoopt. If the files are unchanged, a corrected "
-            "reading of them is the cause: relabel them again. If a row of totals was a case, say --as-is all.",
+            "reading of them is the cause: relabel them again. --as-is all keeps rows of totals.",
         )
 
 

@@ -42,6 +42,9 @@ class Result:
     exceptions : Labels
         For each row, whether it is exempt: by `exempt`, by a decision, or by `exceptions="fewest"`. Such a
         row keeps its label, and the other rows need not fit it.
+    slack : dict
+        For each constraint's name, its distance from the nearest of its bounds. For `Parity` that is a
+        difference of shares.
     observed : array of int
         The places of the old labels on the scale. A row without a label has -1.
     levels : tuple
@@ -60,6 +63,7 @@ class Result:
     solver: str
     weights: Array
     exceptions: Labels
+    slack: dict[str, int | float]
     observed: Ints
     levels: tuple[Any, ...]
     pick: str = "closest"

@@ -29,6 +29,11 @@ class Rows:
         elif self.index is not None and not np.array_equal(self.index, np.arange(count)):
             self._ids = self.index
 
+    @property
+    def has_ids(self) -> bool:
+        """False if the rows go by their positions, or by their lines in a file."""
+        return self._ids is not None and getattr(self._ids, "has_ids", True) is not False
+
     def id(self, row: int) -> Any:
         """The row's id, index label or node; without any, its position."""
         return int(row) if self._ids is None else plain(self._ids[row])

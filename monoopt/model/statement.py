@@ -17,7 +17,7 @@ from monoopt.model.loss import Loss, make_loss, reach_of, read_cost_table, sever
 from monoopt.model.row_rules import RowRules, read_row_rules
 from monoopt.model.rows import Rows
 from monoopt.model.scale import Scale
-from monoopt.model.stated_constraints import StatedConstraint, state_constraint
+from monoopt.model.stated_constraints import StatedConstraint, state_constraints
 from monoopt.model.stated_order import StatedOrder
 from monoopt.model.values import as_array, as_number, frozen, is_a, listed, ordered_levels
 from monoopt.model.weights import Weights, make_weights
@@ -99,7 +99,7 @@ def state_problem(
         costs,
         votes,
         read_row_rules(rows, scale, observed, row_rules),
-        tuple(state_constraint(each, rows, scale) for each in listed(constraints)),
+        state_constraints(constraints, rows, scale, observed, unlabelled == "skip"),
         unlabelled=unlabelled,
         as_is=as_is,
     )

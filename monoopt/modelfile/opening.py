@@ -98,10 +98,12 @@ class ModelProblem(Problem):
         """Internal: the limit that was given, or else that of the model file."""
         return self._data.spec.time_limit if given is None and self._data else given
 
-    def packed_certificate(self, result: Result | None, solver: str) -> dict[str, Any]:
+    def packed_certificate(
+        self, result: Result | None, solver: str, time_limit: float | None = None
+    ) -> dict[str, Any]:
         """Internal: the certificate, which also records how the table was read."""
         source = {"source": record(self._data)} if self._data else {}
-        return super().packed_certificate(result, solver) | source
+        return super().packed_certificate(result, solver, time_limit) | source
 
     def fit(self, seed: int = 0) -> "Predictor":
         """Learn a predictor that knows how the table was read, as one from `monoopt fit` does.

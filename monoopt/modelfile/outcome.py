@@ -149,7 +149,7 @@ class Outcome:
         rows, names = explained["row"].to_numpy(dtype=np.int64), self.data.names
         agenda = agenda.assign(agenda=np.arange(1, len(agenda) + 1)).dropna().set_index("row").reindex(rows)
         kinds = np.where(explained["forced"].fillna(False).to_numpy(dtype=bool), "forced", "tie-break")
-        kinds = np.full(len(rows), "constrained") if self.problem.constraints else kinds
+        kinds = np.where(explained["forced"].isna(), "unsettled", kinds)
         computed = {
             "kind": np.where(explained["exception"].to_numpy(dtype=bool), "exception", kinds).tolist(),
             **{

@@ -9,7 +9,7 @@ import numpy as np
 from monoopt.arrays import Bools, Ints
 from monoopt.errors import MonooptError
 from monoopt.model.result import Result
-from monoopt.optima.intervals import extremes_of, optimal_shadows, reported_labels
+from monoopt.optima.intervals import extremes_of, label_sets
 from monoopt.order.base import Order
 from monoopt.review.conflicts import conflicts_of
 from monoopt.solvers.choice import choose
@@ -103,17 +103,22 @@ def _certainty(
     instance: Instance, solver_name: str, result: Result, rows: Ints, time_limit: float | None
 ) -> tuple[Bools, Bools, Ints, Ints]:
     """Whether every optimum changes or excuses each row, whether that is known, and its extreme ranks."""
-    if instance.side_rules:
+    if instance.side_rules and result.status != "optimal":
         unknown = np.zeros(len(rows), dtype=bool)
         return unknown, unknown, np.full(len(rows), -1), np.full(len(rows), -1)
-    shadows, lines = optimal_shadows(instance, solver_name), np.arange(len(rows))
-    optimal = reported_labels(instance, shadows)[rows]
-    if not optimal[lines, result.ranks[rows]].all():
+    sets, lines, old = (
+        label_sets(instance, solver_name, time_limit),
+        np.arange(len(rows)),
+        instance.observed[rows],
+    )
+    found, possible = sets.found[rows], sets.possible[rows]
+    if not possible[lines, result.ranks[rows]].all():
         raise MonooptError("This result is not an optimum, so its changes are neither forced nor tie-breaks.")
-    forced, excused = ~optimal[lines, instance.observed[rows]], np.asarray(result.exceptions)[rows]
+    forced, excused = ~possible[lines, old], np.asarray(result.exceptions)[rows]
     if (outside := instance.exceptional_ranks()) is not None:
-        forced[excused] = ~(shadows & ~outside)[rows[excused]].any(axis=1)
-    return forced, np.ones(len(rows), dtype=bool), *extremes_of(optimal)
+        forced[excused] = ~(sets.shadows & ~outside)[rows[excused]].any(axis=1)
+    is_whole = np.all(found == possible, axis=1, keepdims=True)
+    return forced, forced | found[lines, old], *extremes_of(found & is_whole)
 
 
 def _causes(instance: Instance, result: Result, rows: Ints, conflicts: Ints) -> tuple[Ints, Ints]:

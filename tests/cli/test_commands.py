@@ -115,7 +115,7 @@ def test_crosscheck(monoopt, monkeypatch):
     assert losses == dict.fromkeys(["flow", "highs", "pulp", "networkx"], 4)
 
     disagreement = Crosscheck(False, {}, {"pulp": "too large"}, ("flow and highs differ",))
-    monkeypatch.setattr(Problem, "crosscheck", lambda *_: disagreement)
+    monkeypatch.setattr(Problem, "crosscheck", lambda *_, **__: disagreement)
     outcome = monoopt("crosscheck", OPTIONS)
     assert outcome.status == 1
     assert "Left out pulp: too large\nflow and highs differ" in outcome.out
@@ -179,7 +179,6 @@ def test_infeasible_rules_are_an_answer_and_not_an_error(monoopt):
         (f"relabel {OPTIONS} --order x", "--order"),
         (f"relabel {OPTIONS} --changes t.csv", "is an input"),
         (f"relabel {OPTIONS} --changes list.doc", ".csv"),
-        (f"relabel {OPTIONS} --max-changes 3 --certificate c.json", "constraint"),
         (f"relabel {OPTIONS} --report absent/page.html", "no folder"),
     ],
 )
@@ -281,14 +280,6 @@ class TestVerify:
         assert monoopt("verify m.toml c.json").status == 1
         Path("m.toml").write_text(model + 'loss.name = "squared"\n')
         assert monoopt("verify m.toml c.json").status == 0
-
-    def test_remembers_options_over_a_model_file(self, monoopt):
-        monoopt("example")
-        monoopt("relabel loans.toml --loss zero-one --certificate c.json")
-        assert monoopt("verify loans.toml c.json --json").json["recalled_options"] == {
-            "loss": {"name": "zero-one"}
-        }
-        assert monoopt("verify loans.csv c.json").status == 0
 
     def test_accepts_a_certificate_from_python(self, monoopt):
         certificate = json.loads(Path("c.json").read_text())

@@ -126,10 +126,10 @@ def test_the_solvers_exceptions_head_the_list_as_open_lines(monoopt):
     assert column("out.csv", "rating_exception") == ["solver", "", "", "decided", "", ""]
     assert read("list.csv").loc[0, ["id", "kind", "decision"]].tolist() == ["001", "exception", ""]
     Path("d.csv").unlink()
-    assert monoopt("verify m.toml c.json -o out.csv").status == 0
+    assert monoopt("verify t.csv c.json -o out.csv").status == 0
     assert json.loads(Path("c.json").read_text())["settings"]["decisions"] == [[3, "exempt", None]]
     decide("=4,keep,\n")
-    assert "other decisions" in monoopt("verify m.toml c.json --decisions d.csv").err
+    assert "other decisions" in monoopt(f"verify m.toml c.json {options}").err
 
 
 def test_the_next_quarter(monoopt):
@@ -155,7 +155,7 @@ def test_the_next_quarter(monoopt):
         "keep; since then, income was 50 and is 55",
     ]
     assert lines.loc["003", ["kind", "decision", "income"]].tolist() == ["row gone", "keep", "30"]
-    assert monoopt("verify m.toml c.json -o out2.csv").status == 0
+    assert monoopt("verify m.toml c.json -o out2.csv --previous out1.csv --decisions q1.csv").status == 0
     monoopt(f"{RUN} --decisions q2.csv --changes q3.csv")
     assert read("q3.csv").set_index("id").loc["005", "earlier"].startswith("keep;")
 

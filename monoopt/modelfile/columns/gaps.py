@@ -47,7 +47,8 @@ def other_gaps(
     summed = filter(None, [spec.weight, spec.per, *(rule.column for rule in spec.linear)])
     numbers = [*(table.column(name, "a rule") for name in summed), *([] if spec.label.raters else others)]
     gaps = [Gap(each, is_missing(each), None if spec.missing == "skip" else _SKIP) for each in numbers]
-    gaps += segment_gaps(map(table.column, spec.segments), spec.missing)
+    groups = [*spec.segments, *(rule.column for rule in spec.parity)]
+    gaps += segment_gaps(map(table.column, groups), spec.missing)
     sources = [label] if label else others if spec.label.raters else []
     if sources and labelled and spec.unlabelled in ("refuse", "skip"):
         rows = np.all([is_missing(each, spec.label.levels or each.levels) for each in sources], axis=0)

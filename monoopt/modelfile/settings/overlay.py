@@ -60,5 +60,7 @@ def _overridden(settings: dict[str, Any], overrides: Overrides) -> dict[str, Any
     budgets = settings.get("max_changes", [])
     if overrides.max_changes is not None:
         budgets = [{"at_most": overrides.max_changes}, *(rule for rule in budgets if rule.get("where"))]
+    if overrides.keep_sizes:
+        settings = settings | {"class_sizes": (settings.get("class_sizes") or {}) | {"within": 0}}
     codes = [*settings.get("missing_codes", []), *overrides.missing_code]
     return settings | {"label": label, "caps": caps, "max_changes": budgets, "missing_codes": codes}

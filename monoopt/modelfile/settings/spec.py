@@ -177,12 +177,26 @@ class Caps(Section):
     down: Count | None = None
 
 
-class MaxChangesSpec(Section):
+class _Named(Section):
+    name: str | None = None
+
+
+class MaxChangesSpec(_Named):
     at_most: Count
     where: Where | None = None
 
 
-class _Bounded(Section):
+class ClassSizesSpec(_Named):
+    within: Count = 0
+
+
+class ParitySpec(_Named):
+    column: Name
+    level: Level
+    at_most: Share
+
+
+class _Bounded(_Named):
     where: Where | None = None
 
     @model_validator(mode="after")
@@ -201,7 +215,6 @@ class ClassCountSpec(_Bounded):
 class LinearSpec(_Bounded):
     """Bounds the sum over rows of ``column`` (default 1) times ``per_level`` (default: the rank)."""
 
-    name: str | None = None
     column: Name | None = None
     per_level: list[Decimal] | None = None
     at_least: Decimal | None = None
@@ -366,6 +379,8 @@ class ModelSpec(Reading):
     caps: Annotated[Caps, Option(REPAIRS)] = Field(default_factory=Caps)
     max_changes: Annotated[list[MaxChangesSpec], OneOrMore, Option(REPAIRS)] = []
     class_count: Annotated[list[ClassCountSpec], OneOrMore, Option(REPAIRS)] = []
+    class_sizes: Annotated[ClassSizesSpec | None, Option(REPAIRS)] = None
+    parity: Annotated[list[ParitySpec], OneOrMore, Option(REPAIRS)] = []
     linear: Annotated[list[LinearSpec], OneOrMore, Option(REPAIRS)] = []
 
     @model_validator(mode="after")
@@ -383,6 +398,7 @@ class ModelSpec(Reading):
         stated = self.model_dump(exclude_defaults=True)
         if stated.get("loss") == {"name": "l1"}:  # the default, which `init` writes out
             del stated["loss"]
+        stated["class_sizes"] = self.class_sizes  # an empty section is a rule too
         options = declared_in(ModelSpec).items()
         return [key for key, option in options if stated.get(key) and command not in option.commands]
 
@@ -390,7 +406,7 @@ class ModelSpec(Reading):
         groups = [rule.where for rule in self.max_changes] + [
             r.where for r in (*self.class_count, *self.linear)
         ]
-        summed = [rule.column for rule in self.linear if rule.column]
+        summed = [rule.column for rule in (*self.linear, *self.parity) if rule.column]
         return summed + [name for group in groups for name in group or ()]
 
 
@@ -439,6 +455,7 @@ class Overrides(Section):
     max_up: Annotated[Count | None, Option(REPAIRS, "N", "No label rises more than N steps.")] = None
     max_down: Annotated[Count | None, Option(REPAIRS, "N", "No label falls more than N steps.")] = None
     max_changes: Annotated[Count | None, Option(REPAIRS, "N", "At most N labels change.")] = None
+    keep_sizes: Annotated[bool, Option(REPAIRS, None, "Every level keeps its number of rows.")] = False
     missing_code: Annotated[
         Values,
         Option(
