@@ -1,28 +1,47 @@
-"""Do the labels plainly fall with a criterion that is assumed to rise?
+"""Which way the label moves with each column, and how sure that is."""
 
-A fit on a sample of rows names the criteria that may. Reversing them must then cut the share of violating
-pairs to a third. Both steps measure their uncertainty by rows, since pairs that share a row are dependent.
-"""
-
-import shlex
-from collections.abc import Collection, Hashable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from monoopt.arrays import Array, Bools, Floats, Ints
-from monoopt.assumptions.effects import AdditiveFit, standard_ranks
-from monoopt.assumptions.pairs import are_below, sample_with_partners, segments_of
+from monoopt.arrays import Array, Floats
+from monoopt.assumptions.effects import MOST_STEPS, AdditiveFit, Estimate, sample_rows, standard_ranks
+from monoopt.assumptions.pairs import segments_of
 from monoopt.errors import MonooptError
-from monoopt.messages import listing, quote
-from monoopt.model.columns import Column
+from monoopt.model.columns import Column, read_criterion, split_columns
+from monoopt.model.rows import Rows
+from monoopt.model.scale import Scale
 from monoopt.model.stated_order import Criteria
+from monoopt.model.types import Levels, PerRow, Table
+from monoopt.model.values import as_array, blanks, is_a, is_number, ordered_levels
 
-LEAST_ROWS = 30
+if TYPE_CHECKING:
+    import pandas as pd
 
-_SAMPLE = 1_000
-_SURE_FIT, _SURE_PAIRS = 4, 3  # standard errors
-_LEAST_CHANGES, _LEAST_CHANGED_SHARE = 8, 0.03
+CLEAR = 3  # standard errors
+SAMPLE = 20_000
+
+_MOST_INFLATION = 5  # of a variance: the other columns then explain four fifths of this one
+
+
+@dataclass(frozen=True)
+class Effect:
+    given: Estimate  # with the other columns held fixed
+    alone: float  # the rank correlation with the label
+    is_redundant: bool  # the other columns nearly determine this one
+
+    @property
+    def is_trusted(self) -> bool:
+        """Among columns that say nearly the same, one may take a wrong sign merely to correct another."""
+        return not self.is_redundant or self.given.size * self.alone > 0
+
+    @property
+    def direction(self) -> str:
+        if abs(self.given.z) <= CLEAR or not self.is_trusted:
+            return "unclear"
+        return "up" if self.given.size > 0 else "down"
 
 
 def rising(column: Column) -> Array:
@@ -42,106 +61,118 @@ def fit_criteria(
     return AdditiveFit(columns, stepped + [True] * len(blanks), segments_of(order), weights, most_pieces)
 
 
-def refuse_wrong_directions(
-    order: Criteria, stated: Collection[Hashable], labels: Array, rows: Ints, weights: Array | None
-) -> None:
-    """Only ``rows`` have a label and some weight."""
-    assumed = [at for at, each in enumerate(order.columns) if not each.decreasing and each.name not in stated]
-    if not assumed or len(rows) < LEAST_ROWS:
-        return
-    rows = sample_with_partners(order, rows, _SAMPLE)
-    order, labels = order.take(rows), labels[rows].astype(float)
-    weights = np.ones(len(rows)) if weights is None else weights[rows].astype(float)
-    # A few heavy rows must not decide alone.
-    weights = np.minimum(weights, cap := np.sort(weights)[-LEAST_ROWS]) / cap
-    if not (candidates := list(_falling_sets(order, assumed, labels, weights))):
-        return
-    order = Criteria(tuple(map(_as_small_ranks, order.columns)), order.segments)
-    falls = labels[:, None] > labels
-    now = _Violations.of(order, (), falls, weights)
-    if not _many_must_change(now.pairs):
-        return
-    others = {each: _Violations.of(order, each, falls, weights) for each in candidates}
-    if better := [each for each in candidates if others[each].are_far_fewer_than(now)]:
-        # A criterion without an effect changes little either way, so it is not named.
-        enough = min(others[each].share for each in better) + now.share / 20
-        best = min((each for each in better if others[each].share <= enough), key=len)
-        raise _refusal(order, best, now.share, others[best].share)
+def effects_in(order: Criteria, fit: AdditiveFit, labels: Array) -> list[Effect]:
+    """The effect of each criterion in a fit to these labels."""
+    ranks = np.column_stack([standard_ranks(rising(each)) for each in order.columns])
+    inflation = np.linalg.inv(ranks.T @ ranks / len(ranks) + 1e-6 * np.eye(ranks.shape[1])).diagonal()
+    return [
+        Effect(fit.trend(at), _correlation(column, labels), inflation[at] > _MOST_INFLATION)
+        for at, column in enumerate(order.columns)
+    ]
 
 
-def _falling_sets(
-    order: Criteria, assumed: list[int], labels: Floats, weights: Floats
-) -> Iterator[tuple[int, ...]]:
-    """Sets of criteria with which the label clearly falls, given the others."""
-    fit = fit_criteria(order, [False] * len(order.columns), weights, most_pieces=1).fit(
-        standard_ranks(labels)
+def _correlation(column: Column, labels: Array) -> float:
+    filled = slice(None) if column.blank is None else ~column.blank
+    values = rising(column)[filled]
+    return (
+        float(standard_ranks(values) @ standard_ranks(labels[filled]) / len(values)) if len(values) else 0.0
     )
-    scores = {at: fit.trend(at).z for at in assumed}
-    falling = sorted((at for at in assumed if scores[at] < -2), key=scores.__getitem__)
-    sets = dict.fromkeys([*((at,) for at in falling[:3]), tuple(sorted(falling)), tuple(assumed)])
-    if clear := [each for each in sets if each and fit.trend(*each).z < -_SURE_FIT]:
-        # A rate is mostly 0 where the exposure is small, which lowers its rank and not its mean.
-        fit.fit(labels / np.abs(labels).max())
-        yield from (each for each in clear if fit.trend(*each).size < 0)
 
 
-def _as_small_ranks(column: Column) -> Column:
-    """These compare several times faster."""
-    return replace(column, values=np.unique(column.values, return_inverse=True)[1].astype(np.int16))
+def directions(X: Table, y: PerRow, levels: Levels | None = None) -> "pd.DataFrame":
+    """Estimate which way the label moves with each column, while the other columns are held fixed.
 
+    The estimate comes from an additive fit on ranks, on at most 20,000 rows. It describes the labels as they
+    are, so hold it against what you know before you make a column a criterion.
 
-@dataclass(frozen=True)
-class _Violations:
-    pairs: Bools
-    share: float  # of the weight of the comparable pairs
-    influence: Floats  # of each row on the share
+    Parameters
+    ----------
+    X : Table
+        Numbers, dates, text and categories, with or without blanks.
+    y : PerRow
+        A label or a measurement for each row. Rows with a blank are left out.
+    levels : Levels, optional
+        The scale, from lowest to highest. Labels in words need this, or an ordered Categorical.
 
-    @classmethod
-    def of(cls, order: Criteria, reverse: Collection[int], falls: Bools, weights: Floats) -> "_Violations":
-        columns = (
-            replace(each, decreasing=True) if at in reverse else each for at, each in enumerate(order.columns)
+    Returns
+    -------
+    DataFrame
+        A line for each column. `effect` is how many standard deviations the label's rank moves with one of
+        the column's. `low` and `high` lie three standard errors from it. `alone` is the rank correlation of
+        the column with the label. `direction` is "up" or "down" if the interval excludes 0, and otherwise
+        "unclear". That does not mean useless: two columns that say the same share their effect, and `alone`
+        still shows it. A column that the others nearly determine is also unclear if `effect` and `alone`
+        differ in sign. Text and unordered categories are held fixed too, but are unclear and have no figures.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).random((200, 3))
+    >>> directions(X, X[:, 0] - X[:, 1] > 0)["direction"].tolist()
+    ['up', 'down', 'unclear']
+    """
+    import pandas as pd
+
+    names, cells = split_columns(X)
+    rows = Rows(X, len(cells[0]), y)
+    labels = _read_labels(y, levels, rows)
+    used = np.flatnonzero(~np.isnan(labels))
+    if len(used) < 2:
+        raise MonooptError("Directions need at least two rows with a label. Give more.")
+    used = used[sample_rows(len(used), SAMPLE)]
+    columns, labels = [_read_column(each, rows).take(used) for each in cells], labels[used]
+    is_nominal = [isinstance(each.levels, range) for each in columns]
+    order = Criteria(
+        tuple(
+            _with_few_kinds(each) if nominal else each
+            for each, nominal in zip(columns, is_nominal, strict=True)
         )
-        rows, narrow = np.arange(order.n_rows), weights.astype(np.float32)
-        below = are_below(Criteria(tuple(columns), order.segments), rows, rows)
-        below &= ~below.T  # equal rows say nothing about directions
-        pairs = below & falls
-        comparable, violating = (
-            weights * (each @ narrow + narrow @ each) for each in (below.astype("f4"), pairs.astype("f4"))
-        )
-        # With one more pair of each kind, a handful of pairs cannot give a share of 0.
-        total = comparable.sum() / 2 + 2
-        share = (violating.sum() / 2 + 1) / total
-        return cls(pairs, float(share), (violating - share * comparable) / total)
-
-    def are_far_fewer_than(self, other: "_Violations") -> bool:
-        error = float(np.linalg.norm(other.influence - self.influence))
-        return self.share <= other.share / 3 and other.share - self.share > _SURE_PAIRS * error
-
-
-def _many_must_change(pairs: Bools) -> bool:
-    """One label of each violating pair must change, so pairs that share no row give a least number."""
-    needed, free = max(_LEAST_CHANGES, _LEAST_CHANGED_SHARE * len(pairs)), np.ones(len(pairs), bool)
-    counts = pairs.sum(axis=1)
-    for row in np.argsort(counts)[(counts == 0).sum() :]:
-        if free[row] and (partners := pairs[row] & free).any():
-            free[[row, partners.argmax()]] = False
-            if (needed := needed - 1) <= 0:
-                return True
-    return False
-
-
-def _refusal(order: Criteria, reverse: tuple[int, ...], share: float, better: float) -> MonooptError:
-    names = [order.columns[at].name for at in reverse]
-    flag, them = shlex.quote(",".join(map(str, names))), "it" if len(names) == 1 else "them"
-    subject = listing(
-        order.columns[at].title if isinstance(name, int) else quote(name)
-        for at, name in zip(reverse, names, strict=True)
     )
-    text = (
-        f"The label falls with {subject}, but is assumed to rise: about {share:.0%} of the comparable pairs "
-        f"violate, and {better:.0%} would with {them} reversed. Add {them} to --decreasing "
-        f'(decreasing={names!r} in Python, direction = "down" in a model file).'
+    found = effects_in(order, fit_criteria(order, is_nominal).fit(standard_ranks(labels)), labels)
+    lines = [
+        ("unclear", *[np.nan] * 4)
+        if nominal
+        else (each.direction, each.given.size, *each.given.interval(CLEAR), each.alone)
+        for each, nominal in zip(found, is_nominal, strict=True)
+    ]
+    return pd.DataFrame(
+        lines, pd.Index(names, name="column"), ["direction", "effect", "low", "high", "alone"]
     )
-    if len(names) == len(order.columns):
-        text += " Or, if the label's scale is upside down, list its levels from lowest to highest."
-    return MonooptError(f"{text} If the label must rise all the same, say --as-is {flag} (as_is={names!r}).")
+
+
+def _read_labels(y: Any, levels: Any, rows: Rows) -> Floats:
+    values, levels = rows.read(y, "y"), ordered_levels(y) if levels is None else levels
+    if levels is None and all(
+        map(is_number, values[~blanks(values)] if values.dtype.kind not in "biuf" else ())
+    ):
+        return np.where(blanks(values), np.nan, values).astype(float)
+    ranks = rows.read_ranks(y, Scale.of(values) if levels is None else Scale(levels), "y")
+    return np.where(ranks < 0, np.nan, ranks)
+
+
+def _read_column(cells: Any, rows: Rows) -> Column:
+    """One without an order has a range for its levels, and its blanks are one more kind."""
+    import pandas as pd
+
+    dtype = getattr(cells, "dtype", None)
+    if not is_a(dtype, "pandas", "CategoricalDtype") or ordered_levels(cells) is not None:
+        with suppress(MonooptError):
+            return _with_typical_fillers(read_criterion(None, cells, False, "apart", rows))
+    codes, kinds = pd.factorize(pd.Series(as_array(cells)).astype(str), use_na_sentinel=False)
+    return Column(None, codes, levels=range(len(kinds)))
+
+
+def _with_typical_fillers(column: Column) -> Column:
+    """A blank then lies in the middle, where it bends no slope."""
+    if column.blank is None or column.blank.all():
+        return column
+    filled = np.sort(column.values[~column.blank])
+    return replace(column, values=np.where(column.blank, filled[len(filled) // 2], column.values))
+
+
+def _with_few_kinds(column: Column) -> Column:
+    """The rarest kinds count as one."""
+    counts = np.bincount(column.values)
+    common = np.argsort(-counts, kind="stable")[: min(MOST_STEPS, len(column.values) // 20 + 1)]
+    return replace(
+        column, values=np.where(np.isin(column.values, common[counts[common] > 1]), column.values, -1)
+    )

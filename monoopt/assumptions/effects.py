@@ -48,6 +48,9 @@ class Estimate:
     def z(self) -> float:
         return self.size / self.error
 
+    def interval(self, errors: float) -> tuple[float, float]:
+        return self.size - errors * self.error, self.size + errors * self.error
+
     @property
     def is_negative(self) -> bool:
         return self.size < -0.02 and self.z < -3

@@ -8,10 +8,10 @@ import numpy as np
 
 from monoopt.arrays import Array, Bools, Ints
 from monoopt.assumptions.codes import about_codes, plain_codes
-from monoopt.assumptions.directions import refuse_wrong_directions
 from monoopt.assumptions.effects import sample_rows
 from monoopt.assumptions.identifiers import id_refusal, why_numbers_are_ids
 from monoopt.assumptions.pairs import are_below
+from monoopt.assumptions.reversals import refuse_wrong_directions
 from monoopt.assumptions.steps import refuse_gaps
 from monoopt.errors import MonooptError
 from monoopt.messages import quote

@@ -90,7 +90,7 @@ def read_columns(
     X: Any, decreasing: Any, segments: Any, ids: Any, missing: Any = None
 ) -> tuple[list[Column], list[Column]]:
     """The criteria and the segment columns. They hold copies, which the caller cannot change later."""
-    names, cells = _split(X)
+    names, cells = split_columns(X)
     rows = Rows(X, len(cells[0]), ids=ids)
     falling, parting = _falling(decreasing, names), positions_named(segments, names, "segments")
     if both := falling & parting:
@@ -101,7 +101,7 @@ def read_columns(
         raise MonooptError("Every column is a segment. Keep at least one as a criterion.")
     treatments = _treatments(missing, names, parting)
     criteria = [
-        _criterion(name, cells[at], at in falling, treatments.get(at), rows)
+        read_criterion(name, cells[at], at in falling, treatments.get(at), rows)
         for at, name in enumerate(names)
         if at not in parting
     ]
@@ -112,9 +112,9 @@ def _treatments(missing: Any, names: list[Any], segments: set[int]) -> dict[int,
     """How the blanks of each criterion compare, by the criterion's position."""
     if isinstance(missing, Mapping):
         chosen = {positions_named([name], names, "missing").pop(): each for name, each in missing.items()}
-        for at in segments & chosen.keys():
+        if both := segments & chosen.keys():
             raise MonooptError(
-                f"{names[at]!r} is a segment. Give its blanks a name, and drop it from missing."
+                f"{names[min(both)]!r} is a segment. Give its blanks a name, and drop it from missing."
             )
     else:
         chosen = dict.fromkeys(range(len(names)), missing)
@@ -127,7 +127,7 @@ def _treatments(missing: Any, names: list[Any], segments: set[int]) -> dict[int,
     return {at: each for at, each in chosen.items() if each in MISSING}
 
 
-def _split(X: Any) -> tuple[list[Any], list[Any]]:
+def split_columns(X: Any) -> tuple[list[Any], list[Any]]:
     other = foreign(X)
     is_frame = other is not None or is_a(X, "pandas", "DataFrame", "Series")
     table: Any = other if other is not None else X if is_frame else as_array(X)
@@ -192,7 +192,7 @@ def _refuse_blanks(name: Any, blank: Bools, rows: Rows, way_out: str = "") -> No
         )
 
 
-def _criterion(name: Any, cells: Any, decreasing: bool, missing: str | None, rows: Rows) -> Column:
+def read_criterion(name: Any, cells: Any, decreasing: bool, missing: str | None, rows: Rows) -> Column:
     is_ordered = (ordered := ordered_levels(cells)) is not None
     if is_ordered and is_a(cells, "pandas", "Series"):
         values = cells.cat.codes.to_numpy()
