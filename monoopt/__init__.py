@@ -15,6 +15,7 @@ from monoopt.errors import (
 
 if TYPE_CHECKING:
     from monoopt import active
+    from monoopt.assumptions.directions import directions
     from monoopt.auditing.probing import audit_model
     from monoopt.model.constraints import ClassCount, ClassSizes, Linear, MaxChanges, Parity
     from monoopt.model.result import Result
@@ -46,6 +47,7 @@ __all__ = [
     "audit",
     "audit_model",
     "count_lower_sets",
+    "directions",
     "load",
     "open_model",
     "regress",
@@ -56,6 +58,7 @@ __all__ = [
 
 # Loaded on first use, so that importing the package costs next to nothing.
 _HOMES = {
+    "assumptions.directions": ["directions"],
     "auditing.probing": ["audit_model"],
     "proof.checker": ["verify"],
     "model.constraints": ["ClassCount", "ClassSizes", "Linear", "MaxChanges", "Parity"],
