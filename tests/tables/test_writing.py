@@ -9,11 +9,12 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from monoopt.errors import MonooptError
+from monoopt.errors import LimitError, MonooptError
 from monoopt.modelfile.dataset import load
 from monoopt.options import Source
 from monoopt.storage.atomic import atomic_path, together, write_text
 from monoopt.storage.guard import OWNED, check_targets
+from monoopt.tables import writing
 from monoopt.tables.writing import write_columns, write_table
 from tests.tables.samples import LOANS, OPTIONS, read
 
@@ -87,6 +88,36 @@ def test_parquet_keeps_types_and_the_index(tmp_path):
 def test_a_list_of_our_own_defuses_formulas_but_not_numbers(tmp_path):
     write_columns(target := tmp_path / "list.csv", [("id", ["=1+1", "@a", "-5", "+SUM(A1)", "A-"])])
     assert target.read_text().split() == ["id", "'=1+1", "'@a", "-5", "'+SUM(A1)", "A-"]
+
+
+@pytest.mark.parametrize("text", ["plain", 'a;"b"\nc', "a\rb"])
+@pytest.mark.parametrize("n_rows", [2, 100_000])
+def test_short_and_long_lists_read_back_as_they_were(tmp_path, text, n_rows):
+    columns = [("é", [text] * n_rows), ("x", [0.5] * n_rows)]
+    write_columns(target := tmp_path / "list.csv", columns, ";", ",", encoding="utf-8-sig")
+    with target.open(encoding="utf-8", newline="") as file:
+        assert list(csv.reader(file, delimiter=";")) == [["\ufeffé", "x"], *[[text, "0,5"]] * n_rows]
+
+
+def test_more_rows_than_a_sheet_holds_are_refused_before_the_work(tmp_path, monkeypatch):
+    monkeypatch.setattr(writing, "_SHEET_ROWS", 4)
+    with pytest.raises(LimitError, match="A sheet holds 3 rows, not 4"):
+        read(tmp_path, LOANS, **OPTIONS).check_outputs(tmp_path / "out.xlsx", ["monotone"])
+
+
+@pytest.mark.parametrize("room", [-5, -9000])
+def test_a_sheet_that_does_not_fit_on_the_disk_replaces_nothing(tmp_path, room):
+    resource = pytest.importorskip("resource")
+    write_columns(target := tmp_path / "out.xlsx", columns := [("x", list(range(500)))])
+    before, limits = target.read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    size = len(zipfile.ZipFile(io.BytesIO(before)).read("xl/worksheets/sheet1.xml"))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size + room, limits[1]))
+    try:
+        with pytest.raises(MonooptError, match="no room"):
+            write_columns(target, columns)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert (target.read_bytes(), list(tmp_path.iterdir())) == (before, [target])
 
 
 def test_a_failure_leaves_every_target_as_it_was(tmp_path):

@@ -36,6 +36,7 @@ from monoopt.tables.table import (
 
 _BATCH = 10_000
 _BLOCK = 1 << 18  # bytes; work on more at once leaves the processor's cache
+_MANY_CELLS = 200_000
 _TOP = 2_000  # lines that show how a long file is laid out
 _END = "\ufffe"  # a line that no file holds: if it lands inside a cell, a quote was left open
 _ROW_NAMES = "row names"
@@ -316,19 +317,16 @@ class _Original:
 
 
 def write_delimited(target: Path, columns: list[tuple[str, Any]], delimiter: str, encoding: str) -> None:
-    table = pa.table([to_cells(values) for _, values in columns], names=[name for name, _ in columns])
+    """pyarrow is ten times as fast as the csv module, but quotes either every cell or none."""
+    names, cells = [name for name, _ in columns], [to_cells(values) for _, values in columns]
     with target.open("w", encoding=encoding, newline="") as file:
-        # Before Python 3.13, a lone carriage return gets no quotes.
-        has_returns = any(holds_any(cells.chunk(0), "\r") for cells in table.columns)
-        quoting = csv.QUOTE_ALL if has_returns else csv.QUOTE_MINIMAL
-        writer = csv.writer(file, delimiter=delimiter, lineterminator="\n", quoting=quoting)
-        writer.writerow(table.column_names)
-        if has_returns or any(holds_any(cells.chunk(0), f'{delimiter}"\n') for cells in table.columns):
-            for batch in table.to_batches(_BATCH):
-                writer.writerows(zip(*(cells.to_numpy(False) for cells in batch.columns), strict=True))
-        else:  # pyarrow is ten times as fast, but it quotes either all text or none
-            file.flush()
-            options = pyarrow.csv.WriteOptions(
-                include_header=False, delimiter=delimiter, quoting_style="none"
-            )
-            pyarrow.csv.write_csv(table, file.buffer, options)
+        writer = csv.writer(file, delimiter=delimiter, lineterminator="\n")
+        writer.writerow(names)
+        # Before Python 3.13, the csv module puts no quotes around a lone carriage return.
+        if len(cells) * len(cells[0]) < _MANY_CELLS and not any(holds_any(each, "\r") for each in cells):
+            writer.writerows(zip(*(each.to_pylist() for each in cells), strict=True))
+            return
+        file.flush()
+        style = "needed" if any(holds_any(each, f'{delimiter}"\r\n') for each in cells) else "none"
+        options = pyarrow.csv.WriteOptions(include_header=False, delimiter=delimiter, quoting_style=style)
+        pyarrow.csv.write_csv(pa.table(cells, names=names), file.buffer, options)
