@@ -25,7 +25,7 @@ def rate(X, y, new, n_levels, alone):
     yield "`Problem.fit`", predictor.predict(new), 1 - predictor.probabilities(new).cumsum(axis=1)[:, :-1]
     if alone:
         return
-    logit = predictor.rater.forecast.logit
+    logit = predictor.forecast.logit
     settings = {
         "objective": "binary",
         "monotone_constraints": [1] * X.shape[1],

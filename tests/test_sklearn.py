@@ -1,16 +1,13 @@
 import datetime
-import gzip
 import itertools
 import pickle
 import sys
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 from imblearn.pipeline import make_pipeline
-from sklearn.base import clone
 from sklearn.ensemble import BaggingClassifier, StackingClassifier, VotingClassifier
 from sklearn.model_selection import GridSearchCV, KFold, cross_validate
 from sklearn.neighbors import KNeighborsClassifier
@@ -25,7 +22,13 @@ NOT_APPLICABLE = {"check_array_api_input"}
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
 @pytest.mark.parametrize(
-    "estimator", [MonotoneClassifier(), MonotoneClassifier(rule="middle"), MonotoneRelabeler()], ids=repr
+    "estimator",
+    [
+        MonotoneClassifier(as_is=True),
+        MonotoneClassifier(rule="middle", as_is=True),
+        MonotoneRelabeler(as_is=True),
+    ],
+    ids=repr,
 )
 def test_the_estimator_checks_pass(estimator):
     outcomes = check_estimator(estimator, expected_failed_checks=RULED_OUT)
@@ -143,7 +146,7 @@ def test_rows_compare_only_within_a_segment(rule):
         model = MonotoneClassifier(rule=rule, segments=names[0], decreasing=names[1]).fit(table, y)
         assert model.predict(table).tolist() == y
     assert [each.tolist() for each in model.predict_interval([["south", 0]])] == [[1], [2]]
-    with pytest.raises(ValueError, match="'east' at position 0"):
+    with pytest.raises(ValueError, match="'east' for row 1"):
         model.predict([["east", 1]])
 
 
@@ -163,15 +166,6 @@ def test_the_released_rules_need_no_lightgbm(monkeypatch):
     assert model.predict([[3]]).tolist() == [1]
     with pytest.raises(monoopt.MonooptError, match="LightGBM"):
         model.level_probabilities([[3]])
-
-
-def test_a_released_pickle_can_be_cloned_and_says_what_it_lacks():
-    stored = Path(__file__).parent / "released" / "e2a6116" / "classifier-middle.pickle.gz"
-    model = pickle.loads(gzip.decompress(stored.read_bytes()))
-    assert clone(model).segments == ()
-    assert b"monoopt.sklearn." not in pickle.dumps(model)
-    with pytest.raises(monoopt.MonooptError, match="Fit it again"):
-        model.level_probabilities(pd.DataFrame({"income": [1], "arrears": [1]}))
 
 
 DAYS = np.arange(1, 4).astype("timedelta64[D]")[:, None]
@@ -213,9 +207,9 @@ def test_an_ensemble_may_not_sort_ordered_labels(wrap):
 @pytest.mark.parametrize(
     ("fitted", "asked", "message"),
     [
-        ("timedelta64[D]", "int64", "held a duration when fitting, and now holds a number"),
-        ("datetime64[D]", "timedelta64[D]", "held a date when fitting, and now holds a duration"),
-        ("int64", "datetime64[D]", "held a number when fitting, and now holds a date"),
+        ("timedelta64[D]", "int64", "not a duration"),
+        ("datetime64[D]", "timedelta64[D]", "not a date"),
+        ("int64", "datetime64[D]", "not a number"),
     ],
 )
 def test_another_kind_of_time_is_refused(fitted, asked, message):

@@ -13,10 +13,13 @@ from monoopt.storage.kinds import PREDICTOR
 
 if TYPE_CHECKING:
     from monoopt.modelfile.dataset import Dataset
-    from monoopt.prediction.rules import Rule
-    from monoopt.prediction.validation import Validation
+    from monoopt.prediction.rating.fitting import Validation
+    from monoopt.prediction.rating.rules import Rule
 
 Seed = Annotated[int, typer.Option(metavar="N", min=0, help="The same seed gives the same result.")]
+WithIds = Annotated[
+    bool, typer.Option("--with-ids", help="Keep all repaired rows and their ids in the predictor.")
+]
 
 _RULES_SHOWN = 10
 
@@ -26,38 +29,43 @@ def command(
     output: Annotated[
         Path | None,
         typer.Option(
-            "--output", "-o", metavar="PREDICTOR.json", help="Save the predictor. It holds the repaired rows."
+            "--output", "-o", metavar="PREDICTOR.json", help="Save it, with the rows that set a bound."
         ),
     ] = None,
     rules: Annotated[
         Path | None, typer.Option(metavar="RULES.csv", help="Write rules that reproduce the repaired labels.")
     ] = None,
+    with_ids: WithIds = False,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
     """Learn a monotone predictor for new cases, which agrees with the repaired labels."""
     with working(as_json) as watcher, together():
         from monoopt.modelfile.opening import start
+        from monoopt.prediction.rating.fitting import check_rules_fit
         from monoopt.tables.kinds import RULES
 
         problem = start(source, others=[(output, PREDICTOR), (rules, RULES)])
+        if rules:
+            check_rules_fit(problem.instance)
         predictor = problem.fit(seed)
-        if output:
-            predictor.save(output)
         found = predictor.rules() if rules else []
+        held = predictor.save(output, with_ids=with_ids) if output else None
         if rules:
             _write_rules(rules, problem.data, found)
-        repaired = int(predictor.rater.precedents.counts.sum())
+        repaired = int(predictor.precedents.counts.sum())
         validation = problem.cross_validate(seed) if repaired > 1 else None
 
     if as_json:
         errors = {key: getattr(validation, key, None) for key in ("error", "constant_error", "folds")}
         counts = {"repaired_rows": repaired} | ({"rules": len(found)} if rules else {})
+        counts |= {"held_rows": held} if output else {}
         say_json(problem.data.counts() | counts | errors | {"warnings": watcher.warnings})
         return
     facts = {"Learnt from": plural(repaired, "row"), "Error": _in_words(validation)}
     facts |= {"Rules": f"{len(found):,}"} if rules else {}
-    hint = {} if output else {"Predictor": "not saved; say -o PREDICTOR.json"}
+    holds = f"the criteria and labels of {plural(held or 0, 'row')}, {'with' if with_ids else 'without'} ids"
+    hint = {"File holds": holds} if output else {"Predictor": "not saved; say -o PREDICTOR.json"}
     say_facts(problem.describe() | facts | written(output, rules) | hint)
     if widest := sorted(found, key=lambda rule: -rule.rows)[:_RULES_SHOWN]:
         lines = [[f"{rule.rows:,}", rule] for rule in widest]

@@ -1,16 +1,18 @@
 """Record how a table's criteria were read, and read a table of new cases in the same way."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from monoopt.arrays import Ints
+from monoopt.arrays import Floats, Ints
 from monoopt.errors import MonooptError
-from monoopt.messages import quote
+from monoopt.messages import fold, plural, quote
 from monoopt.model.columns import MISSING
+from monoopt.model.scale import Scale
 from monoopt.modelfile.columns.bands import band_names
 from monoopt.modelfile.columns.criteria import Criterion, kind_of, read_criterion
 from monoopt.modelfile.columns.declarations import declare
@@ -18,12 +20,17 @@ from monoopt.modelfile.columns.frames import as_frame
 from monoopt.modelfile.columns.gaps import complete_rows, criterion_gaps, refuse_uncomputed, segment_gaps
 from monoopt.modelfile.dataset import Dataset
 from monoopt.modelfile.settings.spec import CriterionSpec, Names, Values
+from monoopt.prediction.rating.predictor import Predictor
+from monoopt.schema.columns import FittedColumn
+from monoopt.schema.table import Schema
 from monoopt.storage.schema import Section, validated
 from monoopt.tables.identifiers import RowNames
 from monoopt.tables.numbers import unit_of
 from monoopt.tables.options import Name, Reading
 from monoopt.tables.reading import read_table
 from monoopt.tables.table import Column, Table
+
+_KINDS = {"number": "number", "date": "date", "level": "text"}
 
 
 class RecordedCriterion(CriterionSpec):
@@ -49,6 +56,38 @@ class NewCases:
     criteria: tuple[Criterion, ...]
     X: pd.DataFrame
     names: RowNames
+    values: Floats = field(default_factory=lambda: np.empty(0))  # as a fit's schema reads X
+
+
+def with_reading(predictor: Predictor, data: Dataset) -> Predictor:
+    """A predictor that was fitted on ``data.X``, with the bands and the label's levels, rank for rank."""
+    return replace(
+        predictor,
+        scale=Scale(data.label.levels),
+        precedents=replace(predictor.precedents, schema=with_bands(predictor.precedents.schema, data)),
+        label=data.label.name,
+        reading=reading_of(data) | {"spellings": list(data.label.spellings)},
+        inputs=data.inputs,
+    )
+
+
+def with_bands(schema: Schema, data: Dataset) -> Schema:
+    """So that `predict` in Python takes the numbers themselves, and not only the names of their bands."""
+    starts = {
+        each.name: np.nextafter(cuts, np.inf) if each.spec.closed == "right" else np.array(cuts, dtype=float)
+        for each in data.criteria
+        if (cuts := each.spec.bands)
+    }
+    columns = (
+        replace(each, band_starts=starts[each.name].tolist()) if each.name in starts else each
+        for each in schema.columns
+    )
+    return replace(schema, columns=tuple(columns))
+
+
+def reading_of(data: Dataset) -> dict[str, Any]:
+    """What a saved fit keeps, so that `read_cases` reads a new table as this one was read."""
+    return {"columns": record_columns(data)}
 
 
 def record_columns(data: Dataset) -> dict[str, Any]:
@@ -68,6 +107,32 @@ def record_columns(data: Dataset) -> dict[str, Any]:
         **data.spec.model_dump(include={"id", "missing", "missing_codes"}, exclude_defaults=True),
         "reading": data.spec.model_dump(include={"header", "dates", "latest_year"}, exclude_defaults=True),
     }
+
+
+def read_cases(
+    schema: Schema, reading: dict[str, Any] | None, path: Path, options: dict[str, Any]
+) -> NewCases:
+    """A fit that was made in Python has no ``reading``, and its schema says what to read."""
+    if reading is not None:
+        cases = read_new_cases(path, reading.get("columns", {}), options)
+    else:
+        headings = (
+            _headings(path, options, schema.names) if schema.is_unnamed else list(map(str, schema.names))
+        )
+        named = list(zip(headings, schema.columns, strict=True))
+        recorded = {
+            "criteria": {name: _recorded(each) for name, each in named if each.kind != "segment"},
+            "segments": [name for name, each in named if each.kind == "segment"],
+        }
+        cases = read_new_cases(path, recorded, options)
+    stated = {fold(name) for name in options.get("as_is", ())}
+    as_is = [
+        name
+        for name, heading in zip(schema.names, cases.X.columns, strict=True)
+        if stated & {"all", fold(heading)}
+    ]
+    X = cases.X if reading is not None else cases.X.set_axis(schema.names, axis="columns")
+    return replace(cases, values=schema.read(X, cases.names, as_is)[0])
 
 
 def read_new_cases(path: Path, recorded: dict[str, Any], options: dict[str, Any] | None = None) -> NewCases:
@@ -114,3 +179,26 @@ def _unit(criterion: Criterion) -> str | None:
     values = criterion.values if criterion.unbanded is None else criterion.unbanded
     is_numeric = (criterion.levels is None or criterion.unbanded is not None) and values.dtype.kind != "M"
     return unit_of(criterion.column, values) if is_numeric else None
+
+
+def _headings(path: Path, options: dict[str, Any], positions: list[int]) -> list[str]:
+    """The table's names for the columns of a predictor that was fitted on an array."""
+    given = {key: value for key, value in options.items() if key in Reading.model_fields}
+    table = read_table(path, validated(Reading, given, as_flags=True))
+    ids = table.column(options["id"], "the id").name if "id" in options else None
+    if len(names := [name for name in table.names if name != ids]) != len(positions):
+        raise MonooptError(
+            f"Fitted on an array, the predictor reads {plural(len(positions), 'column')} by position, "
+            f"and {path.name} has {len(names)}. Keep only those, and perhaps an --id."
+        )
+    return [names[at] for at in positions]
+
+
+def _recorded(column: FittedColumn) -> dict[str, Any]:
+    if column.kind not in _KINDS:
+        raise MonooptError(
+            f"Column {quote(column.name)} holds a {column.kind}, which the command line cannot read. Predict "
+            "in Python, or fit again on numbers."
+        )
+    levels = [str(each) if isinstance(each, bool) else each for each in column.levels]
+    return {"kind": _KINDS[column.kind], "missing": column.missing} | ({"levels": levels} if levels else {})

@@ -12,7 +12,3 @@ except ModuleNotFoundError as error:
     ) from error
 
 __all__ = ["MonotoneClassifier", "MonotoneRegressor", "MonotoneRelabeler"]
-
-# Pickles name a class by its module, so this is the name that has to last.
-for _name in __all__:
-    globals()[_name].__module__ = __name__

@@ -1,23 +1,41 @@
 """A classifier whose prediction never falls as a criterion rises."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.utils.metaestimators import available_if
 
 from monoopt.arrays import Array, Floats, Ints
 from monoopt.errors import MonooptError
 from monoopt.model.types import ColumnNames, Levels, LossLike, Table
-from monoopt.order.build import make_order
-from monoopt.order.criteria import CriteriaOrder
-from monoopt.prediction.forecast import Forecast, fit_forecast
-from monoopt.prediction.sample import Role, Sample, level_shares
-from monoopt.sklearn.reading import input_errors
+from monoopt.model.values import listed
+from monoopt.prediction.forecasting.forecast import Forecast, fit_forecast
+from monoopt.prediction.forecasting.sample import Sample, inputs_of, level_shares
+from monoopt.prediction.training import TrainingData
+from monoopt.sklearn.reading import InputError, input_errors
 from monoopt.sklearn.relabeler import Relabeling
 
 _RULES = ("boosting", "middle", "median")
+
+
+@dataclass
+class _LazyForecast:
+    """Only probabilities need LightGBM, so their model is fitted when they are first asked for."""
+
+    sample: Sample
+
+    @cached_property
+    def fitted(self) -> Forecast:
+        return fit_forecast(self.sample, seed=0)
+
+
+def _has_two_classes(model: "MonotoneClassifier") -> bool:
+    return len(getattr(model, "classes_", listed(model.levels))) == 2
 
 
 class MonotoneClassifier(ClassifierMixin, Relabeling):  # type: ignore[misc]
@@ -61,12 +79,6 @@ class MonotoneClassifier(ClassifierMixin, Relabeling):  # type: ignore[misc]
     >>> [labels.tolist() for labels in model.predict_interval([[3], [9]])]
     [['C', 'A'], ['A', 'A']]
     """
-
-    # What a pickle of the first release lacks.
-    _segments: tuple[int, ...] = ()
-    _training: tuple[Floats, Ints, Floats] | None = None
-    _forecast: Forecast | None = None
-    _takes_median = False
 
     def __init__(
         self,
@@ -116,24 +128,18 @@ class MonotoneClassifier(ClassifierMixin, Relabeling):  # type: ignore[misc]
         with input_errors():
             if self.rule not in _RULES:
                 raise MonooptError(f"There is no rule {self.rule!r}. Choose from: {', '.join(_RULES)}.")
-            values, names, problem = self._relabel(X, y, sample_weight)
-        order = problem.order
-        assert isinstance(order, CriteriaOrder)
-        self._segments = tuple(map(names.index, order.segments))
-        self._signs = np.ones(len(names))
-        criteria = np.delete(np.arange(len(names)), self._segments)
-        self._signs[criteria] = [-1 if column.decreasing else 1 for column in order.columns]
+            problem = self._relabel(X, y, sample_weight)
+            data = TrainingData.of(problem.instance, "fit", self.result_, self._names)
         self.classes_ = np.asarray(problem.scale.values(np.arange(len(problem.levels))))
-
-        # One row stands for each point. A point without weight is no evidence, so it bounds nothing.
-        values, row_weights = values * self._signs, np.asarray(problem.weights, dtype=np.float64)
-        weights = np.bincount(order.point_of_row, row_weights)
-        rows, counted = order.row_of_point[weights > 0], row_weights > 0
-        self._points, self._ranks = values[rows], np.asarray(self.result_.ranks)[rows]
-        self._training = values[counted], problem.observed[counted], row_weights[counted]
-        self._guide = self._fit_guide(weights[weights > 0]) if self.rule == "boosting" else None
-        self._takes_median = self.rule == "median"
-        self._forecast = self._fit_forecast() if self._takes_median else None
+        rows = np.flatnonzero(data.usable)
+        self._precedents = data.precedents(rows, np.asarray(self.result_.ranks))
+        self._forecast = _LazyForecast(data.sample(rows))
+        self._fitted_rule = self.rule
+        if self.rule == "boosting":
+            weights = np.bincount(problem.order.point_of_row, np.asarray(problem.weights, dtype=np.float64))
+            self._trees = self._fit_trees(weights[weights > 0])
+        elif self.rule == "median":
+            _ = self._forecast.fitted
         return self
 
     def predict(self, X: Table) -> Array:
@@ -149,16 +155,8 @@ class MonotoneClassifier(ClassifierMixin, Relabeling):  # type: ignore[misc]
         array
             One of `classes_` for each row.
         """
-        queries = self._read_new(X) * self._signs
-        lowest, highest = self._bounds(queries)
-        if self._takes_median:
-            estimate = (self._above(queries) > 0.5).sum(axis=1)
-        elif self._guide is None:
-            estimate = (lowest + highest) // 2
-        else:
-            estimate = np.rint(self._guide.predict(queries)).astype(np.int64)
-        # A monotone estimate held between two monotone bounds is monotone.
-        return self.classes_[np.clip(estimate, lowest, highest)]
+        ranks = self._ranks(self._values(X))
+        return self.classes_[ranks]
 
     def predict_interval(self, X: Table) -> tuple[Array, Array]:
         """Find the labels that the relabeled training rows allow. This is not a confidence interval.
@@ -173,7 +171,8 @@ class MonotoneClassifier(ClassifierMixin, Relabeling):  # type: ignore[misc]
         lowest, highest : array
             The two ends of each row's interval.
         """
-        lowest, highest = self._bounds(self._read_new(X) * self._signs)
+        values = self._values(X)
+        lowest, _, highest, _ = self._precedents.intervals(values)
         return self.classes_[lowest], self.classes_[highest]
 
     def level_probabilities(self, X: Table) -> Floats:
@@ -192,34 +191,59 @@ class MonotoneClassifier(ClassifierMixin, Relabeling):  # type: ignore[misc]
         array of float
             A row for each row of `X`, and a column for each of `classes_`.
         """
-        return level_shares(self._above(self._read_new(X) * self._signs))
+        return level_shares(self._above(self._values(X)))
 
-    def _above(self, queries: Floats) -> Floats:
-        self._forecast = self._forecast or self._fit_forecast()
-        return self._forecast.above(queries.T)
+    @available_if(_has_two_classes)  # type: ignore[untyped-decorator]
+    def decision_function(self, X: Table) -> Floats:
+        """On two classes, a monotone score for the higher one, as `scoring="roc_auc"` needs.
 
-    def _bounds(self, queries: Floats) -> tuple[Ints, Ints]:
-        order = make_order(np.concatenate([self._points, queries]), segments=self._segments)
-        trained, asked = np.split(order.point_of_row, [len(self._points)])
-        # The queries hold the ends of the scale, which bound nothing.
-        floors = np.zeros(order.n_points, dtype=np.int64)
-        ceilings = np.full(order.n_points, len(self.classes_) - 1)
-        floors[trained] = ceilings[trained] = self._ranks
-        return order.max_below(floors)[asked], order.min_above(ceilings)[asked]
+        Parameters
+        ----------
+        X : Table
+            New rows, with the columns that `fit` saw.
 
-    def _fit_guide(self, weights: Array) -> Any:
+        Returns
+        -------
+        array of float
+            The chance of the higher level from `level_probabilities`, less 1 where the lower is predicted.
+
+        Raises
+        ------
+        MonooptError
+            If the higher level sorts first. scikit-learn would then take the score for the wrong class.
+        """
+        values, (low, high) = self._values(X), self.classes_.tolist()
+        if high < low:
+            raise InputError(
+                f"scikit-learn sorts the labels, so its scores would take {low!r} for the higher level, and "
+                f"reverse the AUC. Fit on y == {high!r}, and leave out levels."
+            )
+        return self._above(values)[:, 0] + (self._ranks(values) - 1)
+
+    def _values(self, X: Table) -> Floats:
+        with input_errors():
+            table = self._read_new(X)
+            return self._precedents.schema.read(table)[0]
+
+    def _ranks(self, values: Floats) -> Ints:
+        if self._fitted_rule == "middle":
+            lowest, _, highest, _ = self._precedents.intervals(values)
+            return (lowest + highest) // 2
+        if self._fitted_rule == "median":
+            estimate = (self._above(values) > 0.5).sum(axis=1)
+        else:
+            estimate = np.rint(self._trees.predict(values.T)).astype(np.int64)
+        # A monotone estimate held between two monotone bounds is monotone.
+        return self._precedents.clamp(values, estimate.clip(0, len(self.classes_) - 1))
+
+    def _above(self, values: Floats) -> Floats:
+        return self._forecast.fitted.above(inputs_of(self._precedents.schema, values))
+
+    def _fit_trees(self, weights: Array) -> Any:
         """The relabeled ranks hold no conflicts and already reflect the loss, so small leaves are safe."""
-        directions = [int(at not in self._segments) for at in range(len(self._signs))]
+        precedents = self._precedents
+        directions = [int(each.kind != "segment") for each in precedents.schema.columns]
         trees = HistGradientBoostingRegressor(
             monotonic_cst=directions, min_samples_leaf=2, early_stopping=False, random_state=0
         )
-        return trees.fit(self._points, self._ranks, sample_weight=weights / weights.mean())
-
-    def _fit_forecast(self) -> Forecast:
-        if self._training is None:
-            raise MonooptError("This classifier was fitted by a version without probabilities. Fit it again.")
-        values, ranks, weights = self._training
-        roles: list[Role] = [
-            "category" if at in self._segments else "rising" for at in range(values.shape[1])
-        ]
-        return fit_forecast(Sample(values.T, tuple(roles), ranks, weights, len(self.classes_)), seed=0)
+        return trees.fit(precedents.values.T, precedents.ranks, sample_weight=weights / weights.mean())

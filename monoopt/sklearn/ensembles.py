@@ -7,24 +7,36 @@ from typing import Any
 import pandas as pd
 
 from monoopt.errors import MonooptError
-from monoopt.regression.frames import to_pandas
+from monoopt.model.values import as_array, is_number, plain
+from monoopt.schema.table import to_pandas
 
 
-def refuse_renumbered_labels() -> None:
-    """Raise if the plain numbers being fitted stand for ordered categories that an ensemble has sorted.
+def refuse_renumbered_labels(received: Any) -> None:
+    """Raise if the numbers being fitted stand for labels that an ensemble has sorted, against their order.
 
     Voting, bagging and stacking hand their members each label's position among the sorted labels, and nothing
-    else. The order that the user stated survives only in the arguments of the ensemble's own `fit`.
+    else. The labels that the user gave survive only in the arguments of the ensemble's own `fit`.
     """
-    for estimator, y in _enclosing_fits():
-        is_ensemble = type(estimator).__module__.startswith("sklearn.ensemble")
-        if is_ensemble and getattr(getattr(labels := to_pandas(y), "dtype", None), "ordered", False):
-            levels = pd.Categorical(labels).remove_unused_categories().categories.tolist()
-            if levels != sorted(levels):
-                raise MonooptError(
-                    f"{type(estimator).__name__} sorts the labels as {sorted(levels)}, which loses their "
-                    f"order {levels}. Fit it on their ranks, y.cat.codes."
-                )
+    ensembles = [
+        (type(estimator).__name__, to_pandas(y))
+        for estimator, y in _enclosing_fits()
+        if y is not None and type(estimator).__module__.startswith("sklearn.ensemble")
+    ]
+    if not ensembles or received.dtype.kind not in "iuf":
+        return
+    name, labels = ensembles[-1]  # the outermost has them as the user gave them
+    if getattr(getattr(labels, "dtype", None), "ordered", False):
+        levels = pd.Categorical(labels).remove_unused_categories().categories.tolist()
+        if levels != sorted(levels):
+            raise MonooptError(
+                f"{name} sorts the labels as {sorted(levels)}, which loses their order {levels}. Fit it on "
+                "their ranks, y.cat.codes."
+            )
+    elif not is_number(first := as_array(labels).flat[0]):
+        raise MonooptError(
+            f"{name} sorts labels such as {plain(first)!r} by alphabet, which need not be their order. Fit "
+            "it on their ranks, 0 for the lowest level, and leave out levels."
+        )
 
 
 def _enclosing_fits() -> Iterator[tuple[Any, Any]]:

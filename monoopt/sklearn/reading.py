@@ -1,21 +1,25 @@
-"""Reading X and the weights as scikit-learn expects, with monoopt's categories, dates and segments."""
+"""Check X, y and the weights as scikit-learn expects. `Problem` and the schema then read them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_numeric_dtype
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_array
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import check_array, check_consistent_length, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from monoopt.arrays import Array, Floats
+from monoopt.arrays import Array
 from monoopt.errors import MonooptError
-from monoopt.model.values import as_array, listed, plain
-from monoopt.prediction.times import TimeKind, time_kind, to_seconds
-from monoopt.regression.frames import to_pandas
+from monoopt.model.columns import positions_named
+from monoopt.model.rows import Rows
+from monoopt.model.values import as_array, is_number, listed
+from monoopt.schema.table import to_pandas
+from monoopt.schema.times import time_kind
+from monoopt.sklearn.ensembles import refuse_renumbered_labels
 
 
 class InputError(MonooptError, ValueError):
@@ -26,6 +30,8 @@ class InputError(MonooptError, ValueError):
 def input_errors() -> Iterator[None]:
     try:
         yield
+    except NotFittedError:
+        raise
     except (MonooptError, ValueError) as error:
         if isinstance(error, MonooptError) and type(error) is not MonooptError:
             raise
@@ -33,125 +39,98 @@ def input_errors() -> Iterator[None]:
 
 
 class TableEstimator(BaseEstimator):  # type: ignore[misc]
-    """Reads X as floats: categories and segments by their place in what `fit` saw, and times as seconds."""
-
-    # What a pickle of the first release lacks.
-    _names: list[Any] | None = None
-    _times: dict[int, TimeKind] | None = None
+    """Takes X as a table of numbers, times, ordered categories and segments."""
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
         return tags
 
-    def _read_training(self, X: Any, segments: Any = ()) -> tuple[Floats, pd.Index | None]:
-        """The numbers, and the columns' names if X has any."""
-        X = to_pandas(X)
-        names = X.columns if isinstance(X, pd.DataFrame) else None
-        self._scales = _scales_of(X, listed(segments))
-        self._names = None if names is None else list(names)
-        self._times = self._times_of(X)
-        return validate_data(self, self._numbers(X), dtype=np.float64), names
+    def _read_training(self, X: Any, y: Any, sample_weight: Any) -> tuple[pd.DataFrame, Array | None]:
+        """The table and the weights."""
+        table = self._read_table(X, reset=True, is_numeric=not listed(self.segments))
+        segments = positions_named(self.segments, list(table.columns), "segments")
+        self._numeric = []
+        for at, (name, column) in enumerate(table.items()):
+            if at in segments or getattr(column.dtype, "ordered", False) or time_kind(column):
+                continue
+            if isinstance(column.dtype, pd.CategoricalDtype) or _holds_words(column):
+                raise MonooptError(
+                    f"Column {name!r} has no order. Make it an ordered Categorical, low to high, or leave it "
+                    "out. MonotoneCleaner takes columns without an order."
+                )
+            self._numeric.append(at)
+        return self._paired(_with_numbers(table, self._numeric), X, y, sample_weight)
 
-    def _read_new(self, X: Any) -> Floats:
+    def _read_new(self, X: Any) -> pd.DataFrame:
+        """The table under the fitted names, for the schema to read."""
         check_is_fitted(self)
-        with input_errors():
-            X = to_pandas(X)
-            values = validate_data(self, self._numbers(X), dtype=np.float64, reset=False)
-            self._refuse_other_times(self._times_of(X))
-        return values
+        table = self._read_table(X, reset=False, is_numeric=len(self._numeric) == self.n_features_in_)
+        return _with_numbers(table.set_axis(self._names, axis="columns"), self._numeric)
 
-    def _times_of(self, X: Any) -> dict[int, TimeKind]:
-        """The kind of time in each column that is read as seconds, by position."""
-        if not isinstance(X, pd.DataFrame):
-            if (cells := as_array(X)).ndim != 2 or cells.dtype.kind not in "mMO":
-                return {}
-            X = pd.DataFrame(cells)
-        kinds = enumerate(time_kind(column) for _, column in X.items())
-        return {at: kind for at, kind in kinds if kind and self._name(at) not in self._scales}
+    def _read_table(self, X: Any, reset: bool, is_numeric: bool) -> pd.DataFrame:
+        table = to_pandas(X)
+        if isinstance(table, pd.DataFrame):
+            validate_data(self, table, reset=reset, skip_check_array=True)
+        elif (cells := as_array(table)).ndim != 2 or (is_numeric and cells.dtype.kind not in "mMO"):
+            floats = [np.float64, np.float32, np.float16]
+            table = pd.DataFrame(validate_data(self, table, reset=reset, dtype=floats), copy=False)
+        else:
+            validate_data(self, cells, reset=reset, skip_check_array=True)
+            table = pd.DataFrame(cells).infer_objects()
+        if reset:
+            self._names = list(table.columns)
+        return table
 
-    def _refuse_other_times(self, times: dict[int, TimeKind]) -> None:
-        """All become seconds, so a number in place of a duration would be read in the wrong unit."""
-        if self._times is not None and times != self._times:
-            at = min(position for position, _ in times.items() ^ self._times.items())
-            raise MonooptError(
-                f"Column {self._name(at)!r} held a {self._times.get(at, 'number')} "
-                f"when fitting, and now holds a {times.get(at, 'number')}. Convert it."
-            )
-
-    def _name(self, position: int) -> Any:
-        return self._names[position] if self._names else position
-
-    def _numbers(self, X: Any) -> Any:
-        if isinstance(X, pd.DataFrame):
-            return self._coded(X, self._scales)
-        cells = as_array(X)
-        if cells.ndim != 2 or not (self._scales or cells.dtype.kind in "mMO"):
-            return X
-        if self._names is None or len(self._names) != cells.shape[1]:
-            return self._coded(pd.DataFrame(cells), self._scales).to_numpy()
-        # An array after a DataFrame holds its values, or ranks in place of the words of a scale.
-        table = pd.DataFrame(cells, columns=self._names)
-        segments = _named(table.columns, listed(self.segments))
-        scales = {
-            name: scale
-            for name, scale in self._scales.items()
-            if cells.dtype.kind not in "iuf" or is_numeric_dtype(scale) or name in segments
-        }
-        return self._coded(table, scales).to_numpy()
-
-    @staticmethod
-    def _coded(X: pd.DataFrame, scales: dict[Any, pd.Index]) -> pd.DataFrame:
-        X = X.copy(deep=False)
-        for position, (name, column) in enumerate(X.items()):
-            if name in scales:
-                ranks = scales[name].get_indexer(pd.Index(column))
-                if (ranks < 0).any():
-                    row = ranks.argmin()
-                    raise MonooptError(
-                        f"Column {name!r} holds {plain(column.iloc[row])!r} at position {row}, "
-                        f"which is not among its categories {scales[name].tolist()}. Correct the cell."
-                    )
-                X.isetitem(position, ranks)
-            elif kind := time_kind(column):
-                X.isetitem(position, to_seconds(column, kind))
-        return X
+    def _paired(self, table: pd.DataFrame, X: Any, y: Any, weights: Any) -> tuple[pd.DataFrame, Array | None]:
+        """Rows go by position, as in scikit-learn, unless their indexes speak against that."""
+        if y is None:
+            raise MonooptError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        check_consistent_length(table, y, weights)
+        for what, given in (("y", y), ("sample_weight", weights)):
+            if isinstance(X, pd.DataFrame) and isinstance(given, pd.Series | pd.DataFrame):
+                # A step of a pipeline may have numbered the rows of X afresh.
+                is_renumbered = X.index.equals(pd.RangeIndex(len(X))) and not given.index.isin(X.index).all()
+                if not is_renumbered:
+                    Rows(X, len(X)).read(given, what)
+        if weights is not None:
+            weights = check_array(weights, ensure_2d=False, input_name="sample_weight")
+            if not weights.any():
+                raise MonooptError("Every sample weight is zero. Give at least one row a positive weight.")
+        return table, weights
 
 
-def read_sample_weight(sample_weight: Any) -> Array | None:
-    if sample_weight is None:
-        return None
-    weights = check_array(sample_weight, ensure_2d=False, input_name="sample_weight")
-    if not weights.any():
-        raise MonooptError("Every sample weight is zero. Give at least one row a positive weight.")
-    return weights
+def read_labels(y: Any, levels: Any) -> Any:
+    if isinstance(y := to_pandas(y), pd.DataFrame):
+        y = y.squeeze(axis="columns")
+    if not isinstance(y, pd.Series | pd.Categorical):
+        y = column_or_1d(y, warn=True)
+    if levels is None and not isinstance(y.dtype, pd.CategoricalDtype):
+        check_classification_targets(check_array(y, ensure_2d=False, dtype=None, input_name="y"))
+    if levels is None or not all(map(is_number, listed(levels))):
+        refuse_renumbered_labels(y)
+    return y
 
 
-def _scales_of(X: Any, segments: list[Any]) -> dict[Any, pd.Index]:
-    if not isinstance(X, pd.DataFrame):
-        if not segments or (cells := as_array(X)).ndim != 2:
-            return {}
-        X = pd.DataFrame(cells).infer_objects()
-    scales, segments = {}, _named(X.columns, segments)
-    for name, column in X.items():
-        if name in segments:
-            scales[name] = pd.Index(column.dropna().unique().tolist())
-        elif isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.ordered:
-            scales[name] = column.dtype.categories
-        elif isinstance(column.dtype, pd.CategoricalDtype | pd.StringDtype) or _holds_words(column):
-            raise MonooptError(
-                f"Column {name!r} has no order. Make it an ordered Categorical, low to high, or leave it out."
-            )
-    return scales
+def indexed_as(table: pd.DataFrame, y: Any) -> Any:
+    """So that results come as y did. Without an index they are arrays, and rows are named by position."""
+    if isinstance(y, pd.Series):
+        return table.set_axis(y.index)
+    is_array = list(table.columns) == list(range(table.shape[1])) and table.dtypes.nunique() == 1
+    return table.to_numpy() if is_array and table.dtypes.iloc[0].kind == "f" else table.reset_index(drop=True)
 
 
-def _named(names: pd.Index, chosen: list[Any]) -> list[Any]:
-    """The columns that are chosen by name, or by a position that is no column's name."""
-    positions = set(chosen) - set(names)
-    return [name for at, name in enumerate(names) if name in chosen or positions & {at, at - len(names)}]
+def _with_numbers(table: pd.DataFrame, positions: Iterable[int]) -> pd.DataFrame:
+    """Refuse what scikit-learn refuses in these columns, and read any that hold numbers as objects."""
+    table = table.copy(deep=False)
+    for at in positions:
+        if not time_kind(column := table.iloc[:, at]):  # the schema refuses a time in place of a number
+            numbers = check_array(column.to_frame(), dtype=np.float64, input_name=f"column {column.name!r}")
+            if column.dtype.kind not in "biuf":
+                table.isetitem(at, numbers[:, 0])
+    return table
 
 
 def _holds_words(column: "pd.Series[Any]") -> bool:
-    """Before pandas 3, text is a column of objects."""
     is_text = pd.api.types.infer_dtype(column) == "string"
     return is_text and bool(pd.to_numeric(column.dropna(), errors="coerce").isna().any())

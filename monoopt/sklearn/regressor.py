@@ -6,14 +6,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
-from sklearn.utils import check_array, check_consistent_length, column_or_1d
+from sklearn.utils import check_array, column_or_1d
 
 from monoopt.arrays import Floats
-from monoopt.errors import MonooptError
 from monoopt.model.types import ColumnNames
 from monoopt.regression.fitting import regress
-from monoopt.regression.frames import to_pandas
-from monoopt.sklearn.reading import TableEstimator, input_errors, read_sample_weight
+from monoopt.schema.table import to_pandas
+from monoopt.sklearn.reading import TableEstimator, indexed_as, input_errors
 
 
 class MonotoneRegressor(RegressorMixin, TableEstimator):  # type: ignore[misc]
@@ -68,15 +67,13 @@ class MonotoneRegressor(RegressorMixin, TableEstimator):  # type: ignore[misc]
             The estimator itself.
         """
         with input_errors():
-            values, names = self._read_training(X, self.segments)
-            if y is None:
-                raise MonooptError("MonotoneRegressor requires y to be passed, but the target y is None.")
+            table, weights = self._read_training(X, y, sample_weight)
             # Blank and infinite values pass here, since `regress` names their row.
             targets = check_array(to_pandas(y), ensure_2d=False, dtype=np.float64, ensure_all_finite=False)
-            targets, weights = column_or_1d(targets, warn=True), read_sample_weight(sample_weight)
-            check_consistent_length(values, targets, weights)
-            table = values if names is None else pd.DataFrame(values, columns=names)
-            self.regression_ = regress(table, targets, weights, self.quantile, self.decreasing, self.segments)
+            targets = column_or_1d(targets, warn=True)
+            self.regression_ = regress(
+                indexed_as(table, targets), targets, weights, self.quantile, self.decreasing, self.segments
+            )
         return self
 
     def predict(self, X: ArrayLike | pd.DataFrame) -> Floats:
@@ -92,5 +89,6 @@ class MonotoneRegressor(RegressorMixin, TableEstimator):  # type: ignore[misc]
         array of float
             A value for each row. It does not depend on the other rows of `X`.
         """
-        values = self._read_new(X)
-        return np.array(self.regression_.predict(values))
+        with input_errors():
+            table = self._read_new(X)
+            return np.array(self.regression_.predict(table))

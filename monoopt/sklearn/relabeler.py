@@ -5,16 +5,10 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.utils import check_array, check_consistent_length, column_or_1d
-from sklearn.utils.multiclass import check_classification_targets
 
-from monoopt.arrays import Floats
-from monoopt.errors import MonooptError
 from monoopt.model.types import ColumnNames, Labels, Levels, LossLike, Table
 from monoopt.problem import Problem
-from monoopt.regression.frames import to_pandas
-from monoopt.sklearn.ensembles import refuse_renumbered_labels
-from monoopt.sklearn.reading import TableEstimator, input_errors, read_sample_weight
+from monoopt.sklearn.reading import TableEstimator, indexed_as, input_errors, read_labels
 
 
 class Relabeling(TableEstimator):
@@ -37,29 +31,12 @@ class Relabeling(TableEstimator):
         self.segments = segments
         self.as_is = as_is
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__({"segments": (), **state})  # pickles of the first release have none
-
-    def _relabel(self, X: Any, y: Any, sample_weight: Any) -> tuple[Floats, list[Any], Problem]:
-        """The numbers, what the problem calls their columns, and the problem."""
-        values, names = self._read_training(X, self.segments)
-        if y is None:
-            raise MonooptError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
-        if isinstance(y := to_pandas(y), pd.DataFrame):
-            y = y.squeeze(axis="columns")
-        if not isinstance(y, pd.Series | pd.Categorical):
-            y = column_or_1d(y, warn=True)
-        if self.levels is None and not isinstance(y.dtype, pd.CategoricalDtype):
-            check_classification_targets(check_array(y, ensure_2d=False, dtype=None, input_name="y"))
-            refuse_renumbered_labels()
-        weights = read_sample_weight(sample_weight)
-        check_consistent_length(values, y, weights)
-        # scikit-learn pairs rows by position, so the index of X plays no part.
-        index = y.index if isinstance(y, pd.Series) else None
-        table = values if names is None else pd.DataFrame(values, index, names)
+    def _relabel(self, X: Any, y: Any, sample_weight: Any) -> Problem:
+        table, weights = self._read_training(X, y, sample_weight)
+        labels = read_labels(y, self.levels)
         problem = Problem(
-            table,
-            y,
+            indexed_as(table, labels),
+            labels,
             self.loss,
             weights,
             self.levels,
@@ -68,7 +45,7 @@ class Relabeling(TableEstimator):
             as_is=self.as_is,
         )
         self.result_ = problem.solve(solver=self.solver, pick=self.pick)
-        return values, list(range(values.shape[1]) if names is None else names), problem
+        return problem
 
 
 class MonotoneRelabeler(Relabeling):

@@ -41,7 +41,7 @@ f5,south,2.5,passed,B
 def fitted(monoopt):
     Path("firms.toml").write_text(MODEL)
     Path("firms.csv").write_text(FIRMS)
-    outcome = monoopt("fit firms.toml -o p.json --rules rules.csv --json")
+    outcome = monoopt("fit firms.toml -o p.json --with-ids --rules rules.csv --json")
     assert outcome.status == 0, outcome.err
     return outcome.json
 
@@ -92,7 +92,7 @@ def test_all_combinations_complete_the_table(monoopt, fitted):
     [
         ("p.json new.csv", "'east' for line 3"),
         ("p.json", "--all-combinations"),
-        ("p.json firms.csv -o p.json", "never overwritten"),
+        ("p.json firms.csv -o firms.csv", "never overwritten"),
         ("firms.csv p.json", "not a predictor"),
     ],
 )
@@ -158,7 +158,7 @@ def test_features_are_no_criteria_and_the_output_says_what_follows(monoopt):
 
 
 def test_a_model_file_opened_from_python_gives_the_commands_predictor(fitted):
-    open_model("firms.toml").fit().save("python.json")
+    open_model("firms.toml").fit().save("python.json", with_ids=True)
     assert Path("python.json").read_text() == Path("p.json").read_text()
 
 
@@ -174,13 +174,14 @@ def test_predict_does_not_take_another_rule_for_blanks(monoopt, fitted):
     assert "Fit again with --missing apart" in monoopt("predict p.json firms.csv --missing apart").err
 
 
-def test_a_likely_code_and_a_segment_without_repaired_rows_get_a_warning(monoopt):
+def test_a_code_is_refused_and_a_segment_without_repaired_rows_gets_a_warning(monoopt):
     Path("t.csv").write_text("area,x,free,y\nn,1,no,0\nn,2,no,0\nn,3,no,1\nn,5,no,1\ns,3,yes,1\n")
     Path("new.csv").write_text("area,x\nn,-999\ns,2\n")
     monoopt("fit t.csv --segments area --exempt free -o p.json")
-    segment, code = sorted(monoopt("predict p.json new.csv --json").json["warnings"], reverse=True)
+    refused = monoopt("predict p.json new.csv")
+    assert (refused.status, "holds -999 in 1 row" in refused.err) == (2, True)
+    (segment,) = monoopt("predict p.json new.csv --as-is x --json").json["warnings"]
     assert "No repaired row has 's'" in segment
-    assert "holds -999 in 1 row" in code
     Path("new.csv").write_text("area,x\nn,0\nn,6\n")
     assert monoopt("predict p.json new.csv --json").json["warnings"] == []
 

@@ -9,8 +9,8 @@ import polars as pl
 import pytest
 
 import monoopt
-from monoopt.prediction import boosting
-from monoopt.prediction.sample import Sample
+from monoopt.prediction.forecasting import boosting
+from monoopt.prediction.forecasting.sample import Sample
 from tests.prediction.tables import TREATMENTS, below, draw_cases, draw_problem, ranks_of
 
 
@@ -184,7 +184,7 @@ def test_criteria_that_act_together_are_found_stay_monotone_and_are_saved(combin
         tmp_path / "p.json"
     )
     predictor = monoopt.load(tmp_path / "p.json")
-    first = predictor.rater.forecast.logit.pairs[0]
+    first = predictor.forecast.logit.pairs[0]
     assert (first.inputs, first.lesser) == ([0, 2], combine is np.minimum)
     worse, better = (
         predictor.probabilities(each).cumsum(axis=1) for each in (X, X + rng.random(X.shape) / 20)

@@ -17,7 +17,7 @@ def saved(tmp_path_factory):
         draw_problem(0, "apart", loss="squared")[1].fit(),
         tmp_path_factory.mktemp("p") / "p.json",
     )
-    predictor.save(path)
+    predictor.save(path, with_ids=True)
     return predictor, path
 
 
@@ -29,7 +29,7 @@ def test_a_loaded_predictor_is_the_same_and_so_is_one_fitted_again(saved, tmp_pa
     assert loaded.explain(new).equals(predictor.explain(new))
     assert loaded.rules() == predictor.rules()
     for again in (loaded, draw_problem(0, "apart", loss="squared")[1].fit()):
-        again.save(tmp_path / "again.json")
+        again.save(tmp_path / "again.json", with_ids=True)
         assert (tmp_path / "again.json").read_bytes() == path.read_bytes()
 
 
@@ -50,7 +50,7 @@ def test_levels_that_json_has_no_type_for_are_known_by_their_text(tmp_path):
         (lambda text: text[:500], "not complete JSON"),
         (lambda text: "", "is empty"),
         (lambda text: "[1]", "not a predictor"),
-        (lambda text: text.replace('"version":1', '"version":2'), "version 2"),
+        (lambda text: text.replace('"version":2', '"version":3'), "version 3"),
         (lambda text: text.replace('"decreasing":true', '"decreasing":false'), "checksum"),
     ],
 )

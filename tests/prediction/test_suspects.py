@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import monoopt
-from monoopt.prediction.pooling import fit_pool
+from monoopt.prediction.cleaning.pooling import fit_pool
 from tests.prediction.tables import LEVELS, below, draw_problem, ranks_of
 
 

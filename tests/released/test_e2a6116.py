@@ -1,9 +1,7 @@
 """What release e2a6116 wrote still opens, and what it offered is still there. Never edit its files."""
 
-import gzip
 import inspect
 import json
-import pickle
 import pkgutil
 import shutil
 from pathlib import Path
@@ -57,15 +55,6 @@ def test_an_experiment_folder_resumes_without_running_anything_again(monoopt):
     for name in ("runs", "summary", "curves", "comparisons", "calibration"):
         before, after = (pd.read_csv(folder / f"experiment/{name}.csv") for folder in (RELEASED, Path()))
         pd.testing.assert_frame_equal(after[before.columns], before)
-
-
-@pytest.mark.parametrize("rule", ["boosting", "middle"])
-def test_a_pickled_classifier_predicts_the_same(rule):
-    model = pickle.loads(gzip.decompress((RELEASED / f"classifier-{rule}.pickle.gz").read_bytes()))
-    X = pd.read_csv(RELEASED / "loans.csv")[["income", "arrears"]]
-    assert "".join(model.predict(X)) == json.loads((RELEASED / "predictions.json").read_text())[rule]
-    assert model.result_.status == "optimal"
-    assert model.get_params()["rule"] == rule
 
 
 def test_every_name_keeps_its_arguments_in_their_places():

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from monoopt.arrays import Floats, Ints
-from monoopt.prediction.boosting import boost, choose_thresholds
-from monoopt.prediction.logit import Logit
-from monoopt.prediction.logit_fitting import fit_logit
-from monoopt.prediction.sample import Sample, sigmoid
-from monoopt.prediction.trees import Trees
+from monoopt.prediction.forecasting.boosting import boost, choose_thresholds
+from monoopt.prediction.forecasting.logit import Logit, fit_logit
+from monoopt.prediction.forecasting.sample import Sample, sigmoid
+from monoopt.prediction.forecasting.trees import Trees
 
 MOST_ROWS = 200_000
 

@@ -7,7 +7,7 @@ Fellner-Schall update, so that small noisy tables get plain curves without any t
 import numpy as np
 
 from monoopt.arrays import Bools, Floats, Ints
-from monoopt.prediction.sample import sigmoid
+from monoopt.prediction.forecasting.sample import sigmoid
 from monoopt.progress import checkpoint
 
 _MOST_STEPS = 40

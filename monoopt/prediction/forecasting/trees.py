@@ -1,4 +1,4 @@
-"""Boosted trees as plain arrays, which need no boosting library to be evaluated."""
+"""Boosted trees as plain arrays, so that predicting needs no boosting library."""
 
 from dataclasses import dataclass
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from monoopt.arrays import Floats, Ints
 from monoopt.errors import MonooptError
-from monoopt.prediction.sample import Sample, sigmoid
-from monoopt.prediction.trees import Trees
+from monoopt.prediction.forecasting.sample import Sample, sigmoid
+from monoopt.prediction.forecasting.trees import Trees
 from monoopt.progress import checkpoint, in_threads
 
 _MOST_ENSEMBLES = 12

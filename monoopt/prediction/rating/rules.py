@@ -5,9 +5,10 @@ a lower label, sheds those that it can spare, and is loosened as far as the lowe
 all have another rule are then dropped. Rules of this form are those of Kotłowski and Słowiński (2009).
 """
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,11 +16,13 @@ from monoopt.arrays import Bools, Floats, Ints
 from monoopt.errors import LimitError
 from monoopt.model.scale import Scale
 from monoopt.model.types import Level
-from monoopt.prediction.fields import Field
-from monoopt.prediction.precedents import Precedents
 from monoopt.progress import checkpoint
+from monoopt.schema.columns import FittedColumn
+from monoopt.schema.precedents import Precedents
+from monoopt.schema.table import Schema
 
 MAX_CELLS = 2_000_000
+_QUICK_WORK = 200_000_000  # rules times cells
 
 Thresholds = dict[int, float]  # the least value that a rule allows on each line that it tests
 
@@ -55,36 +58,53 @@ class Rule:
         )
 
 
-def find_rules(precedents: Precedents, scale: Scale) -> list[Rule]:
-    if precedents.values.size > MAX_CELLS:
+class Premise(NamedTuple):
+    """A rule in the schema's terms: pairs of a column's position and a value, which is None for a blank."""
+
+    rank: int
+    rows: int
+    equal: Sequence[Sequence[Any]]
+    least: Sequence[Sequence[Any]]
+
+
+def check_size(n_distinct_rows: int, n_columns: int) -> None:
+    if (cells := n_distinct_rows * n_columns) > MAX_CELLS:
         raise LimitError(
-            f"Rules are found for up to {MAX_CELLS:,} cells of distinct rows, and there are "
-            f"{precedents.values.size:,}. Put the criteria in bands, which also gives fewer rules."
+            f"Rules are found for up to {MAX_CELLS:,} cells of distinct rows, and there are {cells:,}. Put "
+            "the criteria in bands, which also gives fewer rules."
         )
-    fields, values = precedents.fields, precedents.values
-    criteria = [each for each in fields if each.kind != "segment"]
-    apart = [at for at, each in enumerate(criteria) if each.missing == "apart"]
+
+
+def are_quick_to_find(precedents: Precedents) -> bool:
+    """There is at most one rule for each row that sets a lower bound, and each is tried on all rows."""
+    size = precedents.values.size
+    return size <= MAX_CELLS and int(precedents.sets_bound(below=True).sum()) * size <= _QUICK_WORK
+
+
+def find_premises(precedents: Precedents) -> list[Premise]:
+    """The highest rank first, and within a rank the rule that covers the most rows first."""
+    columns, values = precedents.schema.columns, precedents.values
+    check_size(len(precedents), len(columns))
+    n_criteria = sum(each.kind != "segment" for each in columns)
+    apart = [at for at, each in enumerate(columns) if each.missing == "apart"]
     # "This criterion is blank" is one more line that a rule may test.
-    lines = np.vstack([values[: len(criteria)], np.isinf(values[apart])])
-    segments, segment_of = np.unique(values[len(criteria) :], axis=1, return_inverse=True)
+    lines = np.vstack([values[:n_criteria], np.isinf(values[apart])])
+    segments, segment_of = np.unique(values[n_criteria:], axis=1, return_inverse=True)
     found = []
     for number, codes in enumerate(segments.T):
         members = np.flatnonzero(segment_of.ravel() == number)
         own, ranks, counts = lines[:, members], precedents.ranks[members], precedents.counts[members]
-        segment = {
-            each.name: each.decode(code) for each, code in zip(fields[len(criteria) :], codes, strict=True)
-        }
         for rank in np.unique(ranks[ranks > 0]).tolist():
             for thresholds in _cover(own[:, ranks == rank], own[:, ranks < rank]):
-                tested = [
-                    (criteria[at], least) for at, least in sorted(thresholds.items()) if at < len(criteria)
+                equal: list[Any] = list(enumerate(map(int, codes), n_criteria))
+                equal += [(apart[at - n_criteria], None) for at in thresholds if at >= n_criteria]
+                least = [
+                    (at, None if np.isinf(value) else float(value))
+                    for at, value in sorted(thresholds.items())
+                    if at < n_criteria
                 ]
-                blank = {
-                    criteria[apart[at - len(criteria)]].name: None for at in thresholds if at >= len(criteria)
-                }
-                covered = int(counts[_meets(own, thresholds)].sum())
-                found.append((-rank, -covered, _rule(scale.levels[rank], tested, segment | blank, covered)))
-    return [rule for *_, rule in sorted(found, key=lambda each: each[:2])]
+                found.append(Premise(rank, int(counts[_meets(own, thresholds)].sum()), equal, least))
+    return sorted(found, key=lambda each: (-each.rank, -each.rows))
 
 
 def _meets(lines: Floats, thresholds: Thresholds) -> Bools:
@@ -140,17 +160,30 @@ def _grow(seed: Floats, uncovered: Floats, lower: Floats, steps: list[Floats]) -
     return thresholds
 
 
-def _rule(level: Level, tested: list[tuple[Field, float]], segment: dict[Hashable, Any], rows: int) -> Rule:
-    def called(name: Hashable) -> str:
-        return f"column {name}" if isinstance(name, int) else str(name)
+def rules_of(premises: list[Premise], schema: Schema, scale: Scale) -> list[Rule]:
+    called = [f"column {name}" if isinstance(name, int) else str(name) for name in schema.names]
 
-    conditions = {each.name: each.decode(least) for each, least in tested}
-    words = [f"{called(name)} is {'blank' if value is None else value}" for name, value in segment.items()]
-    words += [f"{called(each.name)} is {_test(each, conditions[each.name])}" for each, _ in tested]
-    return Rule(level, conditions, segment, rows, " and ".join(words))
+    @cache
+    def condition(at: int, value: float | None, is_equal: bool) -> tuple[Hashable, Any, str]:
+        column = schema.columns[at]
+        cell = None if value is None else column.decode(value)
+        return (
+            column.name,
+            cell,
+            f"{called[at]} is {cell if is_equal and value is not None else _test(column, cell)}",
+        )
+
+    def rule(premise: Premise) -> Rule:
+        equal = [condition(at, value, True) for at, value in premise.equal]
+        least = [condition(at, value, False) for at, value in premise.least]
+        conditions, segment = ({name: cell for name, cell, _ in each} for each in (least, equal))
+        words = " and ".join(words for *_, words in (*equal, *least))
+        return Rule(scale.levels[premise.rank], conditions, segment, premise.rows, words)
+
+    return list(map(rule, premises))
 
 
-def _test(criterion: Field, threshold: Any) -> str:
+def _test(criterion: FittedColumn, threshold: Any) -> str:
     if threshold is None:
         return "blank"
     if criterion.levels and threshold == criterion.levels[-1 if criterion.decreasing else 0]:
@@ -159,4 +192,4 @@ def _test(criterion: Field, threshold: Any) -> str:
         words = f"in the band '{threshold}' or {'below' if criterion.decreasing else 'above'}"
     else:
         words = f"at {'most' if criterion.decreasing else 'least'} {threshold}".removesuffix(" 00:00:00")
-    return words + " (or blank)" * (criterion.missing == "as-highest-label")
+    return f"{words} (or blank)" if criterion.missing == "as-highest-label" else words

@@ -1,6 +1,7 @@
 """Estimate which labels are wrong, also where no conflict reveals them. docs/suspects.md gives the method."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -13,37 +14,40 @@ from monoopt.limits import check_table
 from monoopt.model.result import Result
 from monoopt.model.values import whole_number
 from monoopt.model.weights import Weights
-from monoopt.prediction.boosting import require_lightgbm
-from monoopt.prediction.evidence import Evidence
-from monoopt.prediction.features import read_features, read_probabilities
-from monoopt.prediction.fitting import repair
-from monoopt.prediction.forecast import MOST_ROWS, boost_logit
-from monoopt.prediction.logit_fitting import fit_logit
-from monoopt.prediction.pooling import fit_pool
-from monoopt.prediction.sample import level_shares, sigmoid
+from monoopt.order import dominance
+from monoopt.order.criteria import index
+from monoopt.order.tree import TOP
+from monoopt.prediction.cleaning.features import read_features, read_probabilities
+from monoopt.prediction.cleaning.pooling import fit_pool
+from monoopt.prediction.forecasting.boosting import require_lightgbm
+from monoopt.prediction.forecasting.forecast import MOST_ROWS, boost_logit
+from monoopt.prediction.forecasting.logit import fit_logit
+from monoopt.prediction.forecasting.sample import level_shares, sigmoid
+from monoopt.prediction.training import TrainingData, repair
 from monoopt.progress import checkpoint, in_slices
+from monoopt.schema.precedents import SLICE, Precedents
 from monoopt.solvers.formulation.instance import Instance
 
 _MODELS = 4
 _LEAST_SHARE = 1e-4  # no model may rule a level out on its own
 _SHARPENING = 3  # a user's model forecasts noisy labels, so it is flatter than an opinion on the truth
-_SLICE = 1 << 14
+_MOST_COUNTED = 16  # conflicts with the rows of one level
 _COST_STEPS, _DEAREST = 100, 30  # log probabilities become whole costs, in so many steps and down to this
 _IMPLAUSIBLE_SHARE = 1 / 3
 
 
 def find_suspects(instance: Instance, features: Any, probabilities: Any, seed: int) -> pd.DataFrame:
-    seed, evidence = whole_number(seed, "seed"), _evidence(instance, features)
+    seed, data = whole_number(seed, "seed"), _training_data(instance, features)
     own = [] if probabilities is None else [read_probabilities(probabilities, instance.rows, instance.scale)]
-    opinions, changed = _held_out_opinions(evidence, seed)
+    opinions, changed = _held_out_opinions(data, seed)
     for shares in own:
         opinions = np.concatenate([opinions, [_SHARPENING * np.log(shares + _LEAST_SHARE)]])
 
     # Monotone true labels take about as many errors as a repair makes changes, at the least.
-    rows, labels = np.flatnonzero(evidence.usable), instance.observed
+    rows, labels = np.flatnonzero(data.usable), instance.observed
     sample = np.random.default_rng(seed).permutation(rows)[:MOST_ROWS]
     least_rate = changed if features is None else 0
-    pool = fit_pool(opinions[:, sample], evidence.labels[sample], instance.weights[sample], least_rate)
+    pool = fit_pool(opinions[:, sample], data.labels[sample], instance.weights[sample], least_rate)
     posterior = pool.log_posterior(opinions, labels)
     del opinions
     wrong = np.where(labels < 0, np.nan, -np.expm1(posterior[np.arange(len(labels)), labels]) + 0.0)
@@ -70,8 +74,8 @@ def find_suspects(instance: Instance, features: Any, probabilities: Any, seed: i
     return table
 
 
-def _evidence(instance: Instance, features: Any) -> Evidence:
-    statement, evidence = instance.statement, Evidence.of(instance, "suspects")
+def _training_data(instance: Instance, features: Any) -> TrainingData:
+    statement, data = instance.statement, TrainingData.of(instance, "suspects")
     if statement.votes is not None:
         raise MonooptError("suspects judges one label for each row, so it cannot honour votes. Give y.")
     if features is not None and statement.constraints:
@@ -81,50 +85,68 @@ def _evidence(instance: Instance, features: Any) -> Evidence:
     check_table(statement.n_rows, _MODELS * instance.n_levels, "Finding suspects")
     require_lightgbm()
     _ = instance.box  # rules that clash are reported before any model is fitted
-    if instance.seeks_exceptions:
-        evidence = evidence.without_exceptions(repair(instance))
-    if evidence.usable.sum() < 2 or instance.n_levels < 2:
+    if data.usable.sum() < 2 or instance.n_levels < 2:
         raise MonooptError("suspects needs at least two labelled rows, and a scale of at least two levels.")
-    return (
-        evidence if features is None else replace(evidence, features=read_features(features, instance.rows))
-    )
+    return data if features is None else replace(data, features=read_features(features, instance.rows))
 
 
-def _held_out_opinions(evidence: Evidence, seed: int) -> tuple[Floats, float]:
+def _held_out_opinions(data: TrainingData, seed: int) -> tuple[Floats, float]:
     """Each model's log probabilities for rows that it has not seen, and the share that a repair changes."""
-    instance, count = evidence.instance, int(evidence.usable.sum())
-    folds = evidence.folds(10 if count <= 5_000 else 5 if count <= 50_000 else 3, seed)
-    opinions = np.empty((_MODELS, len(evidence.labels), instance.n_levels))
-    changed, unused = [], np.flatnonzero(~evidence.usable)
+    instance, count = data.instance, int(data.usable.sum())
+    folds = data.folds(10 if count <= 5_000 else 5 if count <= 50_000 else 3, seed)
+    opinions = np.empty((_MODELS, len(data.labels), instance.n_levels))
+    changed, unused = [], np.flatnonzero(~data.usable)
     for done, (training, held_out) in enumerate(folds):
         checkpoint("Judging the labels", done, len(folds))
         training = np.sort(np.random.default_rng(seed).permutation(training)[:MOST_ROWS])
-        repaired = evidence.repair_among(training)
-        changed.append(
-            np.average((repaired != evidence.labels)[training], weights=instance.weights[training])
-        )
+        repaired = data.repair_among(training)
+        changed.append(np.average((repaired != data.labels)[training], weights=instance.weights[training]))
         judged = held_out if done else np.r_[held_out, unused]
-        opinions[:, judged] = _opinions(evidence, training, repaired, judged, seed)
+        opinions[:, judged] = _opinions(data, training, repaired, judged, seed)
     return opinions, float(np.mean(changed))
 
 
-def _opinions(evidence: Evidence, training: Ints, repaired: Ints, judged: Ints, seed: int) -> Floats:
-    sample, precedents = evidence.sample(training), evidence.precedents(training, repaired).prepared()
+def _opinions(data: TrainingData, training: Ints, repaired: Ints, judged: Ints, seed: int) -> Floats:
+    sample, precedents = data.sample(training), data.precedents(training, repaired)
+    count_conflicts = _conflict_counter(precedents)
     straight, curved = fit_logit(sample, seed, straight=True), fit_logit(sample, seed)
     # Trees would learn the slips, which the repair has thinned out. But it also erases what features explain.
-    trees = boost_logit(
-        curved, sample if evidence.features else replace(sample, ranks=repaired[training]), seed
-    )
+    trees = boost_logit(curved, sample if data.features else replace(sample, ranks=repaired[training]), seed)
 
     def judge(start: int, stop: int) -> Floats:
         rows = judged[start:stop]
-        inputs = evidence.inputs(rows)
+        inputs = data.inputs(rows)
         logits = curved.logits(inputs)
         above = np.array([sigmoid(straight.logits(inputs)), sigmoid(logits), trees.boosted(inputs, logits)])
-        conflicts = precedents.conflicts(precedents.place(evidence.values[:, rows]))
+        conflicts = count_conflicts(data.values[:, rows])
         return np.concatenate([np.log(level_shares(above) + _LEAST_SHARE), [-2 * np.log1p(conflicts)]])
 
-    return np.concatenate(in_slices("Judging held-out rows", len(judged), judge, _SLICE), axis=1)
+    return np.concatenate(in_slices("Judging held-out rows", len(judged), judge, SLICE), axis=1)
+
+
+def _conflict_counter(precedents: Precedents) -> Callable[[Floats], Ints]:
+    """A function that counts, for each row and rank, the precedents that contradict that rank there."""
+    ranks, firsts = np.unique(np.sort(precedents.ranks), return_index=True)
+    members = np.split(np.argsort(precedents.ranks, kind="stable"), firsts[1:])
+    sides = [
+        [(index(precedents.places[each]), np.append(precedents.counts[each], 0)) for each in members],
+        [
+            (index(precedents.places[each[::-1]] ^ TOP), np.append(precedents.counts[each[::-1]], 0))
+            for each in members
+        ],
+    ]
+
+    def count(values: Floats) -> Ints:
+        places = precedents.place(values)
+        above, below = counts = np.zeros((2, precedents.n_levels, len(places)), dtype=np.int64)
+        for side, queries, totals in zip(sides, (places, places ^ TOP), counts, strict=True):
+            for rank, (tree, sizes) in zip(ranks, side, strict=True):
+                found = np.full((len(places), _MOST_COUNTED), -1, dtype=np.int32)
+                dominance.list_above(tree, queries, found)
+                totals[rank] = sizes[found].sum(axis=1)
+        return (above.cumsum(axis=0) - above + below[::-1].cumsum(axis=0)[::-1] - below).T
+
+    return count
 
 
 def _monotone_labels(instance: Instance, posterior: Floats) -> Result:

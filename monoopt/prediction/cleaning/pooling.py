@@ -8,6 +8,8 @@ errors thin out with distance are all fitted to the labels by likelihood.
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.optimize import minimize
+from scipy.special import logsumexp
 
 from monoopt.arrays import Floats, Ints
 
@@ -29,8 +31,6 @@ class Pool:
 
 def fit_pool(opinions: Floats, labels: Ints, row_weights: Ints, least_rate: float) -> Pool:
     """The rows must come in random order, as only the first may be used."""
-    from scipy.optimize import minimize  # it comes with LightGBM
-
     count, _, n_levels = opinions.shape
     rows = slice(_MOST_CELLS // n_levels)
     opinions, labels, shares = opinions[:, rows], labels[rows], row_weights[rows] / row_weights[rows].mean()
@@ -70,6 +70,5 @@ def _noise(rate: float, decay: float, n_levels: int) -> tuple[Floats, Floats, Fl
 
 def _normalised(logs: Floats) -> tuple[Floats, Floats]:
     """The logs less the log of each row's total, and that."""
-    top = logs.max(axis=1)
-    totals = top + np.log(np.exp(logs - top[:, None]).sum(axis=1))
+    totals = logsumexp(logs, axis=1)
     return logs - totals[:, None], totals

@@ -11,9 +11,9 @@ from monoopt.limits import check_size
 from monoopt.model.rows import Rows
 from monoopt.model.scale import Scale
 from monoopt.model.values import as_array, is_number
-from monoopt.prediction.sample import Role
-from monoopt.prediction.times import time_kind, to_seconds
-from monoopt.regression.frames import to_pandas
+from monoopt.prediction.forecasting.sample import Role, without_tiny
+from monoopt.schema.table import to_pandas
+from monoopt.schema.times import time_kind, to_seconds
 
 
 def read_features(features: Any, rows: Rows) -> list[tuple[Role, Floats]]:
@@ -45,7 +45,7 @@ def _lines(cells: "pd.Series[Any]") -> list[tuple[Role, Floats]]:
         numbers = cells.to_numpy(dtype=np.float64, na_value=np.nan)
     else:
         return [("category", pd.factorize(cells, use_na_sentinel=False)[0].astype(np.float64))]
-    filled = np.where(blank, np.quantile(numbers[~blank], 0.5, method="lower"), numbers)
+    filled = without_tiny(np.where(blank, np.quantile(numbers[~blank], 0.5, method="lower"), numbers))
     return [("free", filled), ("free", blank.astype(np.float64))] if blank.any() else [("free", filled)]
 
 
@@ -63,8 +63,9 @@ def read_probabilities(probabilities: Any, rows: Rows, scale: Scale) -> Floats:
         raise MonooptError(
             "probabilities holds something other than numbers. Give shares from 0 to 1."
         ) from None
-    for row in np.flatnonzero(~((shares >= 0).all(axis=1) & (abs(shares.sum(axis=1) - 1) < 0.05)))[:1]:
+    if not (adds_up := (shares >= 0).all(axis=1) & (abs(shares.sum(axis=1) - 1) < 0.05)).all():
+        row = int(adds_up.argmin())
         raise MonooptError(
-            f"probabilities has {shares[row].tolist()} for {rows.name(int(row))}. They must add up to 1."
+            f"probabilities has {shares[row].tolist()} for {rows.name(row)}. They must add up to 1."
         )
     return shares

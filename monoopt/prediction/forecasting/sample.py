@@ -6,10 +6,12 @@ from typing import Literal
 import numpy as np
 
 from monoopt.arrays import Bools, Floats, Ints
+from monoopt.schema.table import Schema
 
 Role = Literal["rising", "free", "category"]
 
-HUGE = 1e300  # values from here on stand for an infinite number or a blank
+# The models take all values past these as equal, since the slopes between them would overflow.
+_HUGE, _TINY = 1e300, 1e-280
 
 
 @dataclass(frozen=True)
@@ -42,9 +44,30 @@ class Sample:
         """Infinite values and blanks are moved to the nearest end of their column."""
         inputs = np.zeros(self.inputs.shape)
         for source, target in zip(self.inputs, inputs, strict=True):
-            if len(finite := source[np.abs(source) < HUGE]):
+            if len(finite := source[np.abs(source) < _HUGE]):
                 source.clip(finite.min(), finite.max(), out=target)
         return inputs
+
+
+def roles_of(schema: Schema) -> tuple[Role, ...]:
+    """The role of each line of `inputs_of`."""
+    roles: list[Role] = ["category" if each.kind == "segment" else "rising" for each in schema.columns]
+    roles += ["free" if each.missing == "apart" else "rising" for each in schema.columns if each.missing]
+    return tuple(roles)
+
+
+def inputs_of(schema: Schema, values: Floats) -> Floats:
+    """What the models read: the values, then a step at the blanks of each column that may have any."""
+    gapped = [at for at, each in enumerate(schema.columns) if each.missing]
+    inputs = np.vstack([values, np.where(np.isinf(values[gapped]), np.sign(values[gapped]), 0)])
+    for at in gapped:
+        if schema.columns[at].missing == "apart":
+            inputs[at, np.isinf(values[at])] = schema.columns[at].typical
+    return without_tiny(inputs)
+
+
+def without_tiny(inputs: Floats) -> Floats:
+    return np.where(abs(inputs) < _TINY, 0, inputs)
 
 
 def sigmoid(logits: Floats) -> Floats:

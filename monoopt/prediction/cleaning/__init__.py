@@ -1,0 +1,1 @@
+"""Which labels are likely to be wrong."""

@@ -1,0 +1,1 @@
+"""The predictor: fitting it, rating new cases, its rules and its file."""

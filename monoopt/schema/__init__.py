@@ -1,0 +1,1 @@
+"""The columns and rows of a fit: how new rows are read, bounded and stored. Every kind of fit uses it."""
