@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from monoopt.model.constraints import ClassCount, ClassSizes, Linear, MaxChanges, Parity
     from monoopt.model.result import Result
     from monoopt.modelfile.opening import open_model
-    from monoopt.prediction.predictor import load
+    from monoopt.prediction.rating.predictor import load
     from monoopt.problem import Problem, count_lower_sets, relabel, sample_monotone
     from monoopt.proof.checker import verify
     from monoopt.regression.audit import audit
@@ -64,7 +64,7 @@ _HOMES = {
     "model.constraints": ["ClassCount", "ClassSizes", "Linear", "MaxChanges", "Parity"],
     "model.result": ["Result"],
     "modelfile.opening": ["open_model"],
-    "prediction.predictor": ["load"],
+    "prediction.rating.predictor": ["load"],
     "regression.audit": ["audit"],
     "regression.fitting": ["regress"],
     "problem": ["Problem", "count_lower_sets", "relabel", "sample_monotone"],

@@ -15,7 +15,7 @@ import pandas as pd
 from monoopt.active import create
 from monoopt.compiling.interpreting import stop_interpreting
 from monoopt.model.constraints import MaxChanges
-from monoopt.prediction.trees import Trees
+from monoopt.prediction.forecasting.trees import Trees
 from monoopt.problem import Problem, count_lower_sets, sample_monotone
 from monoopt.regression.audit import audit
 from monoopt.regression.fitting import regress

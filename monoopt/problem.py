@@ -38,8 +38,8 @@ if TYPE_CHECKING:
     from monoopt.optima.subset import Subset
     from monoopt.optima.sweep import ConstraintState
     from monoopt.order.base import Order
-    from monoopt.prediction.predictor import Predictor
-    from monoopt.prediction.validation import Validation
+    from monoopt.prediction.rating.fitting import Validation
+    from monoopt.prediction.rating.predictor import Predictor
     from monoopt.review.conflicts import Violations
     from monoopt.solvers.formulation.instance import Instance
     from monoopt.solvers.integer.pulp_model import PulpModel
@@ -299,7 +299,7 @@ class Problem:
         if statement.unlabelled == "infer":
             unlabelled.warn_of_room(self.instance, result)
             return result
-        from monoopt.prediction.fitting import predicted_ranks
+        from monoopt.prediction.rating.fitting import predicted_ranks
 
         return unlabelled.nearest_to(self.instance, result, predicted_ranks(self.instance, result))
 
@@ -624,7 +624,7 @@ class Problem:
         -------
         Predictor
         """
-        from monoopt.prediction.fitting import fit
+        from monoopt.prediction.rating.fitting import fit
 
         return fit(self.instance, seed)
 
@@ -640,7 +640,7 @@ class Problem:
         -------
         Validation
         """
-        from monoopt.prediction.validation import cross_validate
+        from monoopt.prediction.rating.fitting import cross_validate
 
         return cross_validate(self.instance, seed)
 
@@ -666,7 +666,7 @@ class Problem:
         DataFrame
             A line for each row, with `id`, `label`, `probability_wrong` and `suggested`.
         """
-        from monoopt.prediction.suspects import find_suspects
+        from monoopt.prediction.cleaning.suspects import find_suspects
 
         return find_suspects(self.instance, features, probabilities, seed)
 

@@ -30,7 +30,7 @@ from monoopt.order.build import make_order
 from monoopt.problem import Problem
 
 if TYPE_CHECKING:
-    from monoopt.prediction.predictor import Predictor
+    from monoopt.prediction.rating.predictor import Predictor
 
 
 class Options(TypedDict, total=False):

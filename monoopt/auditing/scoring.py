@@ -63,7 +63,7 @@ def scorer_of(model: Any, levels: Any) -> Scorer:
                 f"{type(model).__name__}."
             )
         return Scorer(model, levels=levels)
-    if is_a(model, "monoopt.prediction.predictor", "Predictor"):
+    if is_a(model, "monoopt.prediction.rating.predictor", "Predictor"):
         classes, chances = list(model.levels), model.probabilities
     elif hasattr(model, "classes_"):
         classes = [plain(each) for each in model.classes_]

@@ -26,7 +26,7 @@ from monoopt.storage.guard import Targets, guarded
 from monoopt.tables.writing import extended_frame
 
 if TYPE_CHECKING:
-    from monoopt.prediction.predictor import Predictor
+    from monoopt.prediction.rating.predictor import Predictor
 
 
 class ModelProblem(Problem):
@@ -117,7 +117,7 @@ class ModelProblem(Problem):
         -------
         Predictor
         """
-        from monoopt.modelfile.predictor_file import with_reading
+        from monoopt.modelfile.new_cases import with_reading
 
         predictor = super().fit(seed)
         return with_reading(predictor, self._data) if self._data else predictor

@@ -65,7 +65,7 @@ class Outputs:
 
 def check_predictor(cases: Cases) -> None:
     """Refuse now, and not after the expert's work, what could not become a predictor."""
-    from monoopt.prediction.boosting import require_lightgbm
+    from monoopt.prediction.forecasting.boosting import require_lightgbm
 
     if not cases.order.has_criteria:
         raise MonooptError("A graph gives new rows no place, so it has no predictor. Leave out --predictor.")
@@ -73,14 +73,14 @@ def check_predictor(cases: Cases) -> None:
 
 
 def _write_predictor(interview: Interview, target: Path) -> None:
-    from monoopt.modelfile.predictor_file import save_predictor
+    from monoopt.modelfile.new_cases import with_reading
 
     # The learner's own predictor would name the rows by position.
     learner, data = interview.learner, interview.cases.data
     problem = Problem(
         learner.order, learner.predict(), levels=learner.levels, ids=data.order_options()["ids"], as_is=True
     )
-    save_predictor(problem.fit(learner.seed), data, target)
+    with_reading(problem.fit(learner.seed), data).save(target)
 
 
 def added_columns(named_experts: bool) -> tuple[str, ...]:
