@@ -27,9 +27,10 @@ _DATE = (
     rf"(?i)^(\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d{{4}}-\d\d$|{_YEAR_LAST}|\d\d?:\d\d"
     rf"|([a-z]+,? )?(\d\d?[a-z]*[-. ]*)?\b{_MONTH}[-.,/ {_APOSTROPHES}]+\d|\d\d[-. ]+{_MONTH}$)"
 )
-_SHORT = rf"(?i)^\d\d[-/. ]+(\d\d?|{_MONTH})[-/. ]+\d\d\b"  # as in 23-11-30
+_SHORT = r"^\d\d[-/.] ?\d\d?[-/.] ?\d\d?\b"  # as in 23-11-30
 _NAME_AND_NUMBER = rf"(?i)^({_MONTH}[-.,/ {_APOSTROPHES}]+\d\d?|\d\d?[-. ]+{_MONTH})$"  # as in Jan-24
 _LIKELY_SPAN = 35  # years; due dates reach about so far ahead
+_DECADE = np.timedelta64(3653, "D")
 _NO_DATE = datetime(2000, 1, 1)  # fills in what a cell leaves out
 
 _HOURS_EAST = {
@@ -76,8 +77,7 @@ def read_dates(column: Column, reading: Reading, *, order_only: bool = False) ->
         raise _not_a_date(column, int(np.argmax(np.isnat(readings[best]))), best)
     (style, dates), *others = complete.items()
     for other_style, other in others:
-        # Days that are taken for years scatter a column over decades.
-        if other_style == "year-first" and np.ptp(other) > np.ptp(dates):
+        if other_style == "year-first" and not _may_be_year_first(column, other, dates):
             continue
         if not (same_order(dates, other) if order_only else (dates == other).all()):
             row = int(np.argmax(dates != other))
@@ -96,8 +96,18 @@ def _styles(column: Column, stated: str | None) -> list[str]:
     if matches(cells, _NAME_AND_NUMBER).any():
         styles = ["month-day", "month-year"]
     else:
-        styles = ["day-first", "month-first", *(["year-first"] if matches(cells, _SHORT).all() else [])]
+        styles = ["day-first", "month-first"]
+        if matches(cells, _SHORT).all() or (stated == "year-first" and not matches(cells, r"\d{4}").any()):
+            styles.append("year-first")
     return [stated] if stated in styles else styles
+
+
+def _may_be_year_first(column: Column, year_first: Array, year_last: Array) -> bool:
+    """Days that are taken for years scatter a column over decades, or put month ends in the future."""
+    if year_first.min() > np.datetime64("today") > year_last.max():
+        return False
+    has_hyphens = "-" in column.text(0)[:3]
+    return bool(np.ptp(year_first) <= np.ptp(year_last) or (has_hyphens and np.ptp(year_first) < _DECADE))
 
 
 def _zones(column: Column) -> dict[str, int]:
