@@ -57,8 +57,11 @@ class _Draft:
     def restore_old(self) -> None:
         if self._backup is None:
             self.real.unlink(missing_ok=True)
-        else:
+            return
+        try:
             self._backup.replace(self.real)
+        except OSError:  # another program may have opened the new file meanwhile
+            shutil.copyfile(self._backup, self.real)
 
     def discard(self) -> None:
         for path in filter(None, [self.path, self._backup]):

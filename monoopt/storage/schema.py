@@ -58,7 +58,8 @@ def validated(schema: type[Schema], settings: Any, origin: str = "", *, as_flags
         place = [part for part in fault["loc"] if part != "[key]"]
         if as_flags:
             place[0] = flag_of(str(place[0]))
-        raise MonooptError(f"{origin and origin + ': '}{_in_words(schema, place, fault)}") from error
+        words = _in_words(schema, place, fault)
+        raise MonooptError(f"{origin}: {words}" if origin else words) from error
 
 
 def _in_words(schema: type[Section], place: list[Any], fault: Mapping[str, Any]) -> str:
@@ -75,7 +76,7 @@ def _in_words(schema: type[Section], place: list[Any], fault: Mapping[str, Any])
         case "too_short":
             return f"{key} is empty. Fill it in, or leave it out."
         case "value_error":
-            return f"{key and key + ': '}{fault['ctx']['error']}."
+            return f"{key}: {fault['ctx']['error']}." if key else f"{fault['ctx']['error']}."
         case "model_type" | "dict_type":
             return (
                 f"{key} must be a section, written [{key}] with its keys below; got {quote(fault['input'])}."

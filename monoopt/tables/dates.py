@@ -146,11 +146,11 @@ def _parse(text: str, style: str, zones: dict[str, int]) -> datetime:
         r"(GMT|UTC?) ?(?=[-+]\d)", "", text
     )  # or the parser would take GMT+2 for a zone to the west
     if re.match(_NAME_AND_NUMBER, text):
-        month, number = re.sub(r"[^a-zA-Z]", "", text), re.sub(r"\D", "", text)
+        name, number = re.sub(r"[^a-zA-Z]", "", text), re.sub(r"\D", "", text)
         is_year = style == "month-year"
         if len(number) < 2 if is_year else re.search(f"[{_APOSTROPHES}]", text):
             raise ValueError(text)
-        return parse(f"1 {month} {number}" if is_year else f"{month} {number} 2000", dayfirst=is_year)
+        return parse(f"1 {name} {number}" if is_year else f"{name} {number} 2000", dayfirst=is_year)
     numeric = re.match(_YEAR_LAST, text)
     date = parse(text, dayfirst=style == "day-first" and bool(numeric), yearfirst=style == "year-first")
     # The parser swaps the parts where only that gives a date, and so would accept a mixed column.

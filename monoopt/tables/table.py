@@ -140,9 +140,10 @@ class Table:
                 "name the line that holds the column names with --header-line."
             )
         if not found:
+            purpose = f" for {role}" if role else ""
             source = f" (from {self.columns[0].noun} {self.header_line})" if self.header_line else ""
             raise MonooptError(
-                f"{self.path.name} has no column {quote(name)}{role and ' for ' + role}."
+                f"{self.path.name} has no column {quote(name)}{purpose}."
                 f"{suggestion(name, self.names)} Its columns{source} are "
                 f"{listing(map(quote, self.names), most=30)}."
             )

@@ -54,6 +54,13 @@ def test_a_file_that_cannot_be_replaced_leaves_all_as_they_were(folder, monkeypa
     assert contents(folder) == {"a": "old", "c": "old"}
 
 
+def test_the_old_content_returns_even_if_nothing_can_be_renamed_any_more(folder, monkeypatch):
+    before_moving_to(monkeypatch, "b", lambda: monkeypatch.setattr(os, "replace", refuse))
+    with pytest.raises(MonooptError, match="b: The file is in use"):
+        write_all(folder)
+    assert contents(folder) == {"a": "old", "c": "old"}
+
+
 def test_a_signal_between_the_moves_takes_effect_after_them(folder, monkeypatch):
     before_moving_to(monkeypatch, "b", lambda: signal.raise_signal(signal.SIGINT))
     with pytest.raises(KeyboardInterrupt):
