@@ -1,12 +1,10 @@
-import sys
 import warnings
-import webbrowser
 from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -17,17 +15,6 @@ from monoopt.cli.watch import working
 from monoopt.errors import MonooptError, MonooptWarning
 from monoopt.messages import listing
 from monoopt.options import Source
-
-if TYPE_CHECKING:
-    from monoopt.cli.delivery import Request
-    from monoopt.model.result import Result
-    from monoopt.modelfile.dataset import Dataset
-    from monoopt.modelfile.outcome import Outcome
-    from monoopt.pages.review.outputs import Outputs
-    from monoopt.pages.review.snapshot import Repair
-    from monoopt.problem import Problem
-
-_PREVIEW_SECONDS = 3.0  # under side constraints, where a search can take much longer
 
 
 def command(
@@ -47,19 +34,35 @@ def command(
     browser: Annotated[bool, typer.Option(help="Open the page, when run from a terminal.")] = True,
     as_json: Json = False,
 ) -> None:
-    """Decide the changes one at a time in a local web page, which saves to --decisions."""
+    """Decide the changes in a local web page, singly or many at once. It saves to --decisions."""
+    found: dict[str, Any] = {}  # what the writing of files finds out
+
+    def write(paths: Mapping[str, Path], is_partial: bool) -> None:
+        assert review.now.standing is not None
+        only: dict[str, Any] = dict.fromkeys(request.paths) | dict(paths) | {"decided_only": is_partial}
+        found.update(
+            delivery.deliver(review.now.problem, review.now.standing.result, replace(request, **only))
+        )
+
+    def announce(address: str) -> None:
+        text = f"\nOpen {address}\nEvery decision is saved at once in {stored.path.name}."
+        (tell if as_json else say)(f"{text} To stop, press Finish or Ctrl-C.\n")
+
     with ExitStack() as stack:
         with working(as_json) as watcher:
             if not (find_spec("starlette") and find_spec("uvicorn")):
                 raise MonooptError("The page needs monoopt's extra `label`: pip install starlette uvicorn")
             from monoopt.cli import delivery
             from monoopt.modelfile.dataset import load
+            from monoopt.modelfile.opening import ModelProblem, with_advice
+            from monoopt.modelfile.outcome import review_facts
+            from monoopt.pages.review.outputs import Outputs
             from monoopt.pages.review.review import Review
             from monoopt.pages.review.routes import ReviewRoutes
-            from monoopt.pages.review.stored_list import open_list
+            from monoopt.pages.review.stored_list import StoredList
             from monoopt.pages.server.local import LocalServer, listen_on
 
-            data, found = load(source), dict[str, Any]()
+            data = load(source)
             if not data.spec.decisions:
                 raise MonooptError(
                     "A review needs a file for its decisions, new or not. Add --decisions D.csv."
@@ -69,71 +72,41 @@ def command(
             )
             request.check(data)
             stored = stack.enter_context(
-                open_list(data.path_of(data.spec.decisions), data, request.paths.values())
+                StoredList(data.path_of(data.spec.decisions), data, request.paths.values())
             )
             server = LocalServer(stack.enter_context(listen_on(port)))
-            review = Review(_repair(data, request), stored)
-            outputs = _outputs(data, request, stored.path.parent, found)
-            routes = ReviewRoutes(server, review, outputs)
-        if not as_json:
-            standing = (
-                review.now.outcome.facts() if review.now.outcome else {"Clashes": "resolve them in the page"}
+            review = Review(
+                with_advice(ModelProblem(data, unread=["decisions"])), stored, solver, pick, time_limit
             )
-            say_facts(review.now.problem.describe() | standing)
+            outputs = Outputs(review, request.paths, decided_only, write)
+            routes = ReviewRoutes(server, review, outputs)
+        problem, standing, _ = review.now
+        if not as_json:
+            facts = (
+                review_facts(problem, standing.result)
+                if standing
+                else {"Clashes": "resolve them in the page"}
+            )
+            say_facts(problem.describe() | facts)
         if stored.notice:
-            tell(f"Warning: {stored.notice}")
-
-        def announce(address: str) -> None:
-            text = f"\nOpen {address}\nEvery decision is saved at once in {stored.path.name}."
-            (tell if as_json else say)(f"{text} To stop, press Finish or Ctrl-C.\n")
-            sys.stdout.flush()
-            if browser and sys.stdout.isatty():
-                webbrowser.open(address)
-
+            tell(f"Note: {stored.notice}")
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", MonooptWarning)  # each solve would repeat those of the first
-            server.run_in_foreground(announce)
+            server.run_in_foreground(announce, browser=browser)
             routes.close()
-    if not (outcome := review.now.outcome):
+    problem, standing, clash = review.now
+    if not standing:
         with working(as_json, compiles=False):
-            raise review.now.clash or AssertionError
+            raise clash or AssertionError
+    written, check = [str(path) for path in outputs.written.values()], outputs.command(outputs.written)
     if as_json:
-        delivery.sum_up_as_json(
-            outcome, found | {"written": list(map(str, outputs.written))}, watcher.warnings
-        )
+        found |= {"written": written, "decisions": str(stored.source), "verify": check}
+        delivery.sum_up_as_json(problem, standing.result, found, watcher.warnings)
     else:
         hint = "none; `monoopt relabel` writes them, with the same options and -o OUT.csv"
-        say_facts(outcome.facts() | {"Files written": listing(outputs.written) or hint})
-    if decided_only and len(outcome.open_rows):
+        facts = {"Decisions in": str(stored.source), "Files written": listing(written) or hint}
+        say_facts(review_facts(problem, standing.result) | facts)
+        if check:
+            say(f"\nTo check them:\n{check}")
+    if outputs.decided_only and standing.n_open:
         raise typer.Exit(1)
-
-
-def _repair(data: "Dataset", request: "Request") -> "Repair":
-    from monoopt.modelfile.opening import ModelProblem, with_advice
-    from monoopt.pages.review.snapshot import Repair
-
-    undecided = with_advice(ModelProblem(data, unread=["decisions"]))
-    undecided.order  # noqa: B018  # built now, so that every set of decisions shares it
-
-    def solve(problem: "Problem", is_preview: bool) -> "Result":
-        limit = undecided.time_limit(request.time_limit)
-        if is_preview and problem.constraints:
-            limit = min(limit or _PREVIEW_SECONDS, _PREVIEW_SECONDS)
-        return problem.solve(request.solver, request.pick, limit)
-
-    return Repair(data, undecided, request.solver, solve)
-
-
-def _outputs(data: "Dataset", request: "Request", folder: Path, found: dict[str, Any]) -> "Outputs":
-    """What the writing finds out goes into ``found``."""
-    from monoopt.cli.delivery import deliver
-    from monoopt.pages.review.outputs import Outputs
-
-    def write(outcome: "Outcome", paths: Mapping[str, Path]) -> None:
-        only: dict[str, Any] = dict.fromkeys(request.paths) | dict(paths)
-        found.update(deliver(outcome, replace(request, **only)))
-
-    obstacles = {}
-    if request.decided_only:
-        obstacles["certificate"] = "--decided-only leaves changes unmade, so there is no certificate."
-    return Outputs(data, folder, request.paths, obstacles, write)

@@ -1,176 +1,137 @@
-"""Write a list of changes for people to fill in, carrying forward what they wrote in the list before it."""
+"""The list of changes of a table that was read from a file. `monoopt.decisions` knows its format."""
 
-from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from monoopt.arrays import Ints
-from monoopt.errors import MonooptError
-from monoopt.messages import fold, plural
-from monoopt.model.decisions import Decisions, DecisionTable
+from monoopt.arrays import Array, Floats, Ints
+from monoopt.decisions.binding import bind, decisions_of
+from monoopt.decisions.keys import ListedTable
+from monoopt.decisions.lines import EXPLAINING, OUR_COLUMNS, PROBABILITY, FilledList, LineKind
+from monoopt.decisions.reading import read_decisions
+from monoopt.decisions.standing import Standing
+from monoopt.decisions.writing import Columns, compose_list, save_list, would_lose
+from monoopt.messages import fold
+from monoopt.model.result import Result
+from monoopt.model.statement import Statement
+from monoopt.modelfile.columns.criteria import Criterion
 from monoopt.modelfile.dataset import Dataset
-from monoopt.modelfile.decision_file import (
-    CARRIED,
-    COMPUTED,
-    NO_CHANGE,
-    PROBABILITY,
-    SUGGESTED,
-    VERSION,
-    VERSION_COLUMN,
-    columns_of,
-    read_list,
-    value_columns,
-)
-from monoopt.modelfile.suspect_lines import Suspect, suspects_in
-from monoopt.tables.table import Column, as_cells, to_cells, trimmed
-from monoopt.tables.writing import typed, write_columns
-
-Columns = list[tuple[str, Any]]  # of pyarrow arrays
-
-_ADDED = "added"  # the kind of a line that people put on the list, and that says nothing yet
+from monoopt.problem import Problem
+from monoopt.storage.guard import Kind
+from monoopt.tables.kinds import SUFFIXES
+from monoopt.tables.reading import read_list
+from monoopt.tables.table import TEXT, as_cells
 
 
-def compose_list(
-    data: Dataset, rows: Ints, new: Ints, computed: Mapping[str, Any], decisions: Decisions | None = None
+def listed_table(data: Dataset) -> ListedTable:
+    def listed(name: str) -> str:
+        return f"{name} (criterion)" if fold(name) in OUR_COLUMNS else name
+
+    compared = [*(criterion.column for criterion in data.criteria), *data.segments]
+    columns = {listed(column.name): column for column in compared}
+    amounts = {listed(each.name): found for each in data.criteria if (found := _amounts(each)) is not None}
+    label = data.label
+    return ListedTable(
+        data.table, data.names, label.levels, label.spellings, label.ranks, label.cells, columns, amounts
+    )
+
+
+def _amounts(criterion: Criterion) -> Array | None:
+    if (values := criterion.values if criterion.levels is None else criterion.unbanded) is None:
+        return None
+    nothing: Any = np.datetime64("NaT", "us") if values.dtype.kind == "M" else np.nan
+    return values if criterion.blank is None else np.where(criterion.blank, nothing, values)
+
+
+def read_decision_file(path: Path, data: Dataset) -> FilledList:
+    return read_decisions(read_list(path), listed_table(data))
+
+
+def list_kind(data: Dataset) -> Kind:
+    """For checking, before the work, the file that a new list is to replace."""
+    carries = bool(data.spec.decisions)
+    return Kind(lambda path: would_lose(path, listed_table(data), None, is_early=carries), SUFFIXES)
+
+
+def write_list(target: Path, table: ListedTable, columns: Columns) -> None:
+    save_list(target, table, columns, Kind(lambda path: would_lose(path, table, columns), SUFFIXES))
+
+
+def explained_list(
+    problem: Problem, table: ListedTable, result: Result, solver: str, time_limit: float | None
 ) -> Columns:
-    """A line for each of the ``rows``, with its ``new`` rank and its values in the ``computed`` columns.
+    from monoopt.review.changes import Kind as ChangeKind
+    from monoopt.review.changes import changes_of
+    from monoopt.review.reasons import reasons
 
-    Further lines follow: first the other rows about which people wrote something, then those that have gone.
-    If the earlier list was one of suspects, they stay on it and come first, unless there are new estimates.
-    """
-    values, earlier = value_columns(data), _Earlier(data, decisions)
-    suspects = suspects_in(decisions, data) if decisions and PROBABILITY not in computed else {}
-    others = np.array(sorted({*earlier.rows_to_carry(), *suspects} - set(rows.tolist())), dtype=np.int64)
-    listed = np.concatenate([rows, others]).astype(np.int64)
-    lines = [earlier.line_of_row.get(row) for row in listed.tolist()] + list(earlier.gone)
-    old = data.label.ranks[listed]
-    new = np.concatenate([new, old[len(rows) :]])
-    kinds = [earlier.standing(row, row in suspects) for row in others.tolist()]
-    for at, row in enumerate(others.tolist()):
-        if kinds[at] == "suspect" and suspects[row].suggested >= 0:
-            new[len(rows) + at] = suspects[row].suggested
-    kinds += ["row gone" if each else _ADDED for each in earlier.cells("id", earlier.gone).to_pylist()]
-    if suspects:
-        estimates = [suspects.get(row, Suspect(np.nan, -1)) for row in listed.tolist()]
-        chances, suggested = map(np.array, zip(*estimates, strict=True))
-        computed = {**computed, PROBABILITY: chances, SUGGESTED: data.label.cells(suggested)}
-
-    def with_gone(name: str, cells: Any) -> Any:
-        return (
-            pa.concat_arrays([to_cells(cells), earlier.cells(name, earlier.gone)]) if earlier.gone else cells
-        )
-
-    def padded(cells: Any) -> Any:
-        array = cells if isinstance(cells, pa.Array) else pa.array(cells, from_pandas=True)
-        return pa.concat_arrays([array, pa.nulls(len(lines) - len(array), array.type)])
-
-    def as_typed(name: str, column: Column) -> Any:
-        cells = with_gone(name, trimmed(column.cells.take(listed)))
-        return typed(Column(name, cells, np.arange(len(cells)), decimal=column.decimal))
-
-    place, carried = data.names.column, {name: earlier.cells(name, lines) for name in earlier.written_columns}
-    columns = {
-        **({"id": with_gone("id", place.cells.take(listed))} if data.names.has_ids else {}),
-        place.noun: padded(place.lines[listed]),
-        "old": with_gone("old", data.label.cells(old)),
-        "new": with_gone("new", data.label.cells(new)),
-        **{name: padded(cells) for name, cells in computed.items()},
-        **{name: as_typed(name, column) for name, column in values.items()},
-        **{name: carried.pop(name, as_cells([""] * len(lines))) for name in ("decision", "note")},
-        **carried,
-        VERSION_COLUMN: pa.array(np.full(len(lines), VERSION)),
+    changes = changes_of(problem.instance, result, solver, time_limit)
+    rows, agenda = changes.rows, problem.agenda(result).dropna(subset="pairs_left")
+    ranked, places = agenda["row"].to_numpy(dtype=np.int64), np.full((2, problem.n_rows), -1)
+    places[:, ranked] = np.arange(1, len(ranked) + 1), agenda["pairs_left"].to_numpy(dtype=np.int64)
+    place, pairs_left = (pa.array(each, mask=each < 0) for each in places[:, rows])
+    computed = {
+        "kind": as_cells([kind.word for kind in ChangeKind]).take(changes.kinds),
+        "lowest": table.level_cells(changes.lowest),
+        "highest": table.level_cells(changes.highest),
+        "conflicts": pa.array(changes.conflicts.astype(np.int64)),
+        "conflicts_with": _named(table, changes.partners),
+        "reason": as_cells(reasons(problem.instance, changes)),
+        "agenda": place,
+        "pairs_left": pairs_left,
     }
-    if "kind" in computed:
-        columns["kind"] = as_cells([*computed["kind"], *kinds])
-    if reopened := decisions and decisions.reopened:
-        before = [reopened.get(row) for row in listed.tolist()] + [None] * len(earlier.gone)
-        texts = zip(
-            before, columns["decision"].to_pylist(), earlier.cells("earlier", lines).to_pylist(), strict=True
-        )
-        columns["decision"], columns["earlier"] = (
-            as_cells(each) for each in zip(*(("", why) if why else rest for why, *rest in texts), strict=True)
-        )
-    if suspects:
-        order = np.argsort(-columns[PROBABILITY].to_numpy(zero_copy_only=False), kind="stable")
-        columns = {name: cells.take(order) for name, cells in columns.items()}
-    return list(columns.items())
+    return _composed(problem.statement, table, rows, result.ranks[rows], computed, result.exceptions)
 
 
-def write_list(target: Path, data: Dataset, columns: Columns) -> None:
-    _refuse_to_lose_decisions(target, data, dict(columns))
-    replace_list(target, data, columns, data.table.delimiter)
+def unexplained_list(standing: Standing, table: ListedTable, rows: Ints) -> Columns:
+    """The same lines in the order of ``rows``, without the explanations, which take most of the time."""
+    result = standing.result
+    rows = rows[standing.to_decide[rows]]
+    is_change = np.asarray(result.changed)[rows].astype(np.int8)
+    computed = {"kind": as_cells([LineKind.EXCEPTION, LineKind.CHANGE]).take(is_change)}
+    computed |= dict.fromkeys(EXPLAINING, pa.nulls(len(rows), TEXT))
+    return _composed(standing.statement, table, rows, result.ranks[rows], computed, result.exceptions)
 
 
-def replace_list(target: Path, data: Dataset, columns: Columns, delimiter: str) -> None:
-    if target.suffix.lower() == ".xlsx":  # people's own numbers stay numbers
-        own, lines = own_columns(dict(columns), data), np.arange(len(columns[0][1]))
-        columns = [
-            (name, typed(Column(name, cells, lines, decimal=data.table.decimal)) if name in own else cells)
-            for name, cells in columns
-        ]
-    write_columns(target, columns, delimiter, data.table.decimal_mark)
+def clashing_list(statement: Statement, table: ListedTable) -> Columns:
+    """Without a repair, the open lines keep their proposals."""
+    decisions = decisions_of(statement)
+    assert decisions is not None
+    rows = np.append(decisions.proposed, decisions.accepted)
+    new = np.append(decisions.proposed_ranks, decisions.accepted_ranks)
+    is_change = new != table.observed[rows]
+    computed = {"kind": as_cells([LineKind.CHANGE] * int(is_change.sum()))}
+    return _composed(statement, table, rows[is_change], new[is_change], computed, None)
 
 
-def own_columns(names: Iterable[str], data: Dataset) -> list[str]:
-    """Those that people added to a list."""
-    ours = {*COMPUTED, *CARRIED, *value_columns(data)}
-    return [name for name in names if name not in ours]
+def write_suspects(
+    target: Path, data: Dataset, statement: Statement, rows: Ints, new: Ints, probabilities: Floats
+) -> None:
+    reason = "Models that did not see this row estimate the chance that its label is wrong as {}."
+    chances = ("over 99%" if p > 0.99 else "under 1%" if p < 0.01 else f"{p:.0%}" for p in probabilities)
+    computed = {
+        "kind": as_cells([LineKind.SUSPECT] * len(rows)),
+        PROBABILITY: pa.array(probabilities.round(6)),
+        "reason": as_cells([reason.format(each) for each in chances]),
+    }
+    table = listed_table(data)
+    write_list(target, table, _composed(statement, table, rows, new, computed, statement.rules.exempt))
 
 
-class _Earlier:
-    """The list that was read as decisions, if any."""
-
-    def __init__(self, data: Dataset, decisions: Decisions | None) -> None:
-        self._table = table = decisions.table if decisions else DecisionTable({"id": []})
-        self.line_of_row = decisions.line_of_row if decisions else {}
-        self._kinds = decisions.by_row() if decisions else {}
-        self._reopened = decisions.reopened if decisions else {}
-        written = {*CARRIED, *own_columns(table.columns, data)}
-        self.written_columns = [name for name in table.columns if name in written]
-        rowless = sorted(set(range(len(table.columns["id"]))).difference(self.line_of_row.values()))
-        self.gone = [line for line in rowless if self._is_filled(line) or self._was_added(line)]
-
-    def rows_to_carry(self) -> list[int]:
-        return [row for row, at in self.line_of_row.items() if self._is_filled(at) or self._was_added(at)]
-
-    def standing(self, row: int, is_suspect: bool) -> str:
-        """Why a row that does not change has a line."""
-        if row in self._kinds:
-            return {"accept": "done", "keep": "kept", "exempt": "exempt"}[self._kinds[row]]
-        if row in self._reopened:
-            return "reopened"
-        return "suspect" if is_suspect else _ADDED if self._was_added(self.line_of_row[row]) else NO_CHANGE
-
-    def cells(self, name: str, lines: Any) -> Any:
-        found = (None if line is None else self._table.cell(name, line) for line in lines)
-        return as_cells(["" if value is None else str(value) for value in found])
-
-    def _is_filled(self, line: int) -> bool:
-        return any(self._table.cell(name, line) is not None for name in self.written_columns)
-
-    def _was_added(self, line: int) -> bool:
-        return self._table.cell("kind", line) in (None, _ADDED) and self._table.cell("id", line) is not None
+def _composed(
+    statement: Statement, table: ListedTable, rows: Ints, new: Ints, computed: Columns, exempt: Any
+) -> Columns:
+    decisions = decisions_of(statement) or bind(FilledList(), statement)
+    exempt = np.zeros(statement.n_rows, dtype=bool) if exempt is None else np.asarray(exempt)
+    return compose_list(table, decisions, rows, new, computed, exempt)
 
 
-def _refuse_to_lose_decisions(target: Path, data: Dataset, columns: dict[str, Any]) -> None:
-    try:
-        there = columns_of(read_list(target), data) if target.is_file() else {}
-    except MonooptError:  # it is no list
-        return
-
-    def entries(table: Mapping[str, Any], name: str) -> set[tuple[str, str]]:
-        keys = table.get("id", table.get(data.names.column.noun))
-        if keys is None or name not in table:
-            return set()
-        pairs = zip(to_cells(keys).to_pylist(), table[name].to_pylist(), strict=True)
-        return {(fold(key).lstrip("0"), fold(text)) for key, text in pairs if text.strip()}
-
-    theirs = {name: column.cells for name, column in there.items()}
-    if lost := {key for name in CARRIED[:2] for key, _ in entries(theirs, name) - entries(columns, name)}:
-        raise MonooptError(
-            f"{target} holds decisions or notes on {plural(len(lost), 'line')} that the new list would lose. "
-            "Pass it as --decisions and give the new list another name, or delete it."
-        )
+def _named(table: ListedTable, partners: Ints) -> Any:
+    """For each line of rows, in which -1 stands for none, their names in one cell."""
+    is_named = partners >= 0
+    rows, places = np.unique(partners[is_named], return_inverse=True)
+    names = as_cells([table.names[row] for row in rows.tolist()]).take(places)
+    lists = pa.LargeListArray.from_arrays(np.append(0, is_named.sum(axis=1).cumsum()), names)
+    return pc.binary_join(lists, pa.scalar("; ", TEXT))

@@ -1,25 +1,33 @@
-"""A result in terms of the user's table: its new columns, its counts, and its list of changes."""
+"""What a review adds to the output table and to the summary."""
 
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from enum import IntEnum
+from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
-from monoopt.arrays import Bools, Ints
+from monoopt.arrays import Ints
+from monoopt.decisions.standing import ExceptionSource, Standing, State
 from monoopt.messages import listing, plural
-from monoopt.model.decisions import KINDS, Decisions
 from monoopt.model.result import Result
-from monoopt.modelfile.change_list import Columns, compose_list
 from monoopt.modelfile.dataset import Dataset
-from monoopt.modelfile.earlier_runs.previous import Previous
 from monoopt.modelfile.opening import ModelProblem
 
-_DECISIONS = (*KINDS, "open")
-_SOURCES = ("declared", "decided", "solver")
 _MOST_NAMED = 8
+
+
+class Outcome(NamedTuple):
+    """For the callers that take a problem and its result as one argument."""
+
+    problem: ModelProblem
+    result: Result
+
+    data = property(lambda self: self.problem.data)
+    previous = property(lambda self: self.problem.previous)
+    moved = property(lambda self: Standing(self.problem.statement, self.result).moved)
+
+    def columns(self) -> dict[str, Any]:
+        return review_columns(self.problem, self.result)
 
 
 def review_keys(data: Dataset) -> list[str]:
@@ -30,151 +38,95 @@ def review_keys(data: Dataset) -> list[str]:
     return [key for key, is_wanted in wanted.items() if is_wanted]
 
 
-@dataclass(frozen=True)
-class Outcome:
-    problem: ModelProblem
-    result: Result
+def review_columns(problem: ModelProblem, result: Result) -> dict[str, Any]:
+    """By the ending of their names."""
+    standing, columns = Standing(problem.statement, result), {}
+    if problem.previous:
+        columns["previous"] = problem.data.label.cells(problem.previous.ranks)
+    if _has_exemptions(problem, result):
+        columns["exception"] = _named(standing.exception_sources, ExceptionSource)
+    if standing.decisions:
+        columns["decision"] = _named(standing.states, State)
+    return columns
 
-    @property
-    def data(self) -> Dataset:
-        return self.problem.data
 
-    @property
-    def previous(self) -> Previous | None:
-        return self.problem.previous
+def review_counts(problem: ModelProblem, result: Result) -> dict[str, int]:
+    standing, counts = Standing(problem.statement, result), {}
+    if _has_exemptions(problem, result):
+        counts["exceptions"] = int(np.sum(result.exceptions))
+    if before := problem.previous:
+        counts |= {"added": before.added, "removed": before.removed, "ignored": before.ignored}
+        counts["moved"] = int(standing.moved.sum())
+    if decided := standing.decisions:
+        counts |= {"open": standing.n_open, "reopened": len(decided.reopened)}
+        counts |= {"set_aside": len(decided.set_aside), "in_bulk": decided.n_bulk}
+    return counts
 
-    @property
-    def decisions(self) -> Decisions | None:
-        return self.problem.statement.rules.decisions
 
-    @cached_property
-    def exception_sources(self) -> Ints:
-        """For each row, its place in _SOURCES, or -1."""
-        sources, rules = np.where(self.result.exceptions, 2, -1), self.problem.statement.rules
-        if rules.exempt is not None:
-            sources[rules.exempt & (sources >= 0)] = 0
-        if self.decisions:
-            sources[self.decisions.exempt] = 1
-        return sources
-
-    @cached_property
-    def states(self) -> Ints:
-        """For each row, its place in _DECISIONS, or -1."""
-        states = np.where(np.asarray(self.result.changed) | (self.exception_sources == 2), 3, -1)
-        for row, kind in self.decisions.by_row().items() if self.decisions else ():
-            states[row] = KINDS.index(kind)
-        return states
-
-    @property
-    def open_rows(self) -> Ints:
-        """The changes and the solver's exceptions that have no decision."""
-        return np.flatnonzero(self.states == 3)
-
-    @property
-    def moved(self) -> Bools:
-        """The rows that leave their previous label."""
-        before = self.previous.ranks if self.previous else np.full(self.data.n_rows, -1)
-        return (before >= 0) & (before != self.result.ranks)
-
-    @cached_property
-    def partial(self) -> Ints:
-        """The observed ranks, with only the accepted changes made."""
-        return np.where(self.states == 0, self.result.ranks, self.data.label.ranks)
-
-    def partial_violations(self) -> int:
-        from monoopt.review.conflicts import count_pairs
-
-        is_exempt = np.isin(self.exception_sources, (0, 1))
-        return count_pairs(self.problem.order, np.where(is_exempt, -1, self.partial))
-
-    def columns(self) -> dict[str, Any]:
-        """Those of a review, by the ending of their names."""
-        columns = {"previous": self.data.label.cells(self.previous.ranks)} if self.previous else {}
-        if self._has_exemptions:
-            columns["exception"] = _named(self.exception_sources, _SOURCES)
-        return columns | ({"decision": _named(self.states, _DECISIONS)} if self.decisions else {})
-
-    def counts(self) -> dict[str, int]:
-        counts = {"exceptions": int(np.sum(self.result.exceptions))} if self._has_exemptions else {}
-        if before := self.previous:
-            counts |= {"added": before.added, "removed": before.removed, "ignored": before.ignored}
-            counts["moved"] = int(self.moved.sum())
-        if decided := self.decisions:
-            counts |= {
-                "open": len(self.open_rows),
-                "reopened": len(decided.reopened),
-                "set_aside": self._set_aside,
-            }
-        return counts
-
-    def facts(self) -> dict[str, str]:
-        facts, counts, levels = {}, self.counts(), self.data.label.levels
-        or_skipped = " or been skipped" * bool(self.data.skipped)
-        if self._has_exemptions:
-            sizes = np.bincount(self.exception_sources + 1, minlength=4)[1:].tolist()
-            parts = [
-                f"{size:,} {name}"
-                for name, size in zip((*_SOURCES[:2], "by the solver"), sizes, strict=True)
-                if size
-            ]
-            facts["Exceptions"] = plural(sum(sizes), "row") + f" ({', '.join(parts)})" * bool(parts)
-        if before := self.previous:
-            facts["Since the previous"] = (
-                f"{plural(before.added, 'row')} added, {before.removed:,} removed"
-                + f"{' or skipped' * bool(or_skipped)}, {counts['moved']:,} moved"
-                + f"; {before.ignored:,} ignored, as their input label has changed" * bool(before.ignored)
-            )
-            if len(rows := np.flatnonzero(self.moved)):
-                ranks = self.result.ranks
-                moves = [
-                    f"{self.data.names[row]} ({levels[before.ranks[row]]} to {levels[ranks[row]]})"
-                    for row in rows[:_MOST_NAMED]
-                ]
-                facts["Moved"] = listing(moves) + f" and {len(rows) - len(moves):,} more" * (
-                    len(rows) > len(moves)
-                )
-        if self.decisions:
-            facts["Open lines"] = f"{counts['open']:,}" if counts["open"] else "none: the table is signed off"
-            if counts["reopened"]:
-                facts["Reopened"] = f"{plural(counts['reopened'], 'decision')}, whose row has changed since"
-            if counts["set_aside"]:
-                facts["Set aside"] = (
-                    f"{plural(counts['set_aside'], 'decision')}, whose row has gone{or_skipped}"
-                )
+def review_facts(problem: ModelProblem, result: Result) -> dict[str, str]:
+    standing, facts = Standing(problem.statement, result), {}
+    if _has_exemptions(problem, result):
+        sizes = np.bincount(standing.exception_sources + 1, minlength=len(ExceptionSource))[1:].tolist()
+        sources = zip(sizes, ("declared", "decided", "by the solver"), strict=True)
+        facts["Exceptions"] = plural(sum(sizes), "row")
+        if parts := [f"{size:,} {source}" for size, source in sources if size]:
+            facts["Exceptions"] += f" ({', '.join(parts)})"
+    if problem.previous:
+        facts |= _since_previous(problem, standing)
+    if not (decided := standing.decisions):
         return facts
-
-    def change_list(self, explained: pd.DataFrame) -> Columns:
-        """``explained`` is what `Problem.explain` says of this result."""
-        agenda = self.problem.agenda(self.result)
-        rows, names = explained["row"].to_numpy(dtype=np.int64), self.data.names
-        agenda = agenda.assign(agenda=np.arange(1, len(agenda) + 1)).dropna().set_index("row").reindex(rows)
-        kinds = np.where(explained["forced"].fillna(False).to_numpy(dtype=bool), "forced", "tie-break")
-        kinds = np.where(explained["forced"].isna(), "unsettled", kinds)
-        computed = {
-            "kind": np.where(explained["exception"].to_numpy(dtype=bool), "exception", kinds).tolist(),
-            **{
-                end: self.data.label.cells(self.problem.scale.ranks(explained[end]))
-                for end in ("lowest", "highest")
-            },
-            "conflicts": explained["conflicts"].to_numpy(dtype=np.int64),
-            "conflicts_with": ["; ".join(names[row] for row in each) for each in explained["conflicts_with"]],
-            "reason": explained["reason"].tolist(),
-            **{name: agenda[name].astype("Int64") for name in ("agenda", "pairs_left")},
-        }
-        return compose_list(self.data, rows, self.result.ranks[rows], computed, self.decisions)
-
-    @property
-    def _has_exemptions(self) -> bool:
-        spec = self.data.spec
-        return bool(spec.exempt or spec.exceptions == "fewest" or np.any(self.result.exceptions))
-
-    @property
-    def _set_aside(self) -> int:
-        assert self.decisions is not None
-        return sum(
-            self.decisions.table.cell("decision", line) is not None for line in self.decisions.set_aside
+    facts["Open lines"] = (
+        "none: the table is signed off" if standing.is_signed_off else f"{standing.n_open:,}"
+    )
+    if decided.n_bulk:
+        facts["In bulk"] = plural(decided.n_bulk, "decision")
+    if decided.reopened:
+        facts["Reopened"] = (
+            f"{plural(len(decided.reopened), 'decision')}, open until decided again or dismissed"
         )
+    if decided.set_aside:
+        facts["Set aside"] = f"{plural(len(decided.set_aside), 'decision')}, whose row has gone"
+        if problem.data.skipped:
+            facts["Set aside"] += " or been skipped"
+        if waiting := sum(line.is_reopened for line in decided.gone):
+            facts["Set aside"] += f"; {waiting:,} open until dismissed"
+    return facts
 
 
-def _named(places: Ints, names: tuple[str, ...]) -> Any:
-    return pa.array(names).take(pa.array(places, mask=places < 0))
+def partial_violations(problem: ModelProblem, result: Result) -> int:
+    """The violating pairs that are left when only the accepted changes are made."""
+    from monoopt.review.conflicts import count_pairs
+
+    standing = Standing(problem.statement, result)
+    is_exempt = np.isin(standing.exception_sources, (ExceptionSource.DECLARED, ExceptionSource.DECIDED))
+    return count_pairs(problem.order, np.where(is_exempt, -1, standing.partial))
+
+
+def _since_previous(problem: ModelProblem, standing: Standing) -> dict[str, str]:
+    before, rows, levels = problem.previous, np.flatnonzero(standing.moved), problem.levels
+    assert before is not None
+    text = f"{plural(before.added, 'row')} added, {before.removed - before.skipped:,} removed"
+    if before.skipped:
+        text += f", {before.skipped:,} skipped"
+    text += f", {len(rows):,} moved"
+    if before.ignored:
+        text += f"; {before.ignored:,} ignored, as their input label has changed"
+    facts = {"Since the previous": text}
+    if len(rows):
+        facts["Moved"] = listing(
+            f"{problem.data.names[row]} ({levels[before.ranks[row]]} to {levels[standing.result.ranks[row]]})"
+            for row in rows[:_MOST_NAMED]
+        )
+    if len(rows) > _MOST_NAMED:
+        facts["Moved"] += f" and {len(rows) - _MOST_NAMED:,} more"
+    return facts
+
+
+def _has_exemptions(problem: ModelProblem, result: Result) -> bool:
+    spec = problem.data.spec
+    return bool(spec.exempt or spec.exceptions == "fewest" or np.any(result.exceptions))
+
+
+def _named(codes: Ints, kind: type[IntEnum]) -> Any:
+    words = pa.array([each.name.lower() for each in kind if each >= 0])
+    return words.take(pa.array(codes, mask=codes < 0))

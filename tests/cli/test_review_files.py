@@ -45,10 +45,10 @@ def test_the_list_keeps_its_released_columns_and_gains_those_to_fill_in(monoopt)
     table = read("list.csv")
     assert list(table) == [
         *("id", "line", "old", "new", "kind", "lowest", "highest", "conflicts", "conflicts_with", "reason"),
-        *("agenda", "pairs_left", "income", "debt", "decision", "note", "list_version"),
+        *("agenda", "pairs_left", "income", "debt", "decision", "note", "list_version", "row_key"),
     ]
     shown = table[["id", "agenda", "pairs_left", "debt", "decision", "list_version"]].to_numpy().tolist()
-    assert shown == [["001", "1", "2", "50%", "", "1"], ["'=4", "2", "0", "20.5%", "", "1"]]
+    assert shown == [["001", "1", "2", "50%", "", "2"], ["'=4", "2", "0", "20.5%", "", "2"]]
     assert monoopt(f"{RUN} --decisions list.csv --json").json["open"] == 2
 
 
@@ -58,13 +58,13 @@ def test_a_list_survives_a_spreadsheet_and_carries_what_people_wrote(monoopt):
     sheet = book.active
     sheet["A2"], sheet["N2"], sheet["O2"], sheet["P2"] = 1, 0.5, "Keep ", "=confirmed"
     sheet["P2"].data_type = "s"
-    sheet["N3"], sheet["O3"], sheet["R1"], sheet["R3"] = 0.205, "accept", "approved by", "the committee"
+    sheet["N3"], sheet["O3"], sheet["S1"], sheet["S3"] = 0.205, "accept", "approved by", "the committee"
     book.save("list.xlsx")
     done = monoopt(f"{RUN} --decisions list.xlsx --changes next.csv -o out.csv --json").json
     assert (done["open"], done["reopened"], done["loss"]) == (2, 0, 3)
     assert column("out.csv", "rating_decision") == ["keep", "open", "open", "accept", "", ""]
     lines = read("next.csv").set_index("id")
-    assert lines.loc["001", ["kind", "decision", "note"]].tolist() == ["kept", "Keep", "'=confirmed"]
+    assert lines.loc["001", ["kind", "decision", "note"]].tolist() == ["kept", "keep", "'=confirmed"]
     assert lines.loc["'=4", ["decision", "approved by"]].tolist() == ["accept", "the committee"]
     lines.assign(decision=lines["decision"].replace("", "accept")).to_csv("next.csv", sep=";")
     assert "the table is signed off" in monoopt(f"{RUN} --decisions next.csv").out
@@ -94,7 +94,7 @@ def test_a_bad_line_is_refused_by_its_number(monoopt, text, message):
 
 
 def test_a_list_of_a_later_version_is_refused_and_an_empty_one_is_not(monoopt):
-    Path("d.csv").write_text("id,decision,list_version\n001,keep,2\n")
+    Path("d.csv").write_text("id,decision,list_version\n001,keep,3\n")
     assert "upgrade monoopt" in monoopt(f"{RUN} --decisions d.csv").err
     decide("")
     assert monoopt(f"{RUN} --decisions d.csv --json").json["open"] == 2
@@ -145,7 +145,7 @@ def test_the_next_quarter(monoopt):
     options = "--previous out1.csv --decisions q1.csv --changes q2.csv -o out2.csv --certificate c.json"
     done = monoopt(f"{RUN} {options} --json").json
     counts = [done[key] for key in ("added", "removed", "ignored", "moved", "reopened", "set_aside", "open")]
-    assert counts == [1, 1, 1, 0, 1, 1, 2]
+    assert counts == [1, 1, 1, 0, 1, 1, 4]
     assert column("out2.csv", "rating_previous") == ["C", "", "B", "B", "B", ""]
     lines = read("q2.csv").set_index("id")
     assert lines.loc["001", ["kind", "decision", "note"]].tolist() == ["done", "accept", "agreed"]
@@ -154,7 +154,7 @@ def test_the_next_quarter(monoopt):
         "",
         "keep; since then, income was 50 and is 55",
     ]
-    assert lines.loc["003", ["kind", "decision", "income"]].tolist() == ["row gone", "keep", "30"]
+    assert lines.loc["003", ["kind", "decision", "income"]].tolist() == ["row gone", "", "30"]
     assert monoopt("verify m.toml c.json -o out2.csv --previous out1.csv --decisions q1.csv").status == 0
     monoopt(f"{RUN} --decisions q2.csv --changes q3.csv")
     assert read("q3.csv").set_index("id").loc["005", "earlier"].startswith("keep;")

@@ -19,7 +19,7 @@ def browser():
 def tabs(browser):
     """Opens an address in a new tab. A script error, or a request to anywhere else, fails the test."""
     context = browser.new_context()
-    context.set_default_timeout(120_000)
+    context.set_default_timeout(60_000)
     faults = []
 
     def open_tab(address):

@@ -34,7 +34,7 @@ def reviewing(arguments):
     """Yields the page's address. Signals reach only the main thread, so the server is stopped by hand."""
     started = queue.Queue()
 
-    def serve(server, _):
+    def serve(server, *_, **__):
         started.put(server)
         server.run()
 

@@ -91,9 +91,9 @@ def test_a_clash_can_be_had_by_reopening_and_undo_restores_the_file():
         effect = page.preview(0, "keep")
         assert (effect["status"], effect["reopens"], effect["clashes"][0]["rows"]) == ("clash", 1, [[1, "b"]])
         page.decide(0, "keep", reopen=True)
-        assert lines().loc[["a", "b"], ["decision", "note"]].to_numpy().tolist() == [
-            ["keep", ""],
-            ["", "sure"],
+        assert lines().loc[["a", "b"], ["decision", "note", "earlier"]].to_numpy().tolist() == [
+            ["keep", "", ""],
+            ["", "", "keep (note: sure); it clashed with a later decision on a"],
         ]
         assert page.post("undo")["line"]["name"] == "a"
         assert Path("d.csv").read_bytes() == saved
@@ -108,7 +108,11 @@ def test_a_file_that_clashes_is_resolved_in_the_page_step_by_step(monoopt, capsy
         assert page.decide(0, "exempt")["clash"]["count"] == 1
         assert monoopt("relabel m.toml --decisions d.csv").status == 1
         assert page.decide(3, "accept", 1)["clash"] is None
-    assert lines().loc["a", ["decision", "by"]].tolist() == ["exempt", "Jo"]
+    assert lines().loc["a", ["decision", "by", "earlier"]].tolist() == [
+        "exempt",
+        "",
+        "keep (by: Jo); replaced",
+    ]
     assert "signed off" in capsys.readouterr().out
     assert monoopt("relabel m.toml --decisions d.csv --json").json["open"] == 0
 
@@ -120,8 +124,8 @@ def test_peoples_own_columns_and_lines_are_kept():
         page.post("note", row=0, text='=1+1; "two"\nlines')
         page.decide(3, "exempt")
     saved = pd.read_csv("d.csv", sep=";", dtype=str, keep_default_na=False).set_index("id")
-    assert saved.loc[["f", "gone", ""], "reason (own)"].tolist() == ["", "sold", "ask the auditor"]
-    assert saved.loc["gone", ["decision", "by"]].tolist() == ["keep", "Jo"]
+    assert saved.loc[["f", "gone", ""], "reason (own)"].tolist() == ["", "", "ask the auditor"]
+    assert saved.loc["gone", "earlier"].startswith("keep (reason (own): sold; by: Jo); since then")
     with page_of() as page:
         assert page.post("show", row=0)["line"]["note"] == '=1+1; "two"\nlines'
 
@@ -147,7 +151,7 @@ def test_a_workbook_with_more_than_the_list_is_kept_in_a_copy(monoopt):
     with page_of("--decisions d.xlsx") as page:
         assert page.decide(0, "keep")["file_notice"] == ""
     book = openpyxl.load_workbook("d.xlsx")
-    book.active["R1"], book.active["R2"] = "limit", 250
+    book.active["S1"], book.active["S2"] = "limit", 250
     book.create_sheet("minutes")["A1"] = "=1+1"
     book.save("d.xlsx")
     original = Path("d.xlsx").read_bytes()
@@ -186,17 +190,24 @@ def test_finishing_writes_all_three_files_and_replaces_none_that_was_not_named(m
     Path("t-report.html").write_text("mine")
     with page_of("--decisions d.csv -o out.xlsx") as page:
         page.decide(0, "exempt")
-        written = page.post("finish")["written"]
-    assert [Path(path).name for path in written] == ["out.xlsx", "t-report-2.html", "t-certificate.json"]
-    assert monoopt("verify m.toml t-certificate.json -o out.xlsx").status == 0
+        done = page.post("finish")
+    assert [Path(path).name for path in done["written"]] == [
+        "out.xlsx",
+        "t-report-2.html",
+        "t-certificate.json",
+        "t-certificate-decisions.csv",
+    ]
+    assert monoopt(done["command"].removeprefix("monoopt ")).status == 0
 
 
-def test_a_budget_has_previews_and_no_certificate():
+def test_a_budget_has_previews_forced_changes_and_a_certificate(monoopt):
     with page_of("--decisions d.csv --max-changes 2") as page:
         assert page.preview(0, "keep")["status"] == "clash"
         assert page.preview(0, "exempt")["loss"] == 1
+        assert page.post("show", row=0)["line"]["kind"] == "forced"
         done = page.post("finish")
-    assert (len(done["written"]), list(done["obstacles"])) == (2, ["certificate"])
+    assert lines()["kind"].tolist() == ["forced", "forced"]
+    assert monoopt(done["command"].removeprefix("monoopt ")).status == 0
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,8 @@ def test_a_review_by_keyboard_from_the_first_line_to_the_files(tabs, monoopt):
         assert lines(download.value.path(), "loan")["rating_monotone"].tolist() == list("CCCABB")
         settled(page).click("#stop")
         assert "t-report.html" in page.wait_for_selector("#farewell").inner_text()
-    assert monoopt("verify m.toml t-certificate.json -o t-reviewed.csv").status == 0
+        command = page.inner_text("#command")
+    assert monoopt(command.removeprefix("monoopt ")).status == 0
 
 
 def test_a_second_press_does_not_decide_the_next_line(tabs):
@@ -108,5 +109,5 @@ def test_a_tab_that_is_behind_records_nothing(tabs):
         press(first, "e")
         assert "nothing was recorded" in press(second, "a").inner_text("#notice")
         assert lines().loc["a", "decision"] == "exempt"
-    second.click("#before")
+    second.click("#after")
     second.locator("#notice", has_text="The command has stopped").wait_for()

@@ -56,8 +56,8 @@ def test_last_quarters_decisions_still_serve():
         columns=["id", "decision", "old", "new", "income"],
     )
     decided = problem(lines).statement.rules.decisions
-    assert (decided.by_row(), decided.set_aside) == ({0: "accept"}, (0,))
-    assert decided.reopened == {
+    assert (decided.by_row(), [line.id for line in decided.set_aside]) == ({0: "accept"}, ["gone"])
+    assert {row: decided.lines[row].earlier for row in decided.reopened} == {
         1: "keep; since then, income was 25 and is 20",
         3: "keep; since then, the label was A and is C",
     }

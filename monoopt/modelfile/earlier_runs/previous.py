@@ -6,15 +6,15 @@ from pathlib import Path
 import numpy as np
 
 from monoopt.arrays import Ints
+from monoopt.decisions.respelling import as_ids, refuse_duplicates, require_ids
 from monoopt.errors import MonooptError
 from monoopt.messages import quote
 from monoopt.modelfile.columns.labels import read_label
 from monoopt.modelfile.dataset import Dataset
-from monoopt.modelfile.earlier_runs.matching import require_ids, rows_of
+from monoopt.tables.kinds import find_output
 from monoopt.tables.levels import positions_of
-from monoopt.tables.options import Reading
 from monoopt.tables.reading import read_table
-from monoopt.tables.table import Table
+from monoopt.tables.table import Table, trimmed
 
 
 @dataclass(frozen=True)
@@ -22,15 +22,17 @@ class Previous:
     ranks: Ints  # for each row in use, or -1
     added: int  # rows that the earlier run did not label
     removed: int  # rows that it labelled, and that are no longer in use
+    skipped: int  # those of the removed that are still in the table
     ignored: int  # rows whose input label has since become a third one
 
 
 def read_previous(path: Path, data: Dataset) -> Previous:
-    require_ids(data, "previous")
+    require_ids(data.names, "previous")
+    name = f"{data.label.name}_monotone"
     try:
-        return _interpret(
-            read_table(path, Reading(header=True) if data.spec.header is not False else data.spec), data
-        )
+        # Where no sheet has the column, reading the file as the table gives the message that says why.
+        table = find_output(path, data.table, lambda each: bool(each.matching(name)))
+        return _interpret(table or read_table(path, data.table.reading), data)
     except MonooptError as error:
         raise MonooptError(f"The previous table {path.name}: {error}") from error
 
@@ -44,21 +46,26 @@ def _interpret(table: Table, data: Dataset) -> Previous:
     )
     given = label.ranks_in(table.columns[len(data.table.columns)] if is_headless else table.column(name))
     ids = table.column(data.names.heading, "the id")
-    rows = rows_of(ids, data)
+    today = data.names.keys()
+    texts, row_of_id = as_ids(ids, today), {each: row for row, each in enumerate(today) if each}
+    refuse_duplicates(texts, ids)
+    refuse_duplicates(today, data.names.column)
+    rows = np.array([row_of_id.get(text, -1) for text in texts])
     if rows.max() < 0:
         raise MonooptError(
             f"none of its ids, such as {quote(ids.text(0))}, matches a row, such as {quote(data.names[0])}. "
             "Check --previous and --id."
         )
+    removed = {texts[at] for at in np.flatnonzero((rows < 0) & (given >= 0))}
+    in_table = trimmed(data.table.column(data.names.heading).cells).to_pylist() if data.skipped else ()
     lines = np.flatnonzero((rows >= 0) & (given >= 0))
     rows, ranks, now = rows[lines], given[lines], label.ranks[rows[lines]]
     then = _input_ranks(table, data)
     is_stale = np.zeros(len(lines), bool) if then is None else (now != then[lines]) & (now != ranks)
     previous = np.full(data.n_rows, -1, dtype=np.int32)
     previous[rows[~is_stale]] = ranks[~is_stale]
-    return Previous(
-        previous, data.n_rows - len(lines), int((given >= 0).sum()) - len(lines), int(is_stale.sum())
-    )
+    n_removed, n_skipped = int((given >= 0).sum()) - len(lines), len(removed.intersection(in_table) - {""})
+    return Previous(previous, data.n_rows - len(lines), n_removed, n_skipped, int(is_stale.sum()))
 
 
 def _input_ranks(table: Table, data: Dataset) -> Ints | None:

@@ -3,6 +3,8 @@
 const DECISIONS = ["accept", "keep", "exempt"];
 const DOING = { accept: "Accepting", keep: "Keeping this label", exempt: "Exempting it" };
 
+const SPELLING_TIME = 1000; // milliseconds between the characters of one level
+
 let effects = {}; // by decision, for the line and the level in view; replaced whenever those change
 
 const chosenRank = () => (byId("level").value === "" ? null : Number(byId("level").value));
@@ -10,6 +12,17 @@ const choiceOf = (decision) => ({ row: state.line.row, decision, rank: decision 
 const boxOf = (decision) => document.querySelector(`[data-decision=${decision}]`);
 
 function drawChoices(line) {
+  byId("choices").hidden = line.gone;
+  byId("dismissing").hidden = !line.can_dismiss;
+  byId("dismissal").textContent = line.gone
+    ? "It says that you have seen this. The decision stays on record."
+    : "It says that you have seen this, and binds nothing. The row is then treated like any other.";
+  if (line.gone) {
+    effects = {};
+    byId("ways-out").replaceChildren();
+    byId("review").dataset.previewed = true;
+    return;
+  }
   const options = table.levels.map((level, rank) => new Option(level, rank));
   const hasProposal = line.new >= 0 && (line.new !== line.old || line.decision === "accept");
   byId("level").replaceChildren(...(hasProposal ? [] : [new Option("…", "")]), ...options);
@@ -60,15 +73,19 @@ function wording(decision, effect) {
   const proviso = effect.status === "optimal" ? "" : " This is an estimate, from a search that was cut short.";
   const totals = `${counted(effect.open, "open line")} left; loss ${number(effect.loss)}.${proviso}`;
   if (effect.moved === undefined) return [headline("ends all clashes"), totals];
-  const { moved, moves, returned, excused } = effect;
-  const examples = moves.map(([name, from, to]) => `${name} ${move(from, to)}`).join(", ") + (moved > moves.length ? ", …" : ".");
+  const { moved, returned, excused } = effect;
   const back = returned ? ` ${returned === moved ? (moved > 1 ? "All go" : "It goes") : `${number(returned)} of them go`} back to the label in the table.` : "";
   const exceptions = excused ? `It makes ${counted(excused, "new exception")}. ` : "";
   return [
     headline(moved ? `moves ${counted(moved, "other")}` : "moves no other row"),
     exceptions + totals,
-    moved ? make("p", { className: "faint" }, examples + back) : "",
+    moved ? make("p", { className: "faint" }, ...examplesOf(effect), back) : "",
   ];
+}
+
+function examplesOf({ moved, moves }) {
+  const sentences = moves.flatMap(([name, from, to]) => [`Row ${name} goes from `, level(from), " to ", level(to), ". "]);
+  return moved > moves.length ? [...sentences, `${counted(moved - moves.length, "more row")} would move.`] : sentences;
 }
 
 function waysOut(decision, effect) {
@@ -77,14 +94,39 @@ function waysOut(decision, effect) {
   return make("section", { className: "clash" }, make("h3", {}, `${DOING[decision]} would clash`), force, clashList(effect));
 }
 
+function isTooSoon() {
+  if (readingTimer) tell("That came too soon after the step before, and was not recorded.");
+  return Boolean(readingTimer);
+}
+
 function decide(decision, reopen = false) {
-  if (!state.line || isEnding) return;
   const effect = effects[decision];
-  if (readingTimer || (!effect && decision !== "clear")) return tell("That came too soon after the step before, and was not recorded.");
+  if (!state.line || stage !== "line" || isTooSoon()) return;
+  if (!effect && DECISIONS.includes(decision)) return tell("Its effect was not known yet, so that was not recorded.");
   if (effect?.status === "impossible") return tell(effect.error);
   if (effect && isBarred(effect) && !reopen) {
     byId("ways-out").scrollIntoView({ block: "nearest" });
     return tell(`${DOING[decision]} would clash, and was not recorded.`);
   }
-  step("decide", { choice: { ...choiceOf(decision), reopen } });
+  const note_is_new = noteIsNew || hasUnsavedNote();
+  step("decide", { choice: { ...choiceOf(decision), reopen }, note_is_new, among: filter() });
+}
+
+let levelKeys = { typed: "", at: 0, hasChosen: false };
+
+// In the menu of levels, characters spell a level. Once one is chosen, other characters are shortcuts again.
+function keyInLevels(event) {
+  if (event.ctrlKey || event.metaKey || event.altKey) return;
+  if (["Enter", "Escape"].includes(event.key)) return event.preventDefault(), event.target.blur();
+  const isSpelling = levelKeys.typed && event.timeStamp - levelKeys.at < SPELLING_TIME;
+  if (event.key.length > 1 || (!isSpelling && (levelKeys.hasChosen || event.key === " "))) return;
+  const typed = (isSpelling ? levelKeys.typed : "") + event.key.toLowerCase();
+  const names = table.levels.map((name) => name.toLowerCase());
+  const rank = names.includes(typed) ? names.indexOf(typed) : names.findIndex((name) => name.startsWith(typed));
+  if (rank < 0 && levelKeys.hasChosen) return;
+  event.preventDefault();
+  if (rank < 0) return;
+  Object.assign(levelKeys, { typed, at: event.timeStamp });
+  event.target.value = rank;
+  event.target.onchange();
 }

@@ -3,40 +3,40 @@
 const FILES = {
   output: ["The table", "Your table, with the new labels and the decisions."],
   report: ["The report", "One page for an auditor."],
-  certificate: ["The certificate", "A proof for monoopt verify that no labels cost less under these decisions."],
+  certificate: ["The certificate", "A proof for monoopt verify of the least loss under these decisions."],
+  decisions: ["The decisions", "A copy of the list, which stays with the certificate."],
   changes: ["The list of changes", "With the decisions and the notes."],
 };
 
-function drawEnding() {
-  const { open, suspects, reopened, decided, files, obstacles } = state;
+const isDecidedOnly = () => table.decided_only || (state.open > 0 && byId("decided-only").checked);
+
+async function drawEnding() {
+  const { open, open_changes, open_exceptions, reopened, suspects, decided, in_bulk } = state;
+  const { ok, content } = await post("files", { decided_only: isDecidedOnly() });
+  if (!ok) return notify(content.error);
   byId("verdict").textContent = open ? `${counted(open, "line")} ${open === 1 ? "is" : "are"} still open` : "The table is signed off";
-  const parts = [open ? "The files mark those lines as open." : `No line is open, and ${counted(decided, "row")} ${decided === 1 ? "has" : "have"} a decision.`];
+  const bulk = in_bulk ? `, ${number(in_bulk)} of them in bulk` : "";
+  const parts = [open ? "The table is not signed off, and the files say so." : `No line is open, and ${counted(decided, "line")} ${decided === 1 ? "was" : "were"} decided${bulk}.`];
+  if (open_changes + open_exceptions && !isDecidedOnly()) parts.push("What the open lines propose will be applied, although nobody has agreed to it.");
+  if (reopened) parts.push(`Nobody has dealt with ${counted(reopened, "earlier decision")} whose row has changed or gone.`);
   if (suspects) parts.push(`${counted(suspects, "suspect")} without a decision will stay as labelled.`);
-  if (reopened) parts.push(`${counted(reopened, "earlier decision")} no longer applied, on rows that need no change.`);
+  if (table.decided_only) parts.push("Only the accepted changes will be made, as --decided-only asks.");
   byId("standing").textContent = parts.join(" ");
-  const items = Object.entries(FILES).filter(([kind]) => files[kind] || obstacles[kind]).map(([kind, [title, use]]) => {
-    const about = make("div", {}, make("strong", {}, title), faint(files[kind] ? use : obstacles[kind]), make("code", {}, files[kind] ?? ""));
-    const button = make("button", { id: `download-${kind}`, ariaLabel: `Download ${title.toLowerCase()}`, onclick: once(() => download(kind)) }, "Download");
-    return make("li", {}, about, files[kind] ? button : "");
+  byId("applying").hidden = !open || table.decided_only;
+  const items = Object.entries(FILES).filter(([kind]) => content.files[kind]).map(([kind, [title, use]]) => {
+    const about = make("div", {}, make("strong", {}, title), faint(use), make("code", {}, content.files[kind]));
+    const onclick = once(() => whileBusy(() => download(`file/${kind}${isDecidedOnly() ? "/decided-only" : ""}`)));
+    return make("li", {}, about, make("button", { id: `download-${kind}`, ariaLabel: `Download ${title.toLowerCase()}`, onclick }, "Download"));
   });
   byId("files").replaceChildren(...items);
 }
 
-// Fetched first, so that a failure is a message here and not a page of its own.
-function download(kind) {
-  whileBusy(async () => {
-    const response = await fetch(`file/${kind}${location.search}`).catch(() => null);
-    if (!response?.ok) return notify((await answerOf(response)).content.error);
-    const link = make("a", { href: URL.createObjectURL(await response.blob()), download: state.files[kind].split(/[\\/]/).pop() });
-    link.click();
-    setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
-  });
-}
-
-function sayFarewell({ written, obstacles }) {
+function sayFarewell({ written, obstacles, command }) {
   for (const id of ["review", "undo", "finish"]) byId(id).hidden = true;
-  const lines = written.map((path) => make("p", {}, "Written: ", make("code", {}, path)));
-  byId("written").replaceChildren(...lines, ...Object.values(obstacles).map((text) => make("p", {}, text)));
+  byId("written").replaceChildren(...writtenFiles(written), ...Object.values(obstacles).map((text) => make("p", {}, text)));
+  byId("checking").hidden = !command;
+  byId("command").textContent = command;
+  byId("file").textContent = state.file;
   byId("farewell").hidden = false;
   state = null;
 }

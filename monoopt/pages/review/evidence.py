@@ -7,7 +7,7 @@ import numpy as np
 
 from monoopt.arrays import Array, Ints
 from monoopt.modelfile.dataset import Dataset
-from monoopt.pages.review.snapshot import Snapshot
+from monoopt.pages.review.review import Attempt
 
 _SHOWN = 3
 _STANDINGS = ("does not compare", "at least as good", "no better", "equal")
@@ -17,12 +17,12 @@ class Evidence:
     def __init__(self, data: Dataset) -> None:
         self._data = data
 
-    def of(self, now: Snapshot, row: int) -> dict[str, Any]:
-        data, order = self._data, now.problem.order
+    def of(self, now: Attempt, row: int, cited: list[int]) -> dict[str, Any]:
+        data, order, pins = self._data, now.problem.order, now.problem.statement.rules.pins
         compared = [*(each.column for each in data.criteria), *data.segments]
         conflicts = now.problem.conflicts(row)
         clashing = [each.rows for each in now.clash.clashes if row in each.rows] if now.clash else []
-        cited = [other for pair in clashing for other in pair if other != row] or now.cited.get(row)
+        cited = [other for pair in clashing for other in pair if other != row] or cited
         others = list(cited or conflicts[:_SHOWN])[:_SHOWN]
         are_similar, others = not others, others or self._most_similar(row).tolist()
         above, below = (side(order.point_of_row[row]) for side in (order.above, order.below))
@@ -36,8 +36,9 @@ class Evidence:
                 "cells": [column.shown(each) for column in compared],
                 "better": [int(np.sign(places[each] - places[row])) for places in self._places],
                 "old": int(data.label.ranks[each]),
-                "new": int(now.outcome.result.ranks[each]) if now.outcome else None,
-                "decision": now.decided.get(each),
+                "new": int(now.standing.result.ranks[each]) if now.standing else None,
+                "decision": line.decision if (line := now.decisions.lines.get(each)) and line.binds else None,
+                "pinned": pins is not None and bool(pins[each]),
             }
 
         shown = {data.label.name, data.names.heading, *(column.name for column in compared)}

@@ -1,28 +1,33 @@
 // The line in view: what is proposed, why, and the evidence.
 
 const KINDS = {
-  forced: "Every optimal repair changes this label.",
-  "tie-break": "Another optimal repair leaves this label alone.",
-  constrained: "This change belongs to the best repair found under the constraints.",
-  exception: "The rules cannot be met unless some rows are exempt, and the solver chose this one.",
+  forced: "Every cheapest repair changes this label.",
+  "tie-break": "Another repair that costs no more leaves this label alone, and changes other rows.",
+  unsettled: "The search was cut short, so it is not known whether every cheapest repair changes this label.",
+  exception: "The rules cannot be met unless some rows are left out of them, and the solver chose this one. Exempt it to agree.",
 };
-const PAST = { accept: "accepted", keep: "kept", exempt: "exempt" };
+const PAST = { accept: "accepted", keep: "kept", exempt: "exempt", dismiss: "dismissed" };
 
 const levelName = (rank) => table.levels[rank] ?? "no label";
-const move = (from, to) => (from === to ? levelName(from) : `${levelName(from)} → ${levelName(to)}`);
-const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+const whole = (text) => make("span", { className: "whole" }, text);
+const level = (rank) => whole(levelName(rank));
+const move = (from, to) => (from === to ? [level(from)] : [level(from), " → ", level(to)]);
+const decisionOf = (line) => PAST[line.decision] + (line.in_bulk ? " in bulk" : "");
 const chance = (share) => (share > 0.99 ? "over 99%" : share < 0.01 ? "under 1%" : `${Math.round(100 * share)}%`);
 const tag = (text, isWarm) => make("span", { className: isWarm ? "tag warm" : "tag" }, text);
 const faint = (text) => make("span", { className: "faint" }, text);
 const rowLink = (row, name) => make("button", { className: "link", onclick: once(() => visit(row)) }, name);
 
 function drawLine(line) {
-  byId("heading").replaceChildren(`${line.name}: ${move(line.old, line.new)} `, line.decision ? tag(PAST[line.decision]) : "");
+  const tags = [line.decision && tag(decisionOf(line)), line.pinned && tag("pinned")].filter(Boolean);
+  const name = /^[\d.,-]+$/.test(line.name) ? `Row ${line.name}` : line.name;
+  byId("heading").replaceChildren(`${name}: `, ...(line.gone ? ["no longer in use"] : move(line.old, line.new)), " ", ...tags);
   byId("counter").textContent = line.place === null ? "Not on the list" : `Line ${number(line.place + 1)} of ${number(line.lines)}`;
   for (const way of ["before", "after"]) byId(way).disabled = line[way] === null;
   byId("why").replaceChildren(...explanation(line));
-  drawEvidence(line);
-  const entries = line.details.flatMap(([name, text]) => [make("dt", {}, name), make("dd", {}, text)]);
+  byId("comparison").hidden = line.gone;
+  if (!line.gone) drawEvidence(line);
+  const entries = (line.details ?? []).flatMap(([name, text]) => [make("dt", {}, name), make("dd", {}, text)]);
   byId("details").hidden = !entries.length;
   byId("details").querySelector("dl").replaceChildren(...entries);
   byId("clear").hidden = !line.decision;
@@ -35,14 +40,14 @@ function explanation(line) {
     const suggestion = [-1, line.old].includes(line.suggested) ? "" : `, and suggest ${levelName(line.suggested)}`;
     say(tag("estimate", true), ` Models put the chance that this label is wrong at ${chance(line.probability)}${suggestion}. That is no proof.`);
   }
-  if (line.open) say(tag(line.kind, line.kind === "exception"), " ", KINDS[line.kind]);
-  else if (!line.decision && !state.clash) say(faint("The exact repair does not change this row. You can still decide it."));
-  if (line.reason) say(line.reason.replace(/^[\w-]+: /, "Why: "));
-  if (line.earlier) parts.push(make("p", { className: line.decision ? "faint" : "notice" }, `Decided earlier: ${line.earlier}.`));
+  if (KINDS[line.kind]) say(tag(line.kind, line.kind === "exception"), " ", KINDS[line.kind]);
+  else if (!line.decision && !state.clash && !line.gone) say(faint("The repair does not change this row. You can still decide it."));
+  if (line.pinned) say(faint("The model pins this row: it must keep its label, unless it is exempt."));
+  if (line.reason) say(`Why: ${line.reason}.`);
+  if (line.typed !== null) say(`Somebody typed ${line.typed} into the list, without a decision.`, state.clash ? "" : ` The repair gives ${levelName(line.repaired)}.`);
+  if (line.reopened) parts.push(make("p", { className: "notice" }, `An earlier decision no longer applies: ${line.earlier}.`));
+  else if (line.earlier) say(faint(`Decided earlier: ${line.earlier}.`));
   const facts = line.written.filter(([, text]) => text).map(([name, text]) => `${name}: ${text}.`);
-  if (line.pairs_left) {
-    facts.unshift(`Change ${line.agenda} on the agenda: with those before it, it leaves ${counted(Number(line.pairs_left), "violating pair")}.`);
-  }
   if (facts.length) say(faint(facts.join(" ")));
   return parts;
 }
@@ -62,13 +67,13 @@ function drawEvidence({ cards, similar, conflicts }) {
       const way = card.better[index] ?? 0;
       const title = `Ranks ${way > 0 ? "higher" : "lower"} than this row`;
       const mark = way ? make("span", { className: way > 0 ? "higher" : "lower", title }, way > 0 ? "▲" : "▼") : "";
-      const value = cell("td", card, card.cells[index] || "(blank)", mark);
+      const value = cell("td", card, make("span", { className: "whole" }, card.cells[index] || "(blank)", mark));
       value.classList.toggle("same", card !== own && !way);
       return value;
     }),
   );
   const labels = row([table.label], (card) =>
-    cell("td", card, move(card.old, card.new ?? card.old), card.decision ? faint(` ${PAST[card.decision]}`) : ""),
+    cell("td", card, ...move(card.old, card.new ?? card.old), " ", faint(PAST[card.decision] ?? (card.pinned ? "pinned" : ""))),
   );
   byId("evidence").replaceChildren(
     make("thead", {}, make("tr", {}, ...titles), names),

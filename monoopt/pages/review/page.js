@@ -1,29 +1,26 @@
 const table = JSON.parse(byId("table").textContent);
 const READING_TIME = 500; // milliseconds; a decision that comes sooner was meant for the line before
 const TYPING_PAUSE = 600; // after which a note is saved
+const IDLE_TIME = 3000; // after which the list in the file gets its explanations
 
 let state = null; // the server's latest word
-let isEnding = false;
+let stage = "line"; // or "bulk", or "ending"
 let busy = false;
+let noteIsNew = false; // it was written since this line came into view
+let afterNote = null; // where to go once a note on a line that was just decided is done
 let readingTimer = null;
 let noteTimer = null;
+let idleTimer = null;
 let turn = Promise.resolve();
 
 // Talking to the command. Requests take turns, so each carries the revision that the one before it left.
 
 const inTurn = (work) => (turn = turn.then(work, work));
 
-async function post(path, body) {
-  const seen = { revision: state?.revision, row: state?.line?.row, ...body };
-  return answerOf(await fetch(path + location.search, { method: "POST", body: JSON.stringify(seen) }).catch(() => null));
-}
-
-async function answerOf(response) {
-  if (!response || response.status === 403) {
-    return { content: { error: "The command has stopped. Every decision listed here is saved. Run it again, and open the address that it prints." } };
-  }
-  const failed = { error: "The command failed; its terminal says why. Earlier decisions are saved." };
-  return { ok: response.ok, status: response.status, content: await response.json().catch(() => failed) };
+function post(path, body) {
+  clearTimeout(idleTimer);
+  if (path !== "complete") idleTimer = setTimeout(() => state?.lacks_explanations && inTurn(() => post("complete")), IDLE_TIME);
+  return request(path, { revision: state?.revision, row: state?.line?.row, ...body });
 }
 
 // A note that cannot be saved stops the work, which would wipe it from the page.
@@ -34,7 +31,7 @@ async function whileBusy(work) {
   await inTurn(async () => (await saveNote()) && work()).finally(() => (byId("review").ariaBusy = busy = false));
 }
 
-function step(path, body = {}, use = show) {
+function step(path, body = {}, use = moveOn) {
   const seen = state?.line;
   return whileBusy(async () => {
     // The page may have caught up with another tab while this request waited for its turn.
@@ -46,10 +43,33 @@ function step(path, body = {}, use = show) {
   });
 }
 
-function catchUp(content) {
+const isNoting = () => document.activeElement === byId("note") || hasUnsavedNote();
+
+// A note that was begun meanwhile is about the line still in view, so the page stays there until it is done.
+async function moveOn(next) {
+  const message = next.message;
+  if (next.line && !next.line.explained) {
+    tell(message);
+    state.revision = next.revision;
+    const { ok, content } = await post("show", { row: next.line.row });
+    if (!ok) return notify(content.error);
+    next = { ...content, message };
+  }
+  if (!state?.line || !isNoting()) return show(next);
+  const { ok, content } = await post("show", {});
+  if (!ok) return notify(content.error);
+  showKeepingNote({ ...content, message: `${message ?? ""} Enter saves the note and moves on.` });
+  afterNote = { row: next.line?.row ?? null };
+}
+
+function showKeepingNote(next) {
   const typed = hasUnsavedNote() ? byId("note").value : null;
-  show(content);
+  show(next);
   if (typed !== null) byId("note").value = typed;
+}
+
+function catchUp(content) {
+  showKeepingNote(content);
   notify("The decisions were changed in another tab or program, so nothing was recorded here. This is where things stand now.");
 }
 
@@ -62,6 +82,7 @@ async function saveNote() {
   const { ok, status, content } = await post("note", { text });
   if (ok) {
     Object.assign(state, content).line.note = text;
+    noteIsNew = true;
     tell(`Saved the note on ${state.line.name}.`);
     drawTally();
     drawList();
@@ -75,7 +96,7 @@ const visit = (row) => step("show", { row });
 // Drawing
 
 function show(next) {
-  [state, isEnding] = [next, !next.line && !next.clash];
+  [state, noteIsNew, afterNote] = [next, false, null];
   if (next.line) {
     byId("note").value = next.line.note;
     drawLine(next.line);
@@ -87,30 +108,23 @@ function show(next) {
   byId("clashes").hidden = !next.clash;
   byId("finish").disabled = Boolean(next.clash);
   tell(next.message ?? "");
-  drawStage();
   drawTally();
   drawList();
+  return enter(next.line || next.clash ? "line" : "ending");
 }
 
-function drawStage() {
-  byId("line").hidden = isEnding || !state.line;
-  byId("ending").hidden = !isEnding;
+async function enter(next) {
+  if (next === "ending") await drawEnding();
+  stage = next;
+  for (const id of ["line", "bulk", "ending"]) byId(id).hidden = stage !== id || (id === "line" && !state.line);
   byId("resume").hidden = !state.line && state.first === null;
-  if (isEnding) drawEnding();
   // Enter on a button that kept the focus would decide the next line.
-  if (!document.activeElement.closest("aside, nav")) byId("heading").focus({ preventScroll: true });
-  if (byId("desk").getBoundingClientRect().top < 0) byId("desk").scrollIntoView();
+  if (!document.activeElement.closest("#finding, #lines, nav, #noting")) byId(stage).querySelector("h2").focus({ preventScroll: true });
+  const top = byId("desk").getBoundingClientRect().top;
+  if (top < 0) byId("desk").scrollIntoView();
   clearTimeout(readingTimer);
   byId("review").dataset.ready = false;
   readingTimer = setTimeout(() => ([readingTimer, byId("review").dataset.ready] = [null, true]), READING_TIME);
-}
-
-function notify(text) {
-  Object.assign(byId("notice"), { textContent: text, hidden: !text });
-}
-
-function tell(text) {
-  byId("status").textContent = text;
 }
 
 // Input
@@ -120,23 +134,32 @@ function once(handle) {
   return (event) => event.detail < 2 && state && !busy && handle();
 }
 
+const resume = () => visit(state.line?.row ?? state.first);
 const commands = {
   accept: () => decide("accept"),
   keep: () => decide("keep"),
   exempt: () => decide("exempt"),
+  dismiss: () => decide("dismiss"),
   clear: () => decide("clear"),
   before: () => visit(state.line.before),
   after: () => visit(state.line.after),
   undo: () => step("undo"),
-  finish: () => whileBusy(() => ((isEnding = true), drawStage())),
-  resume: () => visit(state.line?.row ?? state.first),
-  stop: () => readingTimer || step("finish", {}, sayFarewell),
+  "accept-all": lookAheadForAll,
+  "confirm-all": () => isTooSoon() || step("decide-all", bulkFilter),
+  "cancel-all": resume,
+  finish: () => whileBusy(() => enter("ending")),
+  resume,
+  stop: () => isTooSoon() || step("finish", { decided_only: isDecidedOnly() }, sayFarewell),
   more: () => ((pages += 1), drawList()),
 };
 for (const [id, command] of Object.entries(commands)) byId(id).onclick = once(command);
 
-byId("level").onchange = () => lookAhead({ ...effects, accept: undefined });
-byId("search").oninput = byId("shown").onchange = () => ((pages = 1), drawList());
+byId("finding").oninput = () => {
+  pages = 1;
+  drawList();
+  if (stage === "bulk") resume(); // what was shown there is about other lines
+};
+byId("applying").onchange = () => inTurn(drawEnding);
 byId("note").oninput = () => {
   clearTimeout(noteTimer);
   noteTimer = setTimeout(() => inTurn(saveNote), TYPING_PAUSE);
@@ -147,28 +170,47 @@ async function keyInField(event) {
   if (event.isComposing || !(event.key === "Escape" || (event.key === "Enter" && !event.shiftKey))) return;
   event.preventDefault();
   event.target.blur();
-  if (event.target === byId("note")) inTurn(saveNote);
-  if (event.target === byId("search") && event.key === "Enter") {
+  if (event.target === byId("note")) {
+    await inTurn(saveNote);
+    if (afterNote) visit(afterNote.row);
+  } else if (event.key === "Enter") {
     await drawList();
     byId("lines").querySelector("button")?.click();
   }
 }
+byId("note").onkeydown = byId("search").onkeydown = keyInField;
+byId("level").onkeydown = keyInLevels;
+byId("level").onfocus = () => (levelKeys = { typed: "", at: 0, hasChosen: false });
+byId("level").onchange = () => {
+  levelKeys.hasChosen = true;
+  lookAhead({ ...effects, accept: undefined });
+};
 
-document.addEventListener("keydown", (event) => {
-  if (!state || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (event.target.matches("input, textarea, select")) return keyInField(event);
-  const key = event.key.toLowerCase();
-  if (event.repeat && ["enter", " "].includes(key)) event.preventDefault();
-  if (event.repeat && !key.startsWith("arrow")) return;
-  const field = { n: "note", l: "level", "/": "search" }[key];
-  const decision = { a: "accept", k: "keep", e: "exempt" }[key];
-  const button = { c: "clear", u: "undo", f: "finish", escape: "resume", arrowleft: "before", arrowright: "after" }[key];
-  if (field || decision || button) event.preventDefault();
-  if (field && !busy) byId(field).focus();
-  if (decision && !busy) decide(decision);
-  if (button && byId(button).offsetParent) byId(button).click();
-});
+const FIELD_KEYS = { n: "note", l: "level", "/": "search" };
+const DECISION_KEYS = { a: "accept", k: "keep", e: "exempt", d: "dismiss", c: "clear" };
+const BUTTON_KEYS = { u: "undo", f: "finish", b: "accept-all", arrowleft: "before", arrowright: "after" };
 
+function shortcutFor(key) {
+  if (!state || (key.length > 1 && key !== "escape" && document.activeElement.matches("select"))) return;
+  if (FIELD_KEYS[key]) return { run: () => byId(FIELD_KEYS[key]).focus(), atOnce: true, follows: key === "n" && Object.keys(DECISION_KEYS) };
+  const id = DECISION_KEYS[key] ?? BUTTON_KEYS[key] ?? { escape: stage === "bulk" ? "cancel-all" : "resume" }[key];
+  if (!id) return;
+  if (busy || !byId(id).offsetParent) return { run: () => {} };
+  if (!DECISION_KEYS[key]) return { run: () => byId(id).click() };
+  const seen = state.line;
+  return { run: isTooSoon() ? () => {} : () => !busy && state.line === seen && decide(id) };
+}
+
+// Words that are typed with no field open can only be meant as a note.
+function onTyping(text) {
+  if (text.trim().length < 2 || !state || !byId("note").offsetParent) return;
+  byId("note").focus();
+  byId("note").value = `${byId("note").value} ${text}`.trimStart();
+  byId("note").oninput();
+}
+
+listenForKeys({ shortcutFor, onTyping, onWaiting: (isHeld) => (byId("review").ariaBusy = busy || isHeld) });
 addEventListener("beforeunload", (event) => hasUnsavedNote() && event.preventDefault());
 
+drawFilters();
 step("show", {}, async (first) => show(first.first === null ? first : (await post("show", { row: first.first })).content));

@@ -1,25 +1,29 @@
-"""The decisions file while a review has it. What others do to it meanwhile is never written over."""
+"""The decisions file while a review has it. Neither a signed list nor what others save is written over."""
 
+import hashlib
 import io
 import re
-import shutil
 import zipfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from monoopt.errors import MonooptError
-from monoopt.model.decisions import DecisionTable
-from monoopt.modelfile.change_list import Columns, replace_list
+from monoopt.decisions.binding import DecisionList
+from monoopt.decisions.lines import KEY, FilledList, Line, LineKind
+from monoopt.decisions.reading import is_bare, read_decisions
+from monoopt.decisions.standing import Standing
+from monoopt.decisions.writing import Columns, save_list
+from monoopt.errors import InfeasibleError, MonooptError
+from monoopt.modelfile.change_list import listed_table
 from monoopt.modelfile.dataset import Dataset
-from monoopt.modelfile.decision_file import as_decisions, columns_of, read_list
-from monoopt.pages.review.outputs import free_path
-from monoopt.storage.atomic import atomic_path, together
+from monoopt.storage.atomic import atomic_path, free_path, together
 from monoopt.storage.guard import OWNED, check_targets
+from monoopt.tables.reading import read_list
 from monoopt.tables.writing import check_format
 
+_TO_DECIDE = (LineKind.CHANGE, LineKind.EXCEPTION, LineKind.SUSPECT)
 # What a sheet can hold beside its values, by the XML that shows it.
 _SHEET_EXTRAS = {
     "formulas": rb"<(\w+:)?f[\s>/]",
@@ -28,59 +32,139 @@ _SHEET_EXTRAS = {
 }
 
 
-class StoredList:
-    """``notice`` tells of anything in the file that a rewritten list cannot hold, and where its copy goes."""
+class StoredList(ExitStack):
+    """``path`` is where the review saves. Until its first save there, the decisions may be in a signed list.
 
-    def __init__(self, path: Path, data: Dataset) -> None:
-        self.path, self.notice, self._data = path, "", data
-        self._seen, self._delimiter = b"", data.table.delimiter
+    As a context, it keeps other reviews out of that file.
+    """
+
+    def __init__(self, path: Path, data: Dataset, outputs: Iterable[Path]) -> None:
+        super().__init__()
+        check_format(path)
+        others = data.inputs
+        others.remove(path)
+        check_targets([(each, OWNED) for each in (path, *outputs)], others)
+        self.path, self.table, self._given = path, listed_table(data), path
+        self._signed: Path | None = None
+        self._seen, self._delimiter, self._file = b"", data.table.delimiter, data.table
+        self._lines: Sequence[Line] = ()
         self._copy: Path | None = None
+        self._extras = ""
+        self._lock()
+
+    @property
+    def source(self) -> Path:
+        """The file that holds the decisions now."""
+        return self._signed if self._signed and not _content(self.path) else self.path
+
+    @property
+    def notice(self) -> str:
+        texts = []
+        if self._signed:
+            texts.append(
+                f"{self._signed.name} has no open line, so it stays as it is. The review goes on in "
+                f"{self.path.name}."
+            )
+        if self._copy:
+            texts.append(f"{self._extras} The first save keeps the file as it was in {self._copy.name}.")
+        return " ".join(texts)
 
     @property
     def is_absent(self) -> bool:
-        return not self._content()
+        return not _content(self.source)
 
     @property
     def has_changed(self) -> bool:
         """Since it was last read or written. A file that has gone holds nobody's work."""
-        return self._content() not in (self._seen, b"")
+        return _content(self.source) not in (self._seen, b"")
 
     @contextmanager
-    def reading(self) -> Iterator[DecisionTable]:
+    def reading(self) -> Iterator[FilledList]:
         """Yield the decisions. The file counts as read, and may be replaced, only if the block succeeds."""
-        if not (content := self._content()):
-            yield DecisionTable({"id": [], "decision": []})
+        if not (content := _content(self.source)):
+            yield FilledList()
             return
-        table = read_list(self.path)
-        yield as_decisions(columns_of(table, self._data), self._data, self.path.name)
-        self._seen, self._delimiter, self._copy, self.notice = content, table.delimiter, None, ""
-        extras = ["text outside the table"] * any("left aside" in note for note in table.notes)
-        if extras := extras + _workbook_extras(content):
-            self._copy = free_path(self.path.with_stem(f"{self.path.stem}-before-review"))
-            self.notice = (
-                f"{self.path.name} also holds {'; '.join(extras)}. A save writes only the list's values, so "
-                f"the first one keeps the file as it was in {self._copy.name}."
+        file = read_list(self.source)
+        yield (filled := read_decisions(file, self.table))
+        self._seen, self._delimiter, self._file, self._lines = content, file.delimiter, file, filled.lines
+        self._copy, extras = None, _workbook_extras(content)
+        if file.notes and len(file.sheets) < 2:
+            extras.insert(0, "text outside the table")
+        if extras and self.source == self.path:
+            self._keep_copy(
+                f"{self.path.name} also holds {'; '.join(extras)}, and a save writes only values."
             )
+
+    def steps_aside(
+        self, today: DecisionList, standing: Standing | None, clash: InfeasibleError | None
+    ) -> bool:
+        """Move on to another file if this one was signed off. Returns whether that file has to be read."""
+        if self.is_absent or not self._was_signed_off(today, standing, clash):
+            return False
+        # The same command finds its way back to the same file, given the same signed list and table.
+        mark = hashlib.sha256(self._seen + self.table.table.path.name.encode()).hexdigest()[:6]
+        self._signed, self._copy = self.path, None
+        self.path = self._given.with_stem(
+            f"{re.sub('-continued-[0-9a-f]{6}$', '', self._given.stem)}-continued-{mark}"
+        )
+        self._lock()
+        return self.source == self.path
 
     def write(self, columns: Columns) -> None:
         self._refuse_if_open_elsewhere()
-        if self._copy and not self.is_absent:
-            with atomic_path(free_path(self._copy)) as draft:
-                shutil.copyfile(self.path, draft)
-            self._copy = None
         with together():
-            replace_list(self.path, self._data, columns, self._delimiter)
+            if self._copy and not self.is_absent:
+                with atomic_path(free_path(self._copy)) as draft:
+                    draft.write_bytes(self._seen)
+            self.write_copy(self.path, columns)
             if self.has_changed:
                 raise MonooptError(f"Nothing was saved: {self.path.name} has just been changed. Try again.")
-        self._seen = self._content()
+        self._seen, self._copy = _content(self.path), None
 
-    def _content(self) -> bytes:
+    def write_copy(self, target: Path, columns: Columns) -> None:
+        save_list(target, self.table, columns, delimiter=self._delimiter)
+
+    def _was_signed_off(
+        self, today: DecisionList, standing: Standing | None, clash: InfeasibleError | None
+    ) -> bool:
+        """For today's table or, as far as the list itself shows, for the one that it was written for."""
+        lines, decided = self._lines, today.by_row()
+        if standing and standing.is_signed_off and decided:
+            return True
+        if clash and any(all(row in decided for row in each.rows) for each in clash.clashes):
+            return False
+        if self._file.matching(KEY) and any(line.is_reopened for line in lines):
+            return False  # in version 1, such a line did not hold up the sign-off
+        if not is_bare(self._file):
+            return not any(line.decision is None and line.kind in _TO_DECIDE for line in lines)
+        if not lines or any(line.decision is None and line.id is not None for line in lines):
+            return False
+        if today.reopened or today.set_aside:
+            return True
+        self._keep_copy(f"{self.path.name} has no blank decision, so it may once have been signed off.")
+        return False
+
+    def _keep_copy(self, why: str) -> None:
+        self._copy, self._extras = free_path(self.path.with_stem(f"{self.path.stem}-before-review")), why
+
+    def _lock(self) -> None:
+        """The lock is a file of its own, since every save replaces the list."""
+        self.close()
+        real = self.path.resolve()
+        lock = FileLock(real.with_name(f".{real.name}.lock"), blocking=False, thread_local=False)
         try:
-            return self.path.read_bytes()
-        except FileNotFoundError:
-            return b""
-        except OSError as error:
-            raise MonooptError(f"Cannot read {self.path}: {error.strerror}. Is it open elsewhere?") from error
+            lock.acquire()
+        except Timeout:
+            raise MonooptError(
+                f"{self.path.name} is in use by another `monoopt review` that is still running. Go on in "
+                "that one's page, or stop it first."
+            ) from None
+
+        @self.callback
+        def unlock() -> None:
+            with suppress(OSError):
+                Path(lock.lock_file).unlink()
+            lock.release()
 
     def _refuse_if_open_elsewhere(self) -> None:
         """Excel and LibreOffice mark a file that they have open. Their next save would undo ours."""
@@ -93,28 +177,13 @@ class StoredList:
                 )
 
 
-@contextmanager
-def open_list(path: Path, data: Dataset, outputs: Iterable[Path]) -> Iterator[StoredList]:
-    """Keep other reviews out. The lock is a file of its own, since every save replaces the list."""
-    check_format(path)
-    others = data.inputs
-    others.remove(path)
-    check_targets([(each, OWNED) for each in (path, *outputs)], others)
-    real = path.resolve()
-    lock = FileLock(real.with_name(f".{real.name}.lock"), blocking=False)
+def _content(path: Path) -> bytes:
     try:
-        lock.acquire()
-    except Timeout:
-        raise MonooptError(
-            f"{path.name} is in use by another `monoopt review` that is still running. Go on in that one's "
-            "page, or stop it first."
-        ) from None
-    try:
-        yield StoredList(path, data)
-    finally:
-        with suppress(OSError):
-            Path(lock.lock_file).unlink()
-        lock.release()
+        return path.read_bytes()
+    except FileNotFoundError:
+        return b""
+    except OSError as error:
+        raise MonooptError(f"Cannot read {path}: {error.strerror}. Is it open elsewhere?") from error
 
 
 def _workbook_extras(content: bytes) -> list[str]:
@@ -123,4 +192,4 @@ def _workbook_extras(content: bytes) -> list[str]:
     with zipfile.ZipFile(io.BytesIO(content)) as book:
         sheets = [book.read(name) for name in book.namelist() if re.fullmatch(r"xl/\w*sheets/[^/]+", name)]
     found = [what for what, sign in _SHEET_EXTRAS.items() if any(re.search(sign, each) for each in sheets)]
-    return ["further sheets"] * (len(sheets) > 1) + found
+    return ["further sheets", *found] if len(sheets) > 1 else found
