@@ -13,11 +13,12 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any, Self, cast
 
 from monoopt.arrays import Array, Bools, Floats, Ints
+from monoopt.decisions.binding import with_decisions
 from monoopt.model.as_is import read_as_is
 from monoopt.model.result import Result
 from monoopt.model.rows import Rows
 from monoopt.model.stated_order import state_order
-from monoopt.model.statement import revised, state_problem
+from monoopt.model.statement import state_problem, with_previous
 from monoopt.model.summary import describe, headline
 from monoopt.model.types import ColumnNames, Labels, Level, Levels, LossLike, PerRow, Table
 from monoopt.model.values import listed
@@ -31,7 +32,6 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
     from monoopt.model.constraints import Constraint
-    from monoopt.model.decisions import DecisionTable
     from monoopt.optima.enumeration import Functions
     from monoopt.optima.frequencies import Frequencies
     from monoopt.optima.intervals import LabelSets
@@ -97,7 +97,7 @@ class Problem:
     previous : PerRow, optional
         The labels of an earlier run, or blanks. Among the optima, the fewest rows leave them.
     decisions : DataFrame, optional
-        A table with the columns `id`, `decision` ("accept", "keep", "exempt" or blank) and `new`.
+        A table with the columns `id`, `decision` ("accept", "keep", "exempt", "dismiss" or blank) and `new`.
     as_is : ColumnNames or True
         Columns that are what they seem: they rise, unless `decreasing` names them, and hold no id and no code
         such as -999. True stands for all, and the label goes by its name or as "y". Of other columns this is
@@ -140,12 +140,12 @@ class Problem:
         exempt: PerRow | None = None,
         exceptions: str = "none",
         previous: PerRow | None = None,
-        decisions: pd.DataFrame | DecisionTable | None = None,
+        decisions: pd.DataFrame | None = None,
         as_is: ColumnNames = (),
     ) -> None:
         order = state_order(X, decreasing, segments, ids, missing)
         self._built_order = cast("Order", X) if getattr(X, "stated", None) is order else None
-        self.statement = statement = state_problem(
+        statement = state_problem(
             order,
             Rows(X, order.n_rows, y, ids),
             y=y,
@@ -158,7 +158,6 @@ class Problem:
             weights=weights,
             constraints=(constraints := tuple(listed(constraints))),
             previous=previous,
-            decisions=decisions,
             as_is=read_as_is(as_is, order, X, y),
             lower=lower,
             upper=upper,
@@ -168,6 +167,7 @@ class Problem:
             exempt=exempt,
             exceptions=exceptions,
         )
+        self.statement = with_decisions(statement, decisions)
         self.n_rows, self.scale, self.levels = statement.n_rows, statement.scale, statement.scale.levels
         self.observed, self.constraints = statement.observed, constraints
         self.loss_matrix = statement.losses[0].matrix if costs is None else None
@@ -184,12 +184,10 @@ class Problem:
         """What was derived from the statement is derived again."""
         return {name: value for name, value in vars(self).items() if name != "instance"}
 
-    def revised(
-        self, previous: PerRow | None = None, decisions: pd.DataFrame | DecisionTable | None = None
-    ) -> Self:
+    def revised(self, previous: PerRow | None = None, decisions: object = None) -> Self:
         """Internal: this problem with other previous labels or decisions, sharing an order that is built."""
         other = copy.copy(self)
-        other.statement = revised(self.statement, previous, decisions)
+        other.statement = with_decisions(with_previous(self.statement, previous), decisions)
         if "instance" in vars(self):
             other._built_order = self.order  # noqa: SLF001
         return other

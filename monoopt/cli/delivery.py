@@ -7,18 +7,25 @@ from typing import Any
 import numpy as np
 
 from monoopt.cli.console import amount, say_facts, say_json, say_table, tell, written
+from monoopt.decisions.standing import Standing
 from monoopt.errors import MonooptError
 from monoopt.messages import plural
 from monoopt.model.result import Result
-from monoopt.modelfile.change_list import write_list
+from monoopt.modelfile.change_list import explained_list, list_kind, listed_table, write_list
 from monoopt.modelfile.columns.labels import Label
 from monoopt.modelfile.dataset import Dataset
 from monoopt.modelfile.opening import ModelProblem
-from monoopt.modelfile.outcome import Outcome, review_keys
+from monoopt.modelfile.outcome import (
+    Outcome,
+    partial_violations,
+    review_columns,
+    review_counts,
+    review_facts,
+    review_keys,
+)
 from monoopt.proof import certificate_format
 from monoopt.storage.atomic import free_path, together, write_text
 from monoopt.storage.kinds import CERTIFICATE, REPORT
-from monoopt.tables.kinds import CHANGES
 
 _WIDEST_TABLE = 12
 
@@ -60,26 +67,23 @@ class Request:
             )
         if self.decided_only and not spec.decisions:
             raise MonooptError("--decided-only makes the accepted changes. Name their list with --decisions.")
-        others = [(self.changes, CHANGES), (self.certificate, CERTIFICATE), (self.report, REPORT)]
+        others = [(self.changes, list_kind(data)), (self.certificate, CERTIFICATE), (self.report, REPORT)]
         data.check_outputs(self.output, self.keys + review_keys(data), others)
 
 
-def deliver(outcome: Outcome, request: Request) -> dict[str, Any]:
+def deliver(problem: ModelProblem, result: Result, request: Request) -> dict[str, Any]:
     """Write all the files that were asked for, or none. Return what that found out, for the summary."""
-    data, problem, result = outcome.data, outcome.problem, outcome.result
-    ranks, found = [outcome.partial if request.decided_only else result.ranks], {}
+    data = problem.data
+    ranks, found = [Standing(problem.statement, result).partial if request.decided_only else result.ranks], {}
     with together():
         if request.intervals:
             ranks += _intervals(problem, request, found)
             found["rows_with_a_choice"] = int((ranks[1] != ranks[2]).sum())
         if request.decided_only:
-            found["violating_pairs"] = outcome.partial_violations()
+            found["violating_pairs"] = partial_violations(problem, result)
         if request.changes:
-            write_list(
-                request.changes,
-                data,
-                outcome.change_list(problem.explain(result, request.solver, request.time_limit)),
-            )
+            table, limit = listed_table(data), problem.time_limit(request.time_limit)
+            write_list(request.changes, table, explained_list(problem, table, result, request.solver, limit))
         if request.certificate:
             proof = problem.packed_certificate(result, request.solver, request.time_limit)
             found["certificate_bound"] = proof["bound"]
@@ -87,9 +91,9 @@ def deliver(outcome: Outcome, request: Request) -> dict[str, Any]:
         if request.report:
             from monoopt.pages.report import report_on
 
-            write_text(request.report, report_on(outcome), REPORT)
+            write_text(request.report, report_on(Outcome(problem, result)), REPORT)
         labels = {key: data.label.cells(each) for key, each in zip(request.keys, ranks, strict=True)}
-        data.write(request.output, labels | outcome.columns())
+        data.write(request.output, labels | review_columns(problem, result))
     return found
 
 
@@ -115,8 +119,7 @@ def save_unproved(problem: ModelProblem, result: Result, output: Path | None) ->
     tell(found)
 
 
-def sum_up_as_json(outcome: Outcome, found: dict[str, Any], warnings: list[str]) -> None:
-    result, problem = outcome.result, outcome.problem
+def sum_up_as_json(problem: ModelProblem, result: Result, found: dict[str, Any], warnings: list[str]) -> None:
     head = {"loss": result.loss, "changed": int(np.sum(result.changed)), "status": result.status}
     more: dict[str, Any] = {
         "solver": result.solver,
@@ -128,24 +131,26 @@ def sum_up_as_json(outcome: Outcome, found: dict[str, Any], warnings: list[str])
         warnings = [warning, *warnings]
     if states := problem.constraint_states(result):
         more |= {"slack": result.slack, "binding": [each.name for each in states if each.binds]}
-    say_json(problem.data.counts() | head | more | outcome.counts() | found | {"warnings": warnings})
+    say_json(
+        problem.data.counts() | head | more | review_counts(problem, result) | found | {"warnings": warnings}
+    )
 
 
-def sum_up(outcome: Outcome, request: Request, found: dict[str, Any]) -> None:
-    result, old = outcome.result, outcome.data.label.ranks
+def sum_up(problem: ModelProblem, result: Result, request: Request, found: dict[str, Any]) -> None:
+    old = problem.data.label.ranks
     up, down = int(((result.ranks > old) & (old >= 0)).sum()), int((result.ranks < old).sum())
     proof = "optimal" if result.status == "optimal" else f"feasible; no loss is below {amount(result.bound)}"
-    facts = outcome.problem.describe() | {
+    facts = problem.describe() | {
         "Total loss": f"{', then '.join(map(amount, result.losses))} ({proof}; solver {result.solver})",
         "Changed": f"{up + down:,} of {len(old):,} rows ({up:,} up, {down:,} down)",
     }
     if warning := result.lost_class():
         facts = {"Warning": warning} | facts
-    if states := outcome.problem.constraint_states(result):
+    if states := problem.constraint_states(result):
         facts["Constraints"] = "\n".join(map(str, states))
     if inferred := int((old < 0).sum()):
         facts["Newly labelled"] = f"{inferred:,} of {len(old):,} rows"
-    facts |= outcome.facts()
+    facts |= review_facts(problem, result)
     if request.intervals:
         facts["Intervals"] = f"{found['rows_with_a_choice']:,} rows have more than one optimal label"
         if unsettled := found.get("unsettled_rows"):
@@ -153,13 +158,13 @@ def sum_up(outcome: Outcome, request: Request, found: dict[str, Any]) -> None:
     if (bound := found.get("certificate_bound", result.loss)) < result.loss:
         facts["Certificate"] = f"proves only that no loss is below {amount(bound)}"
     if request.decided_only:
-        made = int((outcome.partial != old).sum())
+        made = int((Standing(problem.statement, result).partial != old).sum())
         facts["Decided only"] = (
             f"{made:,} of those changes made; {plural(found['violating_pairs'], 'violating pair')} left"
         )
     hint = {} if request.output else {"Labels": "not written; say -o OUT.csv"}
     say_facts(facts | written(request.output, request.changes, request.certificate, request.report) | hint)
-    _say_moves(outcome.data.label, result.ranks)
+    _say_moves(problem.data.label, result.ranks)
 
 
 def _say_moves(label: Label, new: Any) -> None:

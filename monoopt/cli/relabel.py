@@ -42,9 +42,9 @@ def command(
     """Find the monotone labels of least loss."""
     with working(as_json) as watcher:
         from monoopt.cli import delivery
+        from monoopt.decisions.standing import Standing
         from monoopt.modelfile.dataset import load
         from monoopt.modelfile.opening import ModelProblem, with_advice
-        from monoopt.modelfile.outcome import Outcome
 
         request = delivery.Request(
             output, solver, pick, intervals, changes, certificate, report, time_limit, decided_only
@@ -52,15 +52,15 @@ def command(
         request.check(data := load(source))
         problem = with_advice(ModelProblem(data))
         try:
-            outcome = Outcome(problem, problem.solve(solver, pick, time_limit))
+            result = problem.solve(solver, pick, time_limit)
         except SearchInterrupted as interrupt:
             watcher.allow_time()
             delivery.save_unproved(problem, interrupt.result, output)
             raise
-        found = delivery.deliver(outcome, request)
+        found = delivery.deliver(problem, result, request)
     if as_json:
-        delivery.sum_up_as_json(outcome, found, watcher.warnings)
+        delivery.sum_up_as_json(problem, result, found, watcher.warnings)
     else:
-        delivery.sum_up(outcome, request, found)
-    if decided_only and len(outcome.open_rows):
+        delivery.sum_up(problem, result, request, found)
+    if decided_only and Standing(problem.statement, result).n_open:
         raise typer.Exit(1)

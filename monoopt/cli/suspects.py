@@ -1,7 +1,7 @@
 import warnings
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -13,10 +13,6 @@ from monoopt.messages import listing, plural
 from monoopt.modelfile.settings.syntax import split_names
 from monoopt.options import Source
 from monoopt.storage.atomic import together
-
-if TYPE_CHECKING:
-    from monoopt.arrays import Floats, Ints
-    from monoopt.modelfile.opening import ModelProblem
 
 _SHOWN, _MOST_SHOWN = 10, 50
 
@@ -43,14 +39,14 @@ def command(
     with working(as_json) as watcher, together():
         import numpy as np
 
+        from monoopt.modelfile.change_list import list_kind, write_suspects
         from monoopt.modelfile.columns.features import read_feature_columns
         from monoopt.modelfile.dataset import load
         from monoopt.modelfile.opening import ModelProblem, with_advice
-        from monoopt.tables.kinds import CHANGES
 
         names = split_names(features or [])
         data = load(source, features=names)
-        data.check_outputs(output, ["suggested", "probability_wrong"], [(changes, CHANGES)])
+        data.check_outputs(output, ["suggested", "probability_wrong"], [(changes, list_kind(data))])
         columns = read_feature_columns(data, names) if names else None
         data = replace(
             data, unused=tuple(each for each in data.unused if columns is None or each not in columns)
@@ -69,7 +65,7 @@ def command(
         rows = ranking[:top] if top else ranking[(changed | excused)[ranking]]
         problem.data.write(output, {"suggested": data.label.cells(new), "probability_wrong": wrong.round(6)})
         if changes:
-            _write_list(changes, problem, rows, new[rows], wrong[rows])
+            write_suspects(changes, data, problem.statement, rows, new[rows], wrong[rows])
 
     expected = float(np.nansum(wrong))
     if as_json:
@@ -92,17 +88,3 @@ def command(
     spelt, shown = data.label.spellings, ranking[: min(top or _SHOWN, _MOST_SHOWN)]
     lines = [[data.names[row], spelt[old[row]], spelt[new[row]], f"{wrong[row]:.3f}"] for row in shown]
     say_table("The most suspect rows", [data.names.heading, "label", "suggested", "wrong"], lines, "<<<>")
-
-
-def _write_list(target: Path, problem: "ModelProblem", rows: "Ints", new: "Ints", wrong: "Floats") -> None:
-    from monoopt.modelfile.change_list import compose_list, write_list
-
-    chances = ["over 99%" if each > 0.99 else "under 1%" if each < 0.01 else f"{each:.0%}" for each in wrong]
-    reason = "Models that did not see this row estimate the chance that its label is wrong as {}."
-    computed = {
-        "kind": ["suspect"] * len(rows),
-        "probability_wrong": wrong.round(6),
-        "reason": [reason.format(each) for each in chances],
-    }
-    decisions = problem.statement.rules.decisions
-    write_list(target, problem.data, compose_list(problem.data, rows, new, computed, decisions))

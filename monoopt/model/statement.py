@@ -12,7 +12,6 @@ from monoopt.errors import LimitError, MonooptError
 from monoopt.limits import MAX_COST
 from monoopt.model.as_is import AsIs
 from monoopt.model.constraints import MaxChanges
-from monoopt.model.decisions import read_decisions
 from monoopt.model.loss import Loss, make_loss, reach_of, read_cost_table, several_losses
 from monoopt.model.row_rules import RowRules, read_row_rules
 from monoopt.model.rows import Rows
@@ -73,7 +72,6 @@ def state_problem(
     weights: Any,
     constraints: Any,
     previous: Any,
-    decisions: Any,
     as_is: AsIs,
     **row_rules: Any,
 ) -> Statement:
@@ -109,18 +107,14 @@ def state_problem(
         )
     if statement.rules.fewest_exceptions:
         _refuse_beside_fewest(statement)
-    return revised(statement, previous, decisions)
+    return with_previous(statement, previous)
 
 
-def revised(statement: Statement, previous: Any = None, decisions: Any = None) -> Statement:
-    """The statement with these previous labels and these decisions, where they are given."""
-    rows, scale = statement.rows, statement.scale
-    if previous is not None:
-        statement = replace(statement, previous=frozen(rows.read_ranks(previous, scale, "previous")))
-    if decisions is not None:
-        decided = read_decisions(decisions, rows, scale, statement.observed, statement.order)
-        statement = replace(statement, rules=replace(statement.rules, decisions=decided))
-    return statement
+def with_previous(statement: Statement, previous: Any) -> Statement:
+    if previous is None:
+        return statement
+    ranks = statement.rows.read_ranks(previous, statement.scale, "previous")
+    return replace(statement, previous=frozen(ranks))
 
 
 def _check_sources(y: Any, loss: Any, costs: Any, votes: Any, unlabelled: str) -> None:

@@ -8,14 +8,16 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from monoopt.assumptions.advice import warn_fully
+from monoopt.decisions.writing import with_numbers
 from monoopt.errors import MonooptError
 from monoopt.model.result import Result
 from monoopt.model.stated_order import Criteria
+from monoopt.modelfile.change_list import explained_list, listed_table, read_decision_file
 from monoopt.modelfile.columns.frames import categories
 from monoopt.modelfile.dataset import Dataset, load
-from monoopt.modelfile.decision_file import read_decision_file
 from monoopt.modelfile.earlier_runs.certificate_source import record
 from monoopt.modelfile.earlier_runs.previous import read_previous
 from monoopt.modelfile.to_problem import problem_arguments
@@ -138,6 +140,25 @@ class ModelProblem(Problem):
         """
         data = self.data
         return extended_frame(data.table, {f"{data.label.name}_monotone": self._cells(result)}, data.rows)
+
+    def changes(self, result: Result | None = None, solver: str = "auto") -> pd.DataFrame:
+        """Return the list of changes that `relabel --changes` writes, with any decisions and notes so far.
+
+        Parameters
+        ----------
+        result : Result, optional
+            What `solve` returned. By default the problem is solved.
+        solver : str
+            "auto", or the name of a solver, as for `solve`. Every solver gives the same answer.
+
+        Returns
+        -------
+        DataFrame
+            A line for each change, with its reason and its criteria, and a column `decision` to fill in.
+        """
+        table, result = listed_table(self.data), self.solve(solver) if result is None else result
+        columns = explained_list(self, table, result, solver, self.time_limit(None))
+        return pa.table(with_numbers(columns, table)).to_pandas()
 
     def write(self, path: str | PathLike[str], result: Result | None = None, *, force: bool = False) -> None:
         """Write the table with the column `LABEL_monotone`, in the form that it came in.

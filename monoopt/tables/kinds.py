@@ -69,7 +69,6 @@ def list_kind(name: str, required: Sequence[str], further: str = "", blank: str 
     return Kind(objection, SUFFIXES)
 
 
-CHANGES = list_kind("a list of changes", ["old", "new", "reason"], ".*")
 RULES = list_kind("a list of rules", ["level", "rows", "rule"], ".* (is|at least|at most)")
 TRADE_OFF = list_kind("a table of trade-offs", ["changed", "loss", "status"], "value")
 

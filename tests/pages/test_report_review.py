@@ -13,16 +13,18 @@ def test_open_lines_are_counted_until_the_table_is_signed_off(report_of):
     assert "given no decisions" in report_of("t.csv --id id", t_csv=TABLE).inner_text("#sign-off")
     decided = "id,decision,new,note,approved by\na,accept,1,too kind,Zoë\nold,keep,,sold,\n"
     page = report_of("t.csv --id id --decisions d.csv", d_csv=decided + "d,,3,ask again,\n")
-    assert "Not signed off: 1 open line" in page.inner_text("#sign-off")
+    assert "Not signed off: 2 open lines" in page.inner_text("#sign-off")
     assert lines(page, "#decisions") == [
         ["a", "2 → 1", "accepted", "too kind\napproved by: Zoë"],
         ["d", "4 → 3", "open", "ask again"],
     ]
-    assert lines(page, "#set-aside") == [["old", "keep", "sold"]]
+    assert lines(page, "#set-aside")[0][:2] == ["old", "open"]
     page.select_option("#kind", "open")
     assert [row["name"] for row in entries(page, "changes")] == ["d"]
 
-    page = report_of("t.csv --id id --decisions d.csv", d_csv=decided + "d,exempt,,guarantee,\n")
+    page = report_of(
+        "t.csv --id id --decisions d.csv", d_csv=decided.replace("keep", "dismiss") + "d,exempt,,guarantee,\n"
+    )
     assert page.inner_text("#sign-off").startswith("Signed off.")
     assert "all rows but 1 exception" in page.inner_text("#summary")
     assert "exempted by a decision. Decision: exempt. Notes: guarantee" in answer(page, "d")

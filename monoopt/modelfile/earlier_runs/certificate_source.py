@@ -16,7 +16,6 @@ import pyarrow.compute as pc
 from monoopt.arrays import Ints
 from monoopt.errors import CertificateError, MonooptError
 from monoopt.messages import flag_of, quote
-from monoopt.model.decisions import DecisionTable
 from monoopt.model.values import listed
 from monoopt.modelfile.columns.declarations import count_declarations
 from monoopt.modelfile.dataset import Dataset
@@ -105,9 +104,7 @@ def recorded_options(data: Dataset, certificate: dict[str, Any], keys: Iterable[
             options["previous"] = settings["previous"]
         if "decisions" in keys and "decisions" in settings:
             (rows, kinds, levels), ids = zip(*settings["decisions"], strict=True), data.names.keys()
-            options["decisions"] = DecisionTable(
-                {"id": [ids[row] for row in rows], "decision": kinds, "new": levels}
-            )
+            options["decisions"] = {"id": [ids[row] for row in rows], "decision": kinds, "new": levels}
     except (TypeError, ValueError, IndexError) as error:
         raise OtherProblemError(
             "The certificate's decisions are damaged, or are for another table."
