@@ -16,7 +16,8 @@ import pandas as pd
 
 from monoopt import MonooptError, Problem, relabel
 from monoopt.assumptions.refusals import check_statement
-from monoopt.modelfile.drafting.draft import draft_model
+from monoopt.modelfile.drafting.draft import complete_draft, start_draft
+from monoopt.modelfile.drafting.questions import Questions
 from monoopt.options import Source
 
 
@@ -75,7 +76,8 @@ def costs() -> None:
         frame[:20_000].assign(store=stores, label=y[:20_000]).to_csv(
             path := Path(folder, "t.csv"), index=False
         )
-        print(f"init on 20,000 rows with 2,000 stores: {seconds(lambda: draft_model(Source(path))):.2f} s")
+        drafting = seconds(lambda: complete_draft(start_draft(Source(path)), Questions()))
+        print(f"init on 20,000 rows with 2,000 stores: {drafting:.2f} s")
 
 
 if __name__ == "__main__":

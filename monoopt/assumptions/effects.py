@@ -107,6 +107,9 @@ class AdditiveFit:
     def predict(self, targets: Floats) -> Floats:
         return self._terms @ (self._inverse @ (self._weighted.T @ targets))
 
+    def residuals(self, targets: Floats) -> Floats:
+        return self._centred(targets) - self.predict(targets)
+
     def fit(self, target: Floats) -> Self:
         self._coefficients = self._inverse @ (self._weighted.T @ target)
         self.fitted = self._terms @ self._coefficients

@@ -32,6 +32,7 @@ _SCALES = [
     "none|primary|secondary high_school|bachelor bachelors tertiary|master masters|phd doctorate",
 ]
 _NUMBER = r"(?:(?<![\d.a-z%])[-+])?(?:inf(?:inity)?\b|∞|\d+(?:[.,]\d+)*(?:e[-+]\d+)?(?:k\b)?)"
+_NOTHING = ("none", "never", "zero", "nil")
 _UP_TO = r"\b(under|below|less|fewer|lower|up ?to|at most|max|younger)\b|<|≤"
 _FROM = r"\b(over|above|greater|higher|at least|min|older|plus|up)\b|more|>|≥|\+"
 _FILLERS = r"\b(than|or|and|to|from|between|x|st|nd|rd|th)\b|[-=.,;:()\[\]\s'\\$€£]|s\b"
@@ -99,6 +100,7 @@ def _amounts(names: Sequence[str]) -> list[tuple[float, float] | None]:
     if all(numbered := [re.match(r"(\d+) ?[-.:)=] ?[^\W\d]", text) for text in texts]):
         return [(float(each[1]), 0) for each in numbered if each]
     words = [re.sub(f"{_UP_TO}|{_FROM}|{_FILLERS}", "", re.sub(_NUMBER, " # ", text)) for text in texts]
+    words = ["" if each in _NOTHING else each for each in words]
     units = {each.replace("#", "") for each in words} - {""}
     are_amounts = len(units) <= 1 and all(each[:1] in "#" for each in words)
     return [_ends(text) if are_amounts else None for text in texts]
@@ -122,6 +124,8 @@ def _ends(text: str) -> tuple[float, float] | None:
     """
     if text == "more":
         return inf, inf
+    if text in _NOTHING:
+        return -inf, -inf
     if re.fullmatch(r"[\[(\]][^,]*,[^,]*[\])\[]", text):
         text = text.replace(",", " ")
     found = re.findall(_NUMBER, re.sub(r"(?<=inf)-", " ", text))

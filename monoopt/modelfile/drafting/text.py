@@ -8,34 +8,74 @@ from typing import Any
 import tomlkit
 from tomlkit.items import Table
 
-from monoopt.assumptions.advice import has_uneven_steps
+from monoopt.assumptions.steps import has_uneven_steps
 from monoopt.messages import listing, plural, quote
 from monoopt.modelfile.drafting.draft import Draft
 from monoopt.modelfile.drafting.entries import Entry
+from monoopt.modelfile.drafting.orders import ENOUGH_ROWS
 
 _INTRODUCTION = (
-    'Drafted by `monoopt init`. What is marked "suggested" was read from the data, which may itself be '
-    "wrong: check it against what you know. Delete the section of any column that should not be a criterion."
+    'Drafted by `monoopt init`. What is marked "suggested" was read from the data, which may be wrong.'
 )
+_UNCONFIRMED = (
+    "No command runs this file yet. Check each section that is marked as not confirmed against what you "
+    "know, correct it, and delete that mark."
+)
+_MOST_SKIPPED = 0.2  # of the rows. Beyond that, a draft keeps rows with a blank criterion
 _WILDCARDS = set("-*\N{EN DASH}\N{EM DASH}\N{MINUS SIGN}")
 
 Section = tomlkit.TOMLDocument | Table
 
 
-def as_toml(draft: Draft, target: Path) -> str:
+def as_toml(draft: Draft, target: Path, confirmed: bool) -> str:
     document = tomlkit.document()
     _remark(document, _INTRODUCTION)
+    if not confirmed and any(is_guessed(draft, each) for each in (draft.label, *draft.criteria)):
+        _remark(document, _UNCONFIRMED)
     _add_top(document, draft, target)
-    document["label"] = _label_section(draft)
+    document["label"] = label = _label_section(draft)
+    sections = {each: _criterion_section(each) for each in draft.criteria}
+    for entry, section in [(draft.label, label), *sections.items()]:
+        if not confirmed and is_guessed(draft, entry):
+            _add(section, "confirmed", False)
     document["criteria"] = criteria = tomlkit.table(is_super_table=True)
-    for entry in draft.criteria:
-        section = tomlkit.table()
-        _add_levels(section, entry)
-        _add(section, "direction", entry.direction, entry.reason and f"suggested: {entry.reason}")
-        criteria[entry.name] = section
+    criteria.update({entry.name: section for entry, section in sections.items()})
     document["loss"] = loss = tomlkit.table()
-    _add(loss, "name", "l1", 'steps moved; or "zero-one" for the fewest changes, "squared", or a matrix')
-    return tomlkit.dumps(document)
+    if draft.exposure:
+        _add(loss, "name", "poisson", 'suited to counts; or "squared"')
+    else:
+        _add(loss, "name", "l1", 'steps moved; or "zero-one" for the fewest changes, "squared", or a matrix')
+    return tomlkit.dumps(document) + _spare_sections(draft)
+
+
+def is_guessed(draft: Draft, entry: Entry) -> bool:
+    """Whether the entry's section holds anything that the user did not state."""
+    if entry is not draft.label:
+        return bool(entry.basis or entry.codes or not entry.stated_direction)
+    is_rate_guessed = draft.exposure and not draft.spec.per
+    return bool(entry.basis or entry.codes or draft.label_signs or draft.scale is not None or is_rate_guessed)
+
+
+def _criterion_section(entry: Entry) -> Table:
+    section = tomlkit.table()
+    _add_levels(section, entry)
+    _add(section, "direction", entry.direction, entry.reason and f"suggested: {entry.reason}")
+    return section
+
+
+def _spare_sections(draft: Draft) -> str:
+    if not draft.spare:
+        return ""
+    sections = {}
+    for entry in draft.spare:
+        sections[entry.name] = section = tomlkit.table()
+        _add_levels(section, entry)
+        _add(section, "direction", entry.direction)
+    text = (
+        "These columns could be criteria too, but each leaves fewer pairs comparable. To add one, check its\n"
+    )
+    text += "section and take away the # signs.\n\n" + tomlkit.dumps({"criteria": sections})
+    return "\n" + "".join(f"# {line}".rstrip() + "\n" for line in text.rstrip().split("\n"))
 
 
 def about_pairs(draft: Draft) -> str:
@@ -45,7 +85,9 @@ def about_pairs(draft: Draft) -> str:
     if draft.costliest:
         shares = ", ".join(f"{each:.1%} without {quote(name)}" for name, each in draft.costliest.items())
         text += f" The columns that cost most pairs: it would be {shares}."
-    return text + " With so few, `monoopt suspects` finds more wrong labels than a repair." * (share < 0.01)
+    if share < 0.01:
+        text += " With so few, `monoopt suspects` finds more wrong labels than a repair."
+    return text
 
 
 def about_codes(entry: Entry) -> str:
@@ -81,7 +123,16 @@ def _add_top(document: Section, draft: Draft, target: Path) -> None:
         _add(document, key, value)
     if draft.ids and "id" not in given:
         _add(document, "id", draft.ids[0], "suggested")
-    if draft.incomplete and "missing" not in given:
+    if draft.exposure and "per" not in given:
+        _add(
+            document, "per", draft.exposure.name, "suggested: the label is a count, and this is its exposure"
+        )
+    missing = given.get("missing")
+    n_rows = draft.table.n_rows
+    if not missing and draft.incomplete - draft.label.blank.sum() > max(_MOST_SKIPPED * n_rows, ENOUGH_ROWS):
+        remark = f'suggested: a blank compares only with blanks. "skip" would lose {draft.incomplete:,} rows'
+        _add(document, "missing", missing := "apart", remark)
+    elif not missing and draft.incomplete:
         _add(
             document, "missing", "skip", f"suggested: a value is missing in {plural(draft.incomplete, 'row')}"
         )
@@ -90,7 +141,7 @@ def _add_top(document: Section, draft: Draft, target: Path) -> None:
                 document,
                 'To keep rows with a blank criterion, say "as-lowest-label", "as-highest-label" or "apart".',
             )
-    if "missing" in given and given["missing"] != "skip" and draft.label.blank.any():
+    if missing not in (None, "skip") and draft.label.blank.any():
         _add(document, "unlabelled", "skip", "suggested: some rows have no label")
     for name, why in draft.left_out.items():
         _remark(document, f"{quote(name)} is no criterion, since {why}.")
@@ -109,8 +160,6 @@ def _add_levels(section: Section, entry: Entry) -> None:
             list(entry.levels),
             entry.basis and f"suggested, lowest to highest, {entry.basis}",
         )
-    if not entry.confirmed:
-        _add(section, "confirmed", False, "this order is a guess: check it, then delete this line")
     if entry.column.aliases:
         aliases = tomlkit.inline_table()
         aliases.update(entry.column.aliases)
@@ -125,7 +174,7 @@ def _label_section(draft: Draft) -> Table:
         section,
         "column",
         draft.label.name,
-        "" if given.column else "suggested; for another, draft again with --label",
+        draft.label_signs and f"suggested by {draft.label_signs}; for another, draft again with --label",
     )
     if given.cut_points:
         section.update(given.model_dump(include={"cut_points", "levels"}, exclude_none=True))

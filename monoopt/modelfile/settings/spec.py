@@ -267,7 +267,7 @@ class ModelSpec(Reading):
     per: Annotated[
         Name | None,
         Option(
-            _RATES,
+            _RATES | {"init"},
             "COL",
             "The label is a count: divide it by this exposure, which is also the weight.",
             role="the exposure",
