@@ -3,14 +3,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from monoopt.cli.console import say, say_facts, say_json, say_table, without_losses, written
+from monoopt.cli.console import say, say_facts, say_json, say_table, written
 from monoopt.cli.options import Json
 from monoopt.cli.watch import working
 from monoopt.errors import MonooptError
 from monoopt.options import Source
 
 if TYPE_CHECKING:
-    from monoopt.modelfile.completeness import Coverage
+    from monoopt.modelfile.checking import Coverage
     from monoopt.modelfile.dataset import Dataset
 
 
@@ -31,9 +31,9 @@ def command(
     """Are the labels monotone, and where not?"""
     with working(as_json) as watcher:
         from monoopt.assumptions.refusals import refuse_untested
-        from monoopt.modelfile.completeness import coverage
+        from monoopt.model.summary import describe
+        from monoopt.modelfile.checking import audit_label, coverage, looks_measured, warn_about
         from monoopt.modelfile.dataset import load
-        from monoopt.modelfile.measured import audit_label, looks_measured
         from monoopt.modelfile.opening import ModelProblem, with_advice
         from monoopt.tables.kinds import list_kind
 
@@ -45,13 +45,11 @@ def command(
         found: Any
         if data.label.measurements is None:
             problem = with_advice(ModelProblem(data))
-            found, facts = problem.check(), without_losses(problem.describe())
+            found, facts = problem.check(), data.describe() | describe(problem.statement, with_losses=False)
             refuse_untested(int(found.comparable_pairs), data.n_rows)
             worst = _worst_rows(data, found, show)
             largest = audit_label(data, show)[1] if looks_measured(data) else None
         else:
-            from monoopt.modelfile.advice import warn_about
-
             warn_about(data)
             (found, largest), facts, worst = audit_label(data, show), data.describe(), []
         covered = coverage(data) if complete else None
@@ -83,8 +81,9 @@ def command(
             say_table("The largest violations", headings, rows, "<><>")
         if covered and examples:
             say_table("Combinations without a row", covered.columns, examples, "<")
-        remedies = ["`monoopt relabel` finds the cheapest repair."] * bool(data.label.levels)
-        remedies += ["`monoopt regress` finds the nearest monotone values."] * (largest is not None)
+        remedies = ["`monoopt relabel` finds the cheapest repair."] if data.label.levels else []
+        if largest is not None:
+            remedies.append("`monoopt regress` finds the nearest monotone values.")
         say(f"\nNot monotone. {' '.join(remedies)}" if violating else "\nMonotone.")
         if covered and covered.missing:
             say(f"Not complete: {covered.missing:,} of {covered.combinations:,} combinations have no row.")

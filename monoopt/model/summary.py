@@ -11,23 +11,17 @@ from monoopt.model.statement import Statement
 _UNLABELLED = {"skip": "left out", "predict": "labelled by a monotone model, which is an estimate"}
 
 
-def describe(statement: Statement) -> dict[str, str]:
-    rules = statement.rules
+def describe(statement: Statement, *, with_losses: bool = True) -> dict[str, str]:
     facts = {"Scale": f"{statement.scale} (lowest to highest)"} | describe_order(statement.order)
-    losses = ["a cost table"] * (statement.cost_table is not None)
-    losses += [_in_level_names(loss, statement.scale.levels) for loss in statement.losses]
-    facts["Loss"] = losses[0] + ", summed over each row's votes" * (statement.votes is not None)
-    losses += ["the fewest rows that leave their previous label"] * (statement.previous is not None)
-    facts["Then"] = "; then ".join(losses[1:])
-    facts["Caps"] = "; ".join(_cap(statement, kind, steps) for kind, steps in rules.caps.items())
+    if with_losses:
+        facts |= _losses(statement)
+    facts["Caps"] = "; ".join(_cap(statement, *each) for each in statement.rules.caps.items())
     facts["Bounds"] = _tally(_bounded_rows(statement))
     facts["Constraints"] = "; ".join(
         each.demand(side) for each in statement.constraints for side in each.limits()
     )
-    exemptions = [_tally({"declared exempt": 0 if rules.exempt is None else int(rules.exempt.sum())})]
-    exemptions += ["as few rows as it takes to meet the pins, bounds and caps"] * rules.fewest_exceptions
-    facts["Exemptions"] = "; and ".join(filter(None, exemptions))
-    if decided := rules.decisions:
+    facts["Exemptions"] = _exemptions(statement)
+    if decided := statement.rules.decisions:
         facts["Decisions"] = _tally(
             {"accepted": len(decided.accepted), "kept": len(decided.kept), "exempt": len(decided.exempt)}
         )
@@ -54,17 +48,42 @@ def headline(statement: Statement) -> str:
         facts.append("1 criterion" if len(order.columns) == 1 else f"{len(order.columns)} criteria")
     else:
         facts.append(plural(len(order.tails), "edge"))
-    losses = ["table"] * (statement.cost_table is not None) + [loss.name for loss in statement.losses]
+    losses = [loss.name for loss in statement.losses]
+    if statement.cost_table is not None:
+        losses.insert(0, "table")
     facts += [f"levels {statement.scale}", f"loss {' then '.join(losses)}"]
-    facts += [
-        name.lower() for name in ("Caps", "Bounds", "Exemptions", "Decisions") if name in describe(statement)
-    ]
-    return ", ".join(facts + [plural(len(statement.constraints), "constraint")] * bool(statement.constraints))
+    rules = {
+        "caps": statement.rules.caps,
+        "bounds": any(_bounded_rows(statement).values()),
+        "exemptions": _exemptions(statement),
+        "decisions": statement.rules.decisions and statement.rules.decisions.by_row(),
+        plural(len(statement.constraints), "constraint"): statement.constraints,
+    }
+    return ", ".join(facts + [name for name, stated in rules.items() if stated])
 
 
 def forbidden_move(kind: str, steps: int) -> str:
     way = kind.removeprefix("max_")
     return f"more than {plural(steps, 'step')} {way}" if steps else way
+
+
+def _losses(statement: Statement) -> dict[str, str]:
+    losses = [_in_level_names(loss, statement.scale.levels) for loss in statement.losses]
+    if statement.cost_table is not None:
+        losses.insert(0, "a cost table")
+    if statement.votes is not None:
+        losses[0] += ", summed over each row's votes"
+    if statement.previous is not None:
+        losses.append("the fewest rows that leave their previous label")
+    return {"Loss": losses[0], "Then": "; then ".join(losses[1:])}
+
+
+def _exemptions(statement: Statement) -> str:
+    rules = statement.rules
+    parts = [_tally({"declared exempt": 0 if rules.exempt is None else int(rules.exempt.sum())})]
+    if rules.fewest_exceptions:
+        parts.append("as few rows as it takes to meet the pins, bounds and caps")
+    return "; and ".join(filter(None, parts))
 
 
 def _criterion(column: Column) -> str:

@@ -1,17 +1,19 @@
-"""Choose the criteria among a table's columns, and read their values."""
+"""Choose the criteria among a table's columns, read their values, and hand them to `Problem`."""
 
 import shlex
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from monoopt.arrays import Array, Bools
+from monoopt.arrays import Array, Bools, Ints
 from monoopt.assumptions.identifiers import id_refusal
 from monoopt.errors import MonooptError
 from monoopt.messages import fold, listing, quote
 from monoopt.model.columns import MISSING
-from monoopt.modelfile.columns.bands import band_names, cut
 from monoopt.modelfile.columns.guesses import why_an_id
 from monoopt.modelfile.columns.roles import taken_as_is
 from monoopt.modelfile.drafting.known_scales import order_by_numbering, order_by_wording, order_of_grades
@@ -190,3 +192,44 @@ def undeclared_order(column: Column, option: str) -> MonooptError:
         f"its levels from lowest to highest with {option}. In a model file that is levels = [...], and "
         "`monoopt init` drafts one."
     )
+
+
+def cut(values: Array, cuts: Sequence[float], closed: str) -> Ints:
+    """
+    >>> [cut(np.array([1, 2, 3]), [2], closed).tolist() for closed in ("right", "left")]
+    [[0, 0, 1], [0, 1, 1]]
+    """
+    return np.searchsorted(cuts, values, side="left" if closed == "right" else "right")
+
+
+def band_names(cuts: Sequence[float], closed: str) -> list[str]:
+    """
+    >>> band_names([1, 2.5], "right"), band_names([1, 2.5], "left")
+    (['up to 1', 'over 1 to 2.5', 'over 2.5'], ['under 1', '1 to under 2.5', '2.5 or more'])
+    """
+    ends = [str(each).removesuffix(".0") for each in cuts]
+    if closed == "right":
+        return [f"up to {ends[0]}", *(f"over {a} to {b}" for a, b in pairwise(ends)), f"over {ends[-1]}"]
+    return [f"under {ends[0]}", *(f"{a} to under {b}" for a, b in pairwise(ends)), f"{ends[-1]} or more"]
+
+
+def categories(ranks: Ints, levels: Sequence[Level]) -> Any:
+    return pd.Categorical.from_codes(ranks, categories=pd.Index(list(levels)), ordered=True)
+
+
+def as_frame(criteria: Sequence[Criterion], segments: Sequence[Column]) -> pd.DataFrame:
+    columns = {each.name: _values(each) for each in criteria}
+    for column in segments:
+        names, codes = names_in(column)
+        columns[column.name] = categories(codes, names)
+    return pd.DataFrame(columns, copy=False)
+
+
+def _values(criterion: Criterion) -> Any:
+    if criterion.levels:
+        return categories(criterion.values, criterion.levels)
+    if criterion.blank is None:
+        return criterion.values
+    if criterion.values.dtype.kind == "i":
+        return pd.arrays.IntegerArray(criterion.values, criterion.blank)
+    return pd.Series(criterion.values).mask(criterion.blank)

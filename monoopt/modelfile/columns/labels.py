@@ -11,8 +11,7 @@ from monoopt.arrays import Array, Floats, Ints
 from monoopt.errors import MonooptError
 from monoopt.messages import quote
 from monoopt.model.scale import Scale
-from monoopt.modelfile.columns.bands import cut
-from monoopt.modelfile.columns.criteria import kind_of, levels_of, undeclared_order
+from monoopt.modelfile.columns.criteria import cut, kind_of, levels_of, undeclared_order
 from monoopt.modelfile.settings.spec import LabelSpec
 from monoopt.tables.levels import Level, is_alias, is_missing, positions_of, read_ranks
 from monoopt.tables.numbers import NumberReader, is_number
