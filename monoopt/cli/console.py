@@ -37,10 +37,6 @@ def written(*paths: Path | None) -> dict[str, str]:
     return {"Written": ", ".join(map(str, filter(None, paths)))} if any(paths) else {}
 
 
-def without_losses(facts: Mapping[str, str]) -> dict[str, str]:
-    return {heading: text for heading, text in facts.items() if heading not in ("Loss", "Then")}
-
-
 def say_facts(facts: Mapping[str, str]) -> None:
     margin = max(map(len, facts)) + 2
     width = max(shutil.get_terminal_size().columns - margin, 30) if sys.stdout.isatty() else sys.maxsize

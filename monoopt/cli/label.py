@@ -57,7 +57,7 @@ def command(
 
     with ExitStack() as stack:
         with working():
-            from monoopt.modelfile.advice import warn_about
+            from monoopt.modelfile.checking import warn_about
             from monoopt.pages.labelling.cases import load_cases
             from monoopt.pages.labelling.interview import Interview, expert_name
             from monoopt.pages.labelling.journal import default_journal, header_of, open_journal

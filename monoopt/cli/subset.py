@@ -1,4 +1,4 @@
-from monoopt.cli.console import amount, say_facts, say_json, without_losses, written
+from monoopt.cli.console import amount, say_facts, say_json, written
 from monoopt.cli.options import Json, Output, Solver
 from monoopt.cli.watch import working
 from monoopt.options import Source
@@ -9,6 +9,7 @@ def command(source: Source, output: Output = None, solver: Solver = "auto", as_j
     with working(as_json) as watcher:
         import numpy as np
 
+        from monoopt.model.summary import describe
         from monoopt.modelfile.opening import start
 
         problem = start(source, output, ["kept", "status"])
@@ -26,4 +27,6 @@ def command(source: Source, output: Output = None, solver: Solver = "auto", as_j
     weight = f", of weight {amount(subset.weight)}" if problem.data.spec.weight else ""
     facts = {"Kept": f"{kept:,} of {n_rows:,} rows{weight}"}
     facts |= {key.replace("_", " ").capitalize(): f"{count:,}" for key, count in groups.items()}
-    say_facts(without_losses(problem.describe()) | facts | written(output))
+    say_facts(
+        problem.data.describe() | describe(problem.statement, with_losses=False) | facts | written(output)
+    )

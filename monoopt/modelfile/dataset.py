@@ -15,13 +15,12 @@ from monoopt.errors import MonooptError
 from monoopt.limits import check_size
 from monoopt.messages import listing, plural, quote
 from monoopt.model.as_is import AsIs
-from monoopt.modelfile.columns.criteria import Criterion, choose_criteria, read_criterion
+from monoopt.modelfile.columns.criteria import Criterion, as_frame, choose_criteria, read_criterion
 from monoopt.modelfile.columns.declarations import (
     declare,
     describe_declarations,
     stated_in,
 )
-from monoopt.modelfile.columns.frames import as_frame
 from monoopt.modelfile.columns.gaps import complete_rows, criterion_gaps, other_gaps, refuse_uncomputed
 from monoopt.modelfile.columns.guesses import refuse_doubtful_label, refuse_unconfirmed
 from monoopt.modelfile.columns.labels import Label, ManyValuesError, read_label, read_measurements

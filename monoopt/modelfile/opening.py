@@ -16,7 +16,7 @@ from monoopt.errors import MonooptError
 from monoopt.model.result import Result
 from monoopt.model.stated_order import Criteria
 from monoopt.modelfile.change_list import explained_list, listed_table, read_decision_file
-from monoopt.modelfile.columns.frames import categories
+from monoopt.modelfile.columns.criteria import categories
 from monoopt.modelfile.dataset import Dataset, load
 from monoopt.modelfile.earlier_runs.certificate_source import record
 from monoopt.modelfile.earlier_runs.previous import read_previous

@@ -17,7 +17,7 @@ from monoopt.messages import flag_of, plural, quote
 from monoopt.model.rows import Rows
 from monoopt.model.stated_order import StatedOrder, state_order
 from monoopt.model.summary import describe_order
-from monoopt.modelfile.advice import warn_about
+from monoopt.modelfile.checking import warn_about
 from monoopt.modelfile.dataset import Dataset
 from monoopt.modelfile.earlier_runs.matching import rows_of
 from monoopt.modelfile.new_cases import read_new_cases, record_columns

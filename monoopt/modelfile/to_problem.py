@@ -11,7 +11,7 @@ from monoopt.errors import MonooptError
 from monoopt.messages import listing, quote, suggestion
 from monoopt.model.constraints import ClassCount, ClassSizes, Linear, MaxChanges, Parity
 from monoopt.model.scale import Scale
-from monoopt.modelfile.columns.frames import categories
+from monoopt.modelfile.columns.criteria import categories
 from monoopt.modelfile.dataset import Dataset
 from monoopt.modelfile.settings.spec import LinearSpec, Loss, ModelSpec, Where
 from monoopt.options import declared_in
