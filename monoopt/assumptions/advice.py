@@ -6,15 +6,15 @@ Python and the command line share each text, so it names the way out for both.
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from monoopt.arrays import Array, Bools, Floats, Ints
 from monoopt.assumptions.codes import about_codes, likely_codes
-from monoopt.assumptions.directions import fit_criteria
-from monoopt.assumptions.effects import MOST_STEPS, Estimate, standard_ranks
+from monoopt.assumptions.directions import SAMPLE, fit_criteria
+from monoopt.assumptions.effects import MOST_STEPS, AdditiveFit, Estimate, standard_ranks
 from monoopt.assumptions.pairs import estimate_comparability, sample_with_partners
 from monoopt.assumptions.steps import has_uneven_steps, places_on_full_scale
 from monoopt.errors import MonooptWarning
@@ -26,8 +26,6 @@ from monoopt.model.stated_order import Criteria, StatedOrder
 from monoopt.model.statement import Statement
 
 MOST_CLASSES = 20  # a label with more values than this may be a measurement
-
-_SAMPLE = 20_000
 
 _found: WeakKeyDictionary[Statement, list[str]] = WeakKeyDictionary()
 
@@ -69,7 +67,7 @@ def about_the_order(
     """``labels`` are ranks on the scale or, without one, measurements. ``counts`` marks the rows with one."""
     yield from _about_codes(order, as_is)
     if isinstance(order, Criteria):
-        if len(rows := sample_with_partners(order, np.flatnonzero(counts), _SAMPLE)) > 2:
+        if len(rows := sample_with_partners(order, np.flatnonzero(counts), SAMPLE)) > 2:
             yield from _about_directions(order.take(rows), labels[rows], scale)
         yield from _about_comparability(order)
     elif order.n_rows > 1 and (order.tails == order.heads).all():
@@ -114,23 +112,45 @@ def _about_codes(order: StatedOrder, as_is: AsIs) -> Iterator[str]:
             yield about_codes(f"Criterion {quote(column.name)}", codes, values)
 
 
+class Misorder(NamedTuple):
+    """Levels whose order the data clearly contradict."""
+
+    criterion: Any  # its name, or None for the label
+    levels: Sequence[Any]
+    better: Sequence[Any]
+
+
+def misorders(order: Criteria, labels: Array, counts: Bools, scale: Scale | None) -> list[Misorder]:
+    rows = sample_with_partners(order, np.flatnonzero(counts), SAMPLE)
+    order, labels = order.take(rows), labels[rows]
+    return list(_misorders(order, labels, scale, _fit(order, labels)))
+
+
+def _are_stepped(order: Criteria) -> list[bool]:
+    return [0 < len(each.named_levels) <= min(MOST_STEPS, order.n_rows / 4) for each in order.columns]
+
+
+def _fit(order: Criteria, labels: Array) -> AdditiveFit:
+    return fit_criteria(order, _are_stepped(order)).fit(standard_ranks(labels))
+
+
 def _about_directions(order: Criteria, labels: Array, scale: Scale | None) -> Iterator[str]:
-    stepped = [0 < len(each.named_levels) <= min(MOST_STEPS, order.n_rows / 4) for each in order.columns]
-    fit = fit_criteria(order, stepped).fit(standard_ranks(labels))
+    fit = _fit(order, labels)
     trends = [fit.trend(at) for at in range(len(order.columns))]
     if scale and sum(each.is_negative for each in trends) > 1 and all(each.z < 2 for each in trends):
         yield (
             f"No criterion rises with the label, so its scale, {chain_of(scale.levels)}, may be upside down. "
             "The levels must run from lowest to highest: reverse them, or set the label's direction."
         )
-    for at, column in enumerate(order.columns):
-        if stepped[at] and fit.is_misordered(at):
-            best = [~value for value in fit.best_order(at)[::-1]] if column.decreasing else fit.best_order(at)
-            yield _misordered(quote(column.name), column.named_levels, best, "Given the other criteria")
-        elif trends[at].is_negative:
+    found = {each.criterion: each for each in _misorders(order, labels, scale, fit)}
+    for name, levels, better in found.values():
+        yield (
+            f"The declared order of the levels of {'the label' if name is None else quote(name)} looks "
+            f"wrong: {chain_of(levels)}. The data suggests {chain_of(better)}. Nothing was reordered."
+        )
+    for column, trend in zip(order.columns, trends, strict=True):
+        if trend.is_negative and column.name not in found:
             yield _against(column)
-    if scale and not scale.is_inferred:
-        yield from _about_the_levels(scale, labels, fit.fitted)
 
 
 def _against(column: Column) -> str:
@@ -145,14 +165,16 @@ def _against(column: Column) -> str:
     )
 
 
-def _misordered(name: str, levels: Sequence[Any], order: Sequence[int], basis: str) -> str:
-    return (
-        f"The declared order of the levels of {name} looks wrong: {chain_of(levels)}. {basis}, the data "
-        f"suggests {chain_of([levels[rank] for rank in order])}. Nothing was reordered."
-    )
+def _misorders(order: Criteria, labels: Array, scale: Scale | None, fit: AdditiveFit) -> Iterator[Misorder]:
+    for at, (column, is_stepped) in enumerate(zip(order.columns, _are_stepped(order), strict=True)):
+        if is_stepped and fit.is_misordered(at):
+            best = [~value for value in fit.best_order(at)[::-1]] if column.decreasing else fit.best_order(at)
+            yield Misorder(column.name, column.named_levels, [column.named_levels[rank] for rank in best])
+    if scale and not scale.is_inferred:
+        yield from _misordered_scale(scale, labels, fit.fitted)
 
 
-def _about_the_levels(scale: Scale, ranks: Ints, fitted: Floats) -> Iterator[str]:
+def _misordered_scale(scale: Scale, ranks: Ints, fitted: Floats) -> Iterator[Misorder]:
     """Rows of a higher class should stand higher on the criteria. Plain ranks are in no doubt."""
     counts = np.bincount(ranks)
     present = np.flatnonzero(counts >= 5)
@@ -164,8 +186,9 @@ def _about_the_levels(scale: Scale, ranks: Ints, fitted: Floats) -> Iterator[str
         if Estimate(
             means[high] - means[low], spread * np.sqrt(1 / counts[low] + 1 / counts[high])
         ).is_step_down:
-            order = present[np.argsort(means[present])].tolist()
-            yield _misordered("the label", scale.levels, order, "Judged by the criteria")
+            yield Misorder(
+                None, scale.levels, [scale.levels[at] for at in present[np.argsort(means[present])]]
+            )
             return
 
 

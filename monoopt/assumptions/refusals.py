@@ -1,7 +1,8 @@
 """The one rule: where the data plainly speak against an assumption, and the result would differ, stop."""
 
+import re
 import shlex
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,9 @@ from monoopt.model.as_is import AsIs, read_as_is
 from monoopt.model.columns import Column
 from monoopt.model.stated_order import Criteria, StatedOrder
 from monoopt.model.statement import Statement
+from monoopt.model.values import is_a
 
+_TOTAL = re.compile(r"(?i)\b((sub)?totals?|sum|all)\b")
 _ID_SAMPLE = 500
 _MOST_PAIRS = 400_000
 _LEAST_UNTESTED_ROWS = 10
@@ -42,6 +45,8 @@ def check_assumptions(
     stated = read_as_is(as_is, order, X, y)
     labels = np.full(order.n_rows, np.nan) if labels is None else labels
     counts = labels == labels if weights is None else (labels == labels) & (weights > 0)
+    if is_a(X, "pandas", "DataFrame", "Series"):
+        _refuse_totals(order, stated, X.index.__getitem__)
     _check(order, stated, labels, counts, weights, None if stated.label else labels)
 
 
@@ -63,6 +68,7 @@ def check_statement(statement: Statement) -> None:
         numbers = scale.array[labels]
     if statement.unlabelled != "skip" and statement.observed.min() < 0:
         labels = np.where(statement.observed < 0, np.nan, labels)
+    _refuse_totals(statement.order, statement.as_is, statement.rows.id)
     _check(statement.order, statement.as_is, labels, counts, weights, numbers)
     refuse_gaps(statement)
 
@@ -108,6 +114,23 @@ def _check(
         _refuse_label_codes(order, numbers, labels, counts)
     if isinstance(order, Criteria):
         refuse_wrong_directions(order, stated.columns | stated.directed, labels, rows, weights)
+
+
+def _refuse_totals(order: StatedOrder, stated: AsIs, id_of: Callable[[int], Any]) -> None:
+    """A total is the largest value of its column, so no other row's name need be read."""
+    for column in order.columns if isinstance(order, Criteria) and not stated.from_file else ():
+        values = column.values
+        if column.name in stated.columns or column.levels is not None or values.dtype.kind not in "iuf":
+            continue
+        name = id_of(row := int(values.argmax()))
+        if (
+            _TOTAL.search(str(name))
+            and np.isclose(values[:row][::-1].cumsum()[1:], values[row], rtol=0.002).any()
+        ):
+            raise MonooptError(
+                f"The row {quote(name)} looks like a total: its {column.title} is the sum of the rows above "
+                "it. Drop it. If it is a case like the others, say as_is=True."
+            )
 
 
 def _refuse_id(column: Column, labels: Array, rows: Ints) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from monoopt.model.columns import positions_named
 from monoopt.model.stated_order import Criteria, StatedOrder
-from monoopt.model.values import listed, plain
+from monoopt.model.values import foreign, listed, plain
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,7 @@ class AsIs:
     label: bool = False  # it holds no code, and its values are the whole scale
     directed: frozenset[Hashable] = frozenset()  # they point as stated
     chosen: frozenset[Hashable] = frozenset()  # they were listed as criteria, so they are no ids
+    from_file: bool = False  # whose reader has already dealt with rows of totals
 
 
 def read_as_is(as_is: Any, order: StatedOrder, X: Any = None, y: Any = None) -> AsIs:
@@ -24,7 +25,8 @@ def read_as_is(as_is: Any, order: StatedOrder, X: Any = None, y: Any = None) -> 
     if isinstance(as_is, AsIs):
         return as_is
     names = [each.name for each in (*order.columns, *order.segments)] if isinstance(order, Criteria) else []
-    for given in (list(getattr(X, "columns", ())), list(range(len(names)))):
+    table = X if (other := foreign(X)) is None else other
+    for given in (list(getattr(table, "columns", ())), list(range(len(names)))):
         if len(given) == len(names) and set(given) == set(names):
             names = given
             break

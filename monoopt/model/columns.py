@@ -194,7 +194,7 @@ def _refuse_blanks(name: Any, blank: Bools, rows: Rows, way_out: str = "") -> No
 
 def read_criterion(name: Any, cells: Any, decreasing: bool, missing: str | None, rows: Rows) -> Column:
     is_ordered = (ordered := ordered_levels(cells)) is not None
-    if is_ordered and is_a(cells, "pandas", "Series"):
+    if is_ordered and is_a(getattr(cells, "dtype", None), "pandas", "CategoricalDtype"):
         values = cells.cat.codes.to_numpy()
     else:
         values = Scale(ordered).ranks(cells) if is_ordered else as_array(cells)

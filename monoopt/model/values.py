@@ -57,7 +57,17 @@ def foreign(values: Any) -> Any:
 
 
 def ordered_levels(column: Any) -> Any:
-    """The levels of an ordered category of pandas, or of an Enum of polars. None for all else."""
+    """The levels of an ordered category of pandas, polars or of Arrow. None for all else."""
+    kind: Any = getattr(getattr(column, "dtype", None), "pyarrow_dtype", None) or getattr(
+        column, "type", None
+    )
+    if is_a(kind, "pyarrow", "DictionaryType") and kind.ordered:
+        import pyarrow as pa
+
+        chunks = column if isinstance(column, pa.ChunkedArray) else pa.array(column)
+        return (
+            chunks.combine_chunks() if isinstance(chunks, pa.ChunkedArray) else chunks
+        ).dictionary.to_pylist()
     if getattr(getattr(column, "dtype", None), "ordered", False) is True:
         return column.dtype.categories
     return getattr(getattr(foreign(column), "dtype", None), "categories", None)

@@ -80,11 +80,6 @@ def test_labels_of_pure_noise_rarely_draw_a_warning(tmp_path, random):
     assert sum(bool(advice_on(read(tmp_path, table))) for table in tables) <= 1
 
 
-def test_a_row_of_totals(tmp_path):
-    with pytest.warns(MonooptWarning, match="Line 4.*totals"):
-        read(tmp_path, as_csv(name=["a", "b", "Total"], x=[1, 2, 3], y=[1, 2, 3]), id="name")
-
-
 @pytest.mark.parametrize(
     ("y", "options", "part"),
     [

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import monoopt
@@ -277,3 +278,38 @@ def test_a_range_of_levels_names_the_limit(monoopt):
 def test_a_matrix_that_breaks_p3_names_costs():
     with pytest.raises(MonooptError, match=r"p3.*`costs`"):
         Problem([1, 2, 3], [0, 1, 2], [[0, 5, 1], [1, 0, 1], [2, 1, 0]])
+
+
+@pytest.mark.parametrize("call", [relabel, monoopt.regress])
+def test_a_row_of_totals_in_a_frame(call):
+    X = pd.DataFrame({"sales": [10, 20, 40, 70]}, index=["north", "south", "west", "Total"])
+    with pytest.raises(MonooptError, match="'Total' looks like a total"):
+        call(X, [1, 2, 3, 1])
+    assert call(X, [1, 2, 3, 1], as_is=True).loss == call(X.assign(sales=[1, 2, 4, 9]), [1, 2, 3, 1]).loss > 0
+
+
+def test_an_arrow_category_keeps_its_order():
+    falling = pa.DictionaryArray.from_arrays(pa.array([0, 1, 2]), pa.array([3, 2, 1]), ordered=True)
+    for y in (falling, pa.chunked_array([falling]), pd.Series(pd.arrays.ArrowExtensionArray(falling))):
+        assert relabel(pa.table({"x": [1, 2, 3]}), y, as_is="x").loss == 0
+    for X in (pa.table({"x": falling}), pd.DataFrame({"x": pd.arrays.ArrowExtensionArray(falling)})):
+        assert relabel(X, [1, 2, 3]).loss == 0
+
+
+@pytest.mark.parametrize(
+    ("kinds", "grades", "named"),
+    [
+        ("oak,elm,fir", "ruby,jade,onyx", None),
+        ("oak,fir,elm", "ruby,jade,onyx", "--order kind="),
+        ("oak,elm,fir", "ruby,onyx,jade", "--levels"),
+    ],
+)
+def test_an_order_that_a_file_merely_lists(monoopt, kinds, grades, named):
+    rows = ["oak,ruby", "elm,jade", "fir,onyx"] * 10
+    kind = f"@attribute kind {{{kinds}}}" if grades == "ruby,jade,onyx" else "@attribute kind numeric"
+    if "numeric" in kind:
+        rows = [f"{at % 3},{row[4:]}" for at, row in enumerate(rows)]
+    Path("t.arff").write_text("\n".join(["@relation t", kind, f"@attribute y {{{grades}}}", "@data", *rows]))
+    said = monoopt("relabel t.arff")
+    assert (said.status, named in said.err) == (2, True) if named else said.status == 0
+    assert monoopt("relabel t.arff --as-is all").status == 0

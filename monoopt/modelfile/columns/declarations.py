@@ -46,6 +46,7 @@ def stated_in(data: "Dataset") -> AsIs:
         data.spec.label.as_is or data.label.name in named,
         directed=frozenset(name for name, spec in specs.items() if "direction" in spec.model_fields_set),
         chosen=frozenset(specs if is_listed else ()),
+        from_file=True,
     )
 
 

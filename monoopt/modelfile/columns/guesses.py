@@ -1,18 +1,26 @@
-"""Guesses about a file that must not reach a result: a draft's, an id as a criterion, a doubtful label."""
+"""Guesses about a file that must not reach a result: a draft's, and those of label, ids and orders."""
 
 import re
 import shlex
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from monoopt.assumptions.advice import misorders
 from monoopt.assumptions.identifiers import COUNTER_NAME, ID_NAME, words_of
+from monoopt.assumptions.reversals import LEAST_ROWS
 from monoopt.errors import MonooptError
 from monoopt.messages import chain_of, fold, listing, quote
+from monoopt.model.scale import Scale
+from monoopt.model.stated_order import state_order
 from monoopt.modelfile.columns.roles import taken_as_is
 from monoopt.modelfile.settings.spec import ColumnSpec, ModelSpec, Overrides
 from monoopt.options import declared_in
 from monoopt.tables.numbers import is_number
 from monoopt.tables.table import Column, Table, matches
+
+if TYPE_CHECKING:
+    from monoopt.modelfile.dataset import Dataset
 
 # Words in a column's name, from the surest sign of a label to the weakest.
 _LABEL_WORDS = [
@@ -78,6 +86,41 @@ def refuse_doubtful_label(table: Table, spec: ModelSpec, overrides: Overrides) -
             f"is, as in --label {shlex.quote(rivals[0] if rivals else last)} (column = ... under [label] "
             "in a model file)."
         )
+
+
+def refuse_listed_orders(data: "Dataset") -> None:
+    """An ARFF header lists a column's values, but does not say that this is their order."""
+    listed: set[str | None] = {
+        each.name
+        for each in data.criteria
+        if each.levels and _is_merely_listed(each.column, each.spec) and not each.spec.bands
+    }
+    label, spec = data.label, data.spec.label
+    is_assumed = label.name in data.table.names and not (
+        label.is_inferred or spec.cut_points or data.as_is.label
+    )
+    if is_assumed and _is_merely_listed(data.table.column(label.name), spec):
+        listed.add(None)
+    if (
+        not listed
+        or not data.criteria
+        or label.measurements is not None
+        or (label.ranks >= 0).sum() < LEAST_ROWS
+    ):
+        return
+    order: Any = state_order(**data.order_options())
+    for name, levels, better in misorders(order, label.ranks, label.ranks >= 0, Scale(label.levels)):
+        if name in listed:
+            option = "--levels " if name is None else f"--order {shlex.quote(name)}="
+            raise MonooptError(
+                f"The file lists the values of {quote(name or label.name)} as {listing(levels)}, but as an "
+                f"order the data suggest {chain_of(better)}. List them from lowest to highest with "
+                f"{option}LOW,...,HIGH, or as levels in a model file."
+            )
+
+
+def _is_merely_listed(column: Column, spec: ColumnSpec) -> bool:
+    return column.levels is not None and not (column.levels_are_ordered or spec.levels or spec.as_is)
 
 
 def refuse_unconfirmed(spec: ModelSpec, overrides: Overrides, file_name: str) -> None:

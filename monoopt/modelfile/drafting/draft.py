@@ -30,6 +30,7 @@ from monoopt.tables.levels import is_missing, names_in
 from monoopt.tables.numbers import NumberReader
 from monoopt.tables.reading import read_table
 from monoopt.tables.table import Column, Table
+from monoopt.tables.totals import with_totals, without_totals
 
 _CLASSES = 5
 _MOST_GUESSED_LEVELS = 10
@@ -69,7 +70,9 @@ def start_draft(source: Source) -> Draft:
     if source.is_model:
         raise MonooptError(f"{source.path.name} is a model file already. Give `init` the table.")
     spec, overrides = read_spec(source)
-    return Draft(spec, overrides, declare(read_table(source.path, spec), spec.missing_codes, {}))
+    table = read_table(source.path, spec)
+    table = without_totals(with_totals(table, taken_as_is(table, spec)))
+    return Draft(spec, overrides, declare(table, spec.missing_codes, {}))
 
 
 def complete_draft(draft: Draft, ask: Questions) -> Draft:
@@ -80,7 +83,9 @@ def complete_draft(draft: Draft, ask: Questions) -> Draft:
     taken = {*roles_of(table, with_file_roles(spec, table), label, []), *earlier_results(table, label)}
     if draft.exposure:
         taken.add(draft.exposure.name)
-    names = draft.names(overrides.criteria) or [name for name in table.names if name not in taken]
+    names = draft.names(overrides.criteria) or [
+        name for name in dict.fromkeys(table.names) if name not in taken
+    ]
     columns = [table.column(name) for name in names if name != label.name]
     as_is = taken_as_is(table, spec)
     codes = _choose_codes([each for each in (label, *columns) if each.name not in as_is], ask)

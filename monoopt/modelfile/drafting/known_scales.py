@@ -99,6 +99,8 @@ def _amounts(names: Sequence[str]) -> list[tuple[float, float] | None]:
     texts = [fold(name) for name in names]
     if all(numbered := [re.match(r"(\d+) ?[-.:)=] ?[^\W\d]", text) for text in texts]):
         return [(float(each[1]), 0) for each in numbered if each]
+    if all(re.fullmatch(r"[a-z]+ ?\d+", text) for text in texts) and order_by_numbering(texts):
+        return [None] * len(texts)  # S1, S2 and S3 are names
     words = [re.sub(f"{_UP_TO}|{_FROM}|{_FILLERS}", "", re.sub(_NUMBER, " # ", text)) for text in texts]
     words = ["" if each in _NOTHING else each for each in words]
     units = {each.replace("#", "") for each in words} - {""}

@@ -7,7 +7,7 @@ import numpy as np
 
 from monoopt.arrays import Array
 from monoopt.assumptions.advice import MOST_CLASSES
-from monoopt.assumptions.effects import sample_rows, standard_ranks
+from monoopt.assumptions.effects import MOST_STEPS, sample_rows, standard_ranks
 from monoopt.assumptions.identifiers import words_of
 from monoopt.errors import MonooptError
 from monoopt.messages import fold, listing
@@ -26,7 +26,8 @@ _VERDICT = re.compile(
 _RATING = re.compile(r"(aaa?|bbb?|ccc?|baa?|caa|[a-d])[-+123]?|nr")
 _COUNT = re.compile(
     r"(.* )?(claims|defaults|events|deaths|accidents|incidents|failures|cases|bads|defects|count"
-    r"|claim ?(nb|no|n)|(n|nb|num|number of) ?(claim|default|event|death)s?)"
+    r"|claim ?(nb|no|n)|(n|nb|num|number of) ?(claim|default|event|death|bad)s?"
+    r"|claim|default|event|bad)"
 )
 _EXPOSURE = re.compile(
     r"(.* )?(expo(sure)?s?|insured|at risk|(policy|person|car|vehicle|life) ?years|population|policies"
@@ -60,27 +61,27 @@ def likely_label(table: Table, taken: Collection[str]) -> tuple[Column, str]:
             signs["its place as the first column"] = 0.25
         elif fold(sample.name) == "y":
             del signs["its name"]  # a coordinate
-        is_unfit = (
-            len(values) < 2
-            or why_an_id(sample)
-            or (is_many and kind_of(sample) != "number" and len(signs) < 2)
-        )
-        is_unfit = (
-            is_unfit
-            or kind_of(sample) == "date"
-            or (len(values) > 2 * MOST_CLASSES and kind_of(sample) == "text")
-        )
-        score = sum(signs.values()) - 9 * bool(is_unfit) - 1.25 * is_named_like_a_category(sample)
+        score = sum(signs.values())
+        if len(values) < 2 or why_an_id(sample) or _has_no_order(sample, len(values)):
+            score -= 9
+        elif is_named_like_a_category(sample):
+            score -= 1.25
         found.append((score, len(found), [sign for sign, worth in signs.items() if worth > 0]))
     _, at, reasons = max(found)
     return table.column(samples[at].name), " and ".join(reasons) or "the lack of a likelier column"
+
+
+def _has_no_order(column: Column, count: int) -> bool:
+    return (kind := kind_of(column)) == "date" or (kind == "text" and count > MOST_STEPS)
 
 
 def likely_exposure(table: Table, count: Column, taken: Collection[str]) -> Column | None:
     """The column with which a count grows, if the names of the two say what they are."""
     rows = sample_rows(table.n_rows, _SAMPLE)
     counts = _amounts(count.take(rows))
-    if not _COUNT.fullmatch(words_of(count.name)) or counts is None or (counts % 1).any():
+    if not _COUNT.fullmatch(name := words_of(count.name)) or counts is None or (counts % 1).any():
+        return None
+    if name in ("default", "event", "bad") and counts.max() < 2:  # a yes/no outcome
         return None
     found = []
     for column in table.columns:
