@@ -22,7 +22,7 @@ from monoopt.modelfile.columns.declarations import (
     stated_in,
 )
 from monoopt.modelfile.columns.gaps import complete_rows, criterion_gaps, other_gaps, refuse_uncomputed
-from monoopt.modelfile.columns.guesses import refuse_doubtful_label, refuse_unconfirmed
+from monoopt.modelfile.columns.guesses import refuse_doubtful_label, refuse_listed_orders, refuse_unconfirmed
 from monoopt.modelfile.columns.labels import Label, ManyValuesError, read_label, read_measurements
 from monoopt.modelfile.columns.roles import (
     earlier_results,
@@ -196,6 +196,8 @@ def load(
             hint = f"The file was read as {table.assumed_encoding}; if that garbles it, say --encoding."
             error.args = (f"{error} {hint}",)
         raise
+    if not source.is_recalled:
+        refuse_listed_orders(data)
     return data
 
 

@@ -13,10 +13,8 @@ from monoopt.errors import MonooptError
 from monoopt.messages import fold, plural, quote
 from monoopt.model.columns import MISSING
 from monoopt.model.scale import Scale
-from monoopt.modelfile.columns.criteria import band_names
-from monoopt.modelfile.columns.criteria import Criterion, kind_of, read_criterion
+from monoopt.modelfile.columns.criteria import Criterion, as_frame, band_names, kind_of, read_criterion
 from monoopt.modelfile.columns.declarations import declare
-from monoopt.modelfile.columns.criteria import as_frame
 from monoopt.modelfile.columns.gaps import complete_rows, criterion_gaps, refuse_uncomputed, segment_gaps
 from monoopt.modelfile.dataset import Dataset
 from monoopt.modelfile.settings.spec import CriterionSpec, Names, Values

@@ -209,7 +209,7 @@ def test_init_drafts_a_model_that_runs_and_never_overwrites(monoopt):
     Path("raw.csv").write_text(
         as_csv(**columns, ok=["yes" if grade else "no" for grade in grades]), encoding="utf-8"
     )
-    assert monoopt("init raw.csv").status == 0
+    assert monoopt("init raw.csv --yes").status == 0
     text = Path("raw.toml").read_text(encoding="utf-8")
     model = tomllib.loads(text)
     assert (model["id"], model["missing"], model["label"]["levels"]) == ("no", "skip", ["no", "yes"])
