@@ -30,7 +30,7 @@ def lines(source="d.csv", index="id"):
 
 
 @contextmanager
-def reviewing(arguments):
+def serving(arguments):
     """Yields the page's address. Signals reach only the main thread, so the server is stopped by hand."""
     started = queue.Queue()
 
@@ -40,7 +40,7 @@ def reviewing(arguments):
 
     def command():
         try:
-            run(["review", *arguments.split()])
+            run(arguments.split())
         finally:
             started.put(None)
 
@@ -53,6 +53,10 @@ def reviewing(arguments):
     finally:
         server.stop()
         thread.join()
+
+
+def reviewing(arguments):
+    return serving(f"review {arguments}")
 
 
 class Page:

@@ -27,14 +27,14 @@ function drawChoices(line) {
   const hasProposal = line.new >= 0 && (line.new !== line.old || line.decision === "accept");
   byId("level").replaceChildren(...(hasProposal ? [] : [new Option("…", "")]), ...options);
   byId("level").value = hasProposal ? line.new : "";
-  byId("keep").firstChild.textContent = line.old < 0 ? "Keep" : `Keep ${levelName(line.old)}`;
+  byId("keep").firstChild.replaceChildren("Keep", ...(line.old < 0 ? [] : [" ", level(line.old)]));
   for (const decision of DECISIONS) byId(decision).ariaPressed = String(line.decision === decision);
   lookAhead({});
 }
 
 async function lookAhead(known) {
   const mine = (effects = known);
-  byId("accept").firstChild.textContent = chosenRank() === null ? "Accept" : `Accept ${levelName(chosenRank())}`;
+  byId("accept").firstChild.replaceChildren("Accept", ...(chosenRank() === null ? [] : [" ", level(chosenRank())]));
   if (chosenRank() === null) mine.accept = { status: "impossible", error: "Choose a level first." };
   drawEffects();
   for (const decision of DECISIONS.filter((each) => !mine[each])) {

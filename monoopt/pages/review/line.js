@@ -12,6 +12,13 @@ const levelName = (rank) => table.levels[rank] ?? "no label";
 const whole = (text) => make("span", { className: "whole" }, text);
 const level = (rank) => whole(levelName(rank));
 const move = (from, to) => (from === to ? [level(from)] : [level(from), " → ", level(to)]);
+const escaped = (text) => text.replace(/[^\p{L}\d ]/gu, (sign) => `\\u{${sign.codePointAt(0).toString(16)}}`);
+// Text in which no level and no number or date breaks in two.
+function prose(text) {
+  const levels = table.levels.toSorted((one, other) => other.length - one.length).map(escaped);
+  const wholes = new RegExp(`(?<![\\p{L}\\d])(${levels.join("|")}|-?\\d[\\d.,:/%-]{0,23})(?![\\p{L}\\d])`, "u");
+  return text.split(wholes).map((part, index) => (index % 2 ? whole(part) : part));
+}
 const decisionOf = (line) => PAST[line.decision] + (line.in_bulk ? " in bulk" : "");
 const chance = (share) => (share > 0.99 ? "over 99%" : share < 0.01 ? "under 1%" : `${Math.round(100 * share)}%`);
 const tag = (text, isWarm) => make("span", { className: isWarm ? "tag warm" : "tag" }, text);
@@ -43,9 +50,9 @@ function explanation(line) {
   if (KINDS[line.kind]) say(tag(line.kind, line.kind === "exception"), " ", KINDS[line.kind]);
   else if (!line.decision && !state.clash && !line.gone) say(faint("The repair does not change this row. You can still decide it."));
   if (line.pinned) say(faint("The model pins this row: it must keep its label, unless it is exempt."));
-  if (line.reason) say(`Why: ${line.reason}.`);
+  if (line.reason) say(...prose(`Why: ${line.reason}.`));
   if (line.typed !== null) say(`Somebody typed ${line.typed} into the list, without a decision.`, state.clash ? "" : ` The repair gives ${levelName(line.repaired)}.`);
-  if (line.reopened) parts.push(make("p", { className: "notice" }, `An earlier decision no longer applies: ${line.earlier}.`));
+  if (line.reopened) parts.push(make("p", { className: "notice" }, ...prose(`An earlier decision no longer applies: ${line.earlier}.`)));
   else if (line.earlier) say(faint(`Decided earlier: ${line.earlier}.`));
   const facts = line.written.filter(([, text]) => text).map(([name, text]) => `${name}: ${text}.`);
   if (facts.length) say(faint(facts.join(" ")));
@@ -83,7 +90,7 @@ function drawEvidence({ cards, similar, conflicts }) {
 }
 
 function clashList({ clashes, count }) {
-  const items = clashes.map(({ text, rows }) => make("li", {}, text, ...rows.flatMap(([row, name]) => [" ", rowLink(row, `Go to ${name}`)])));
+  const items = clashes.map(({ text, rows }) => make("li", {}, ...prose(text), ...rows.flatMap(([row, name]) => [" ", rowLink(row, `Go to ${name}`)])));
   if (count > clashes.length) items.push(make("li", {}, `And ${number(count - clashes.length)} more.`));
   return make("ul", {}, ...items);
 }

@@ -61,7 +61,7 @@ function listenForKeys({ shortcutFor, onTyping = () => {}, onWaiting = () => {} 
   document.addEventListener("keydown", (event) => {
     const key = event.key.toLowerCase();
     if (event.defaultPrevented || event.isComposing || event.ctrlKey || event.metaKey || event.altKey) return;
-    if (event.target.matches("input, textarea")) return void (typed = "");
+    if (event.target.matches("textarea, input:not([type=radio], [type=checkbox])")) return void (typed = "");
     if (event.repeat && !key.startsWith("arrow")) return key === "tab" || event.preventDefault();
     if (event.timeStamp - typedAt > ALONE_BEFORE || (key.length > 1 && key !== "shift")) typed = "";
     if (key === " " && !typed && !held) return;
