@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from monoopt.assumptions.refusals import check_assumptions
+from monoopt.display import as_html
 from monoopt.errors import MonooptError
 from monoopt.model.rows import Rows
 from monoopt.model.stated_order import Criteria, StatedOrder
@@ -16,11 +17,13 @@ from monoopt.model.types import ColumnNames, Labels, PerRow, Table
 from monoopt.order.build import build_order, make_order
 from monoopt.regression.extension import Extension, extend
 from monoopt.regression.measurements import Missing, read_measurements, read_weights
+from monoopt.regression.pictures import plot
 from monoopt.regression.rules import read_bounds, read_rules
 from monoopt.regression.solving import Solution, solve
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
 
 
 class Regression:
@@ -58,6 +61,26 @@ class Regression:
             `y` as `observed`. That is NaN if they have no weight.
         """
         return self.solution.table()
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the fit: as steps on one criterion, as a heat map on more, and against `y` on a graph.
+
+        The heat map shows the two criteria along which the fit varies most, and averages over the rest.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes, optional
+            Where to draw. The default is a new figure.
+
+        Returns
+        -------
+        matplotlib Axes
+        """
+        return plot(self.solution, str(getattr(self.fitted, "name", None) or "y"), ax)
+
+    def _repr_html_(self) -> str:
+        grades = self.table().rename(index=lambda at: at + 1).rename_axis("grade")
+        return as_html("Regression", self.solution.describe(), {"Distinct values": grades})
 
     def predict(self, X: Table) -> Labels:
         """Give new rows values that are monotone among themselves and with the fitted rows.
