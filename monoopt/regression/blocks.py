@@ -1,8 +1,10 @@
 """Points in blocks, which cuts divide until each block is a level of the fit."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import TypeVar
 
 import numpy as np
 
@@ -17,6 +19,8 @@ from monoopt.solvers.cuts.wide_cut import Flow, heaviest_upper_set
 # Blocks are cut together in batches of about this many points. A cut searches all of its batch until the last
 # block is done, which speaks for small batches, and each call has a cost, which speaks for large ones.
 _BATCH = 4096
+
+Outcome = TypeVar("Outcome")
 
 
 class _BlockNodes(Nodes):
@@ -115,21 +119,31 @@ class Blocks:
 
         ``gains`` holds an integer of any size for each listed point.
         """
-        if not (total := len(self.points)):
+        if not len(self):
             return np.zeros(0, dtype=bool), Flow.joined([])
+
+        def cut_batch(batch: Blocks, listed: slice) -> tuple[Bools, Flow]:
+            upper, flow = heaviest_upper_set(batch.nodes(order, gains[listed]))
+            return upper, Flow(batch.points[flow.arcs], flow.amounts)
+
+        uppers, flows = zip(*self.in_batches(order, cut_batch), strict=True)
+        return np.concatenate(uppers), Flow.joined(flows)
+
+    def nodes(self, order: Order, gains: Array) -> Nodes:
+        thresholds = self.repeat(-np.arange(len(self), dtype=np.int32))
+        return _BlockNodes(order, self.points, thresholds, gains, complete=True)
+
+    def in_batches(self, order: Order, work: Callable[["Blocks", slice], Outcome]) -> list[Outcome]:
+        """Call ``work`` on runs of whole blocks, each with its stretch of the listed points, in threads."""
+        total = len(self.points)
         # Each batch of a graph reads all the edges, so a graph gets few.
         n_batches = max(thread_count(total), total // _BATCH if order.has_criteria else 1)
         edges = np.append(self.starts, total)
-        firsts = np.unique(np.searchsorted(edges, np.arange(n_batches + 1) * total // n_batches))
+        aims = np.arange(n_batches + 1) * total // n_batches
+        firsts = np.unique(np.searchsorted((edges[:-1] + edges[1:]) / 2, aims))
 
-        def cut_batch(batch: tuple[int, int]) -> tuple[Bools, Flow]:
-            sizes, listed = self.sizes[slice(*batch)], slice(edges[batch[0]], edges[batch[1]])
-            thresholds = np.repeat(-np.arange(len(sizes), dtype=np.int32), sizes)
-            points = self.points[listed]
-            upper, flow = heaviest_upper_set(
-                _BlockNodes(order, points, thresholds, gains[listed], complete=True)
-            )
-            return upper, Flow(points[flow.arcs], flow.amounts)
+        def run(span: tuple[int, int]) -> Outcome:
+            chosen, listed = slice(*span), slice(edges[span[0]], edges[span[1]])
+            return work(Blocks(self.points[listed], self.sizes[chosen], self.places[chosen]), listed)
 
-        uppers, flows = zip(*in_threads(cut_batch, list(pairwise(firsts)), total), strict=True)
-        return np.concatenate(uppers), Flow.joined(flows)
+        return in_threads(run, list(pairwise(firsts)), total)

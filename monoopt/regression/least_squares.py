@@ -3,6 +3,7 @@
 The points whose fitted value exceeds a number m are the least upper set with the greatest sum of w * (y - m).
 Cuts need integers, so these gains are rounded. That is the same as moving each y by a minute share of its
 block's spread, and the fit moves no further than y does. The values come from the numbers as given.
+Once few pairs in a block violate, `pooling` finishes it.
 """
 
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from monoopt.order.base import Order
 from monoopt.regression import chain, optimality
 from monoopt.regression.blocks import Blocks
 from monoopt.regression.measurements import below_one
+from monoopt.regression.pooling import Pooling
 from monoopt.regression.rules import Box
 from monoopt.solvers.cuts.wide_cut import Flow, as_integers
 
@@ -89,9 +91,14 @@ def partition(order: Order, points: Points, blocks: Blocks, ranges: Box) -> tupl
         value_at_place[final.places] = np.fmin(np.fmax(values, floors), ceilings)
         place_of_point[final.points] = final.repeat(final.places)
 
-    band_share = 0.0
+    band_share, pooling = 0.0, Pooling(order, means, sums, weights, ranges)
     while len(blocks):
         blocks.report_progress(n_points)
+        pooled, blocks = pooling.pool(blocks)
+        for levels, flow in pooled:
+            settle(levels)
+            units[levels.points] = 1
+            flows.append(flow)
         lowest, highest = _extremes(blocks, means)
         spreads = highest - lowest
         settle(blocks.select(~(spreads > 0)))
@@ -102,6 +109,7 @@ def partition(order: Order, points: Points, blocks: Blocks, ranges: Box) -> tupl
             upper, flow, band_share = _cut_by_band(order, blocks, gains)
         else:
             upper, flow = blocks.cut(order, gains)
+        pooling.narrow(blocks, upper)
         splits = blocks.reduce(np.logical_or, upper)
         settle(final := blocks.select(~splits))
         units[final.points] = final.repeat(unit[~splits])

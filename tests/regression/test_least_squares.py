@@ -7,7 +7,7 @@ from sklearn.isotonic import IsotonicRegression
 
 import monoopt
 from monoopt import MonooptError, SolverError, progress
-from monoopt.regression import blocks, chain, least_squares
+from monoopt.regression import blocks, chain, least_squares, pooling
 from monoopt.solvers.cuts import wide_cut
 from monoopt.solvers.cuts.wide_cut import Flow
 from tests.reference import clean_set, reference_rows
@@ -192,3 +192,25 @@ def test_a_long_level_keeps_its_precision(distinct):
     y = np.repeat([2.1, 0.1], 150_000)
     fitted = monoopt.regress(np.arange(len(y)) * distinct, y, np.full(len(y), 0.1)).fitted
     assert np.abs(fitted - 1.1).max() < 1e-14
+
+
+@pytest.mark.parametrize("work", [3, 1500])
+@pytest.mark.parametrize("labels", ["noisy", "yes or no", "tenths", "monotone"])
+def test_pooling_gives_the_fits_of_the_cuts(labels, work, monkeypatch):
+    rng, pooled, pool = np.random.default_rng(8), [], pooling._levels
+    X = np.column_stack([rng.random((1500, 3)), rng.integers(0, 2, 1500)])
+    chances = X[:, :3].mean(axis=1)
+    y = {"noisy": rng.normal(chances, 0.3), "monotone": chances}.get(labels, rng.random(1500) < chances)
+    y, weights = (y / 10 + 0.2 if labels == "tenths" else y), rng.integers(1, 9, 1500)
+
+    def fits():
+        bounds = [{}, {"lower": chances - 0.2, "upper": chances + 0.2}]
+        return np.array([monoopt.regress(X, y, weights, segments=3, **each).fitted for each in bounds])
+
+    expected = fits()
+    monkeypatch.setattr(blocks, "_BATCH", 200)
+    monkeypatch.setattr(pooling, "_LEAST_POINTS", 0)
+    monkeypatch.setattr(pooling, "_WORK_A_POINT", work)
+    monkeypatch.setattr(pooling, "_levels", lambda *given: pooled.append(1) or pool(*given))
+    assert fits() == pytest.approx(expected, abs=1e-14)
+    assert pooled or work == 3
