@@ -11,6 +11,7 @@ import numpy as np
 
 from monoopt.arrays import Bools, Floats, Ints
 from monoopt.compiling.jit import kernel, step
+from monoopt.model.stated_order import Criteria
 from monoopt.order.base import Order
 from monoopt.order.criteria import index
 from monoopt.order.traversal import group_by
@@ -23,7 +24,7 @@ from monoopt.solvers.cuts.wide_cut import Flow
 _TIE = 2.0**-47  # of a block's greatest mean in size. Nearer values may differ by rounding alone
 _MARGIN = 1e-9  # of the range of the means. The cuts' rounding moves a value by less
 _LEAST_POINTS = 5000  # on fewer, pooling saves less than compiling it costs
-_PAIRS_A_POINT = 32  # the most that are listed
+_PAIRS_A_POINT = 48  # the most that are listed
 _SAMPLE = 16  # one point in so many is tried first
 _WORK_A_POINT = 1500  # visits, past which the pools are so large that cuts are quicker
 _MOST_UNEVEN = 2.0**16  # a pool's weight over that of its lightest point, for flows in floats to be precise
@@ -51,7 +52,9 @@ class Pooling:
         self._known = Box(*map(np.array, known))
         self._margin = _MARGIN * (np.nanmax(means) - np.nanmin(means))
         is_even = weights.max() <= _MOST_UNEVEN / 16 * weights.min()
-        self._pays = order.has_criteria and order.n_points >= _LEAST_POINTS and is_even
+        # On two criteria the pools are large, and cuts are as quick.
+        is_wide = isinstance(order.stated, Criteria) and len(order.stated.columns) > 2
+        self._pays = is_wide and order.n_points >= _LEAST_POINTS and is_even
 
     def narrow(self, blocks: Blocks, upper: Bools) -> None:
         """Take note of a cut at the blocks' means."""
