@@ -1,10 +1,14 @@
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from monoopt import __version__
 from monoopt.cli.console import say_facts, say_json, say_table, written
 from monoopt.cli.options import Json, Output
 from monoopt.cli.watch import working
+from monoopt.errors import MonooptError
+from monoopt.messages import plural
 from monoopt.options import Source
 
 if TYPE_CHECKING:
@@ -17,6 +21,12 @@ _MOST_GRADES_SHOWN = 40
 def command(
     source: Source,
     output: Output = None,
+    save: Annotated[
+        Path | None, typer.Option(metavar="FIT.json", help="Save the fit, for `monoopt predict`.")
+    ] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="PAGE.html", help="Write a report to hand on.")
+    ] = None,
     show: Annotated[
         int, typer.Option(metavar="N", min=0, help="How many of the largest moves to list.")
     ] = 10,
@@ -26,12 +36,21 @@ def command(
     with working(as_json) as watcher:
         from monoopt.modelfile.dataset import load
         from monoopt.modelfile.rates import added_columns, fit_table, refuse_other_rules
+        from monoopt.regression.rate_table import RATES
+        from monoopt.storage.atomic import together, write_text
+        from monoopt.storage.kinds import REPORT
 
         data = load(source, measured=True)
         refuse_other_rules(data)
-        data.check_outputs(output, added_columns(data))
+        if save and data.spec.graph:
+            raise MonooptError("A graph has no criteria by which to rate new rows, so drop --save.")
+        data.check_outputs(output, added_columns(data), [(save, RATES), (report, REPORT)])
         fit = fit_table(data)
-        data.write(output, fit.columns())
+        with together():
+            data.write(output, fit.columns())
+            held = fit.save(save) if save else None
+            if report:
+                write_text(report, fit.report(__version__, watcher.warnings), REPORT)
     solution, grades = fit.solution, fit.solution.table(fit.rows)
     changed, largest = _largest_moves(fit, show)
     is_graded = "grade" in added_columns(data)
@@ -46,12 +65,17 @@ def command(
             "grades": grades.astype(object).where(grades.notna(), None).to_dict("records")
             if is_graded
             else None,
+            "rows_saved": held,
             "binding": {name: int(rows.sum()) for name, rows in solution.binding().items()},
         }
         say_json(data.counts() | outcome | {"largest_moves": largest, "warnings": watcher.warnings})
         return
     changes = {"Changed": f"{changed:,} of {data.n_rows:,} rows"}
-    say_facts(fit.describe() | solution.describe(fit.rows) | changes | written(output))
+    if held:
+        changes["Saved fit"] = (
+            f"holds the criteria of {plural(held, 'distinct row')} that set a bound, and no ids"
+        )
+    say_facts(fit.describe() | solution.describe(fit.rows) | changes | written(output, save, report))
     if is_graded and len(grades) <= _MOST_GRADES_SHOWN:
         lines = (
             [

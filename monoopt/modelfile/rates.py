@@ -1,6 +1,6 @@
 """A table with a measured label and its rules, as `monoopt regress` reads, fits and describes it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -20,12 +20,13 @@ from monoopt.model.summary import describe_order
 from monoopt.modelfile.checking import warn_about
 from monoopt.modelfile.dataset import Dataset
 from monoopt.modelfile.earlier_runs.matching import rows_of
-from monoopt.modelfile.new_cases import read_new_cases, record_columns
+from monoopt.modelfile.new_cases import read_new_cases, reading_of, record_columns, with_bands
 from monoopt.modelfile.settings.syntax import parse_number
 from monoopt.modelfile.to_problem import read_weights
 from monoopt.order.build import build_order
 from monoopt.regression.losses import MeanLoss
 from monoopt.regression.measurements import read_weights as check_weights
+from monoopt.regression.rate_table import Lookup
 from monoopt.regression.rules import Bound, read_rules
 from monoopt.regression.solving import Solution, reverse, solve
 from monoopt.storage.text import read_bytes
@@ -58,6 +59,28 @@ class TableFit:
         grades = np.unique(self.fitted[self.rows]).searchsorted(self.fitted) + 1
         columns = {"monotone": self.fitted, "grade": pa.array(grades, mask=self.exempt)}
         return {ending: columns[ending] for ending in added_columns(self.data)}
+
+    def save(self, path: Path) -> int:
+        """Write the fit with the way in which its table was read. Return the number of rows that it holds."""
+        data = self.data
+        lookup = Lookup.of(self.solution, list(data.X.columns), data.label.name, data.as_is)
+        precedents = replace(lookup.precedents, schema=with_bands(lookup.precedents.schema, data))
+        return replace(lookup, precedents=precedents, reading=reading_of(data)).write(path)
+
+    def report(self, version: str, warnings: Sequence[str]) -> str:
+        from monoopt.report.rates import report_on_rates
+
+        title = f"Monotone values of {self.data.label.name} in {self.data.table.path.name}"
+        return report_on_rates(
+            title,
+            version,
+            self.solution,
+            self.rows,
+            self.data.names,
+            self.describe(),
+            self.previous,
+            warnings,
+        )
 
     def describe(self) -> dict[str, str]:
         """What was read and what was asked, by heading."""

@@ -4,20 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from fractions import Fraction
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
-
-import numpy as np
 
 from monoopt.assumptions.refusals import check_assumptions
 from monoopt.display import as_html
-from monoopt.errors import MonooptError
+from monoopt.model.as_is import AsIs, read_as_is
 from monoopt.model.rows import Rows
 from monoopt.model.stated_order import Criteria, StatedOrder
 from monoopt.model.types import ColumnNames, Labels, PerRow, Table
-from monoopt.order.build import build_order, make_order
-from monoopt.regression.extension import Extension, extend
+from monoopt.order.build import make_order
 from monoopt.regression.measurements import Missing, read_measurements, read_weights
 from monoopt.regression.pictures import plot
+from monoopt.regression.rate_table import Lookup, RateTable
 from monoopt.regression.rules import read_bounds, read_rules
 from monoopt.regression.solving import Solution, solve
 
@@ -26,8 +25,10 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-class Regression:
+class Regression(RateTable):
     """A monotone fit that obeys its rules, as separate code has checked. `regress` makes it.
+
+    It also has the methods `predict`, `intervals` and `save` of a `RateTable`.
 
     Attributes
     ----------
@@ -43,10 +44,15 @@ class Regression:
         The quantile that was fitted, or None for the mean.
     """
 
-    def __init__(self, solution: Solution, fitted: Labels, names: list[Hashable]) -> None:
-        self.solution, self.fitted, self._names = solution, fitted, names
+    def __init__(self, solution: Solution, fitted: Labels, names: list[Hashable], as_is: AsIs) -> None:
+        self.solution, self.fitted, self._names, self._as_is = solution, fitted, names, as_is
         self.loss, self.bound, self.status = solution.loss, solution.bound, solution.status
         self.quantile = None if solution.rules.quantile is None else float(solution.rules.quantile)
+
+    @cached_property
+    def lookup(self) -> Lookup:  # type: ignore[override]
+        """Internal: the rows and values by which new rows are rated."""
+        return Lookup.of(self.solution, self._names, getattr(self.fitted, "name", None), self._as_is)
 
     def __repr__(self) -> str:
         return f"Regression(loss={self.loss}, status={self.status!r}, quantile={self.quantile})"
@@ -81,61 +87,6 @@ class Regression:
     def _repr_html_(self) -> str:
         grades = self.table().rename(index=lambda at: at + 1).rename_axis("grade")
         return as_html("Regression", self.solution.describe(), {"Distinct values": grades})
-
-    def predict(self, X: Table) -> Labels:
-        """Give new rows values that are monotone among themselves and with the fitted rows.
-
-        A row gets the weighted median of those fitted values of its segment that lie in its interval; see
-        `intervals`. A row that equals a fitted row gets that row's value.
-
-        Parameters
-        ----------
-        X : Table
-            The new rows. A DataFrame's columns are found by name, and an array's by position.
-
-        Returns
-        -------
-        Labels
-            A float for each row. It does not depend on the other rows of `X`.
-
-        Raises
-        ------
-        MonooptError
-            If the fit is on a graph, or a row has a segment or a category that the fit does not know.
-        """
-        rows, extension = self._extended(X)
-        return rows.wrap(extension.median, getattr(self.fitted, "name", None))
-
-    def intervals(self, X: Table) -> tuple[Labels, Labels]:
-        """The range in which a new row's value contradicts no fitted row. It is no confidence interval.
-
-        Parameters
-        ----------
-        X : Table
-            The new rows, as for `predict`.
-
-        Returns
-        -------
-        lowest, highest : Labels
-            The greatest fitted value below each row, and the least above it. Where there is none, the least
-            or the greatest fitted value of the row's segment stands in.
-        """
-        rows, extension = self._extended(X)
-        return rows.wrap(extension.lowest), rows.wrap(extension.highest)
-
-    def _extended(self, X: Table) -> tuple[Rows, Extension]:
-        from monoopt.regression.new_rows import with_new_rows
-
-        solution = self.solution
-        if not isinstance(solution.order.stated, Criteria):
-            raise MonooptError(
-                "A graph has no criteria by which to place new rows. Add them to it with the weight 0, and "
-                "fit again."
-            )
-        stated, rows = with_new_rows(solution.order.stated, self._names, X)
-        fitted, weights = (np.pad(each, (rows.count, 0)) for each in (solution.fitted, solution.weights))
-        asked, known = np.arange(rows.count), solution.precedents + rows.count
-        return rows, extend(build_order(stated), fitted, weights, asked, known)
 
 
 def regress(
@@ -232,9 +183,8 @@ def regress(
     rules = read_rules(rows.count, bounds, quantile, loss, keep_total, grades, min_weight)
     check_assumptions(order.stated, as_is, observed, weighed, X=X, y=y)
     solution = solve(order, rows, observed, weighed, rules)
-    return Regression(
-        solution, rows.wrap(solution.fitted, getattr(y, "name", None)), _column_names(X, order.stated)
-    )
+    fitted = rows.wrap(solution.fitted, getattr(y, "name", None))
+    return Regression(solution, fitted, _column_names(X, order.stated), read_as_is(as_is, order.stated, X, y))
 
 
 def _column_names(X: Any, order: StatedOrder) -> list[Hashable]:

@@ -197,7 +197,7 @@ class GradeSearch:
             total, size = float(sums.sum()), float(np.abs(self.sums).sum())
             if loss is MeanLoss.POISSON and weights @ np.where(means * weights > 0, highs, lows) < total:
                 means = means.clip(min=ROUNDING * means.max())  # so that a factor lifts the rates of 0, last
-            shift = loss.shift_for(total, means, weights, lows, highs)
+            shift = loss.shift_for(total, means, weights.astype(float), lows, highs)
         values = loss.shifted(means, shift).clip(lows, highs)
         if self.rules.keep_total and (miss := abs(weights @ values - total)) > 2 * ROUNDING * size:
             shortfall += miss / (size + miss)
