@@ -29,6 +29,7 @@ RETURNED = [
     "prediction.rating.rules:Rule",
     "prediction.rating.fitting:Validation",
     "regression.fitting:Regression",
+    "regression.rate_table:RateTable",
     "regression.audit:Audit",
     "regression.audit:Violation",
     "auditing.findings:ModelAudit",

@@ -13,12 +13,14 @@ from monoopt.messages import listing, plural, quote
 from monoopt.options import Source
 
 if TYPE_CHECKING:
-    from monoopt.arrays import Floats, Ints
+    from monoopt.arrays import Floats
     from monoopt.modelfile.columns.labels import Label
     from monoopt.prediction.rating.predictor import Predictor
     from monoopt.schema.table import Schema
 
-_PREDICTOR = Annotated[Source, typer.Argument(metavar="PREDICTOR.json", help="What `monoopt fit` saved.")]
+_PREDICTOR = Annotated[
+    Source, typer.Argument(metavar="PREDICTOR.json", help="What `fit` or `regress` saved.")
+]
 _ADDED = ("predicted", "at_least", "at_most", "at_least_id", "at_most_id", "confidence")
 
 
@@ -33,55 +35,60 @@ def command(
 ) -> None:
     """Rate new cases with a saved predictor, and name the repaired rows that bound each."""
     with working(as_json) as watcher:
-        import numpy as np
-
         from monoopt.modelfile.new_cases import read_cases
         from monoopt.prediction.rating.predictor import load
+        from monoopt.regression.rate_table import RateTable
         from monoopt.storage.guard import check_targets
         from monoopt.tables.kinds import extended_kind, list_kind
         from monoopt.tables.writing import check_format, check_new_names, write_columns, write_table
 
         predictor = load(source.path)
-        schema = predictor.precedents.schema
+        fit = predictor.lookup if isinstance(predictor, RateTable) else predictor
+        schema, label = fit.precedents.schema, str(fit.label)
+        endings = _ADDED[:1] if isinstance(predictor, RateTable) else _ADDED
         if (new is None) != all_combinations or "data" in source.options:
             raise MonooptError("After the predictor, give either a table of new cases or --all-combinations.")
-        cases = read_cases(schema, predictor.reading, new, source.options) if new else None
+        cases = read_cases(schema, fit.reading, new, source.options) if new else None
         check_format(output, cases.table if cases else None)
         if cases is None:
             values, columns = schema.combinations()
-            further = "|".join(map(re.escape, [*columns, *(f"{predictor.label}_{key}" for key in _ADDED)]))
-            kind = list_kind("a table of combinations", [f"{predictor.label}_{_ADDED[0]}"], further)
+            further = "|".join(map(re.escape, [*columns, *(f"{label}_{key}" for key in endings)]))
+            kind = list_kind("a table of combinations", [f"{label}_{_ADDED[0]}"], further)
         else:
-            kind = extended_kind(cases.table, predictor.label, _ADDED)
+            kind = extended_kind(cases.table, label, endings)
             values = cases.values
             _warn_of_empty_segments(schema, values)
-            check_new_names(cases.table, [f"{predictor.label}_{key}" for key in _ADDED if output])
+            check_new_names(cases.table, [f"{label}_{key}" for key in endings if output])
         check_targets([(output, kind)], filter(None, [source.path, new]))
-        ranks, settled, added = _rate(predictor, values)
+        if isinstance(predictor, RateTable):
+            found = predictor.lookup.extended(values)
+            settled, added = int((found.lowest == found.highest).sum()), {f"{label}_predicted": found.median}
+            sizes = dict[str, int]()
+        else:
+            sizes, settled, added = _rate(predictor, values)
         if output and cases:
             write_table(cases.table, output, added, cases.rows)
         elif output:
             write_columns(output, [*columns.items(), *added.items()])
 
-    skipped = cases.table.n_rows - len(ranks) if cases else 0
-    sizes = dict(
-        zip(_label_of(predictor).spellings, np.bincount(ranks, minlength=len(predictor.levels)), strict=True)
-    )
+    count = values.shape[1]
+    skipped = cases.table.n_rows - count if cases else 0
     if as_json:
-        counts = {"rows": len(ranks), "skipped": skipped, "settled": settled, "predicted": sizes}
+        counts = {"rows": count, "skipped": skipped, "settled": settled, "predicted": sizes}
         say_json(counts | {"warnings": watcher.warnings})
         return
-    facts = {"Rated": plural(len(ranks), "row" if cases else "combination")}
+    facts = {"Rated": plural(count, "row" if cases else "combination")}
     facts |= {"Skipped": f"{plural(skipped, 'row')} with a missing value"} if skipped else {}
-    facts["Settled"] = f"{settled:,}, for which the repaired rows allow only one label"
-    facts["Estimated"] = f"{len(ranks) - settled:,}"
+    basis = "repaired rows allow only one label" if sizes else "fitted rows allow only one value"
+    facts["Settled"] = f"{settled:,}, for which the {basis}"
+    facts["Estimated"] = f"{count - settled:,}"
     say_facts(facts | ({"Written": str(output)} if output else {"Labels": "not written; say -o OUT.csv"}))
-    lines = [[level, f"{size:,}"] for level, size in sizes.items() if size]
-    say_table("Predicted labels", [predictor.label, "rows"], lines, "<>")
+    if lines := [[level, f"{size:,}"] for level, size in sizes.items() if size]:
+        say_table("Predicted labels", [label, "rows"], lines, "<>")
 
 
-def _rate(predictor: "Predictor", values: "Floats") -> tuple["Ints", int, dict[str, Any]]:
-    """The ranks, the number of intervals that hold one label, and the columns to write."""
+def _rate(predictor: "Predictor", values: "Floats") -> tuple[dict[str, int], int, dict[str, Any]]:
+    """The rows at each level, the number of intervals that hold one label, and the columns to write."""
     import numpy as np
     import pyarrow as pa
 
@@ -94,7 +101,12 @@ def _rate(predictor: "Predictor", values: "Floats") -> tuple["Ints", int, dict[s
         np.round(confidence, 4),
     ]
     added = {f"{predictor.label}_{key}": column for key, column in zip(_ADDED, columns, strict=True)}
-    return ranks, int((lowest == highest).sum()), added
+    sizes = np.bincount(ranks, minlength=len(predictor.levels)).tolist()
+    return (
+        dict(zip(_label_of(predictor).spellings, sizes, strict=True)),
+        int((lowest == highest).sum()),
+        added,
+    )
 
 
 def _label_of(predictor: "Predictor") -> "Label":

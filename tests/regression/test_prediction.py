@@ -66,7 +66,7 @@ def test_new_tables_are_read_on_the_fitted_scales(fit):
         ([["west", "L", 0]], "'west' for row 1"),
         ([["north", "XL", 0]], "'XL' for row 1"),
         ([["north", "L", 0], ["north", None, 0]], "'size' has no value for row 2"),
-        ([["north", "L", "much"]], r"'much' \(row 1"),
+        ([["north", "L", "much"]], r"'much' for row 1"),
         ([["north", "L"]], "2 columns, but the fit has 3"),
         (pd.DataFrame({"size": ["L"], "debt": [1]}), "lacks the fitted columns 'region'"),
     ],

@@ -19,6 +19,7 @@ from monoopt.prediction.forecasting.sample import inputs_of, level_shares
 from monoopt.prediction.rating import stored
 from monoopt.prediction.rating.rules import Premise, Rule, are_quick_to_find, find_premises, rules_of
 from monoopt.progress import in_slices
+from monoopt.regression import rate_table
 from monoopt.schema.precedents import SLICE, Precedents
 from monoopt.schema.stored import read_envelope
 from monoopt.storage.atomic import write_text
@@ -254,7 +255,7 @@ def _decides_monotonely(loss: Ints) -> bool:
     return bool((np.diff(steps, axis=1) >= 0).all() and (np.diff(steps, axis=0) <= 0).all())
 
 
-def load(path: str | PathLike[str]) -> Predictor:
+def load(path: str | PathLike[str]) -> Predictor | rate_table.RateTable:
     """Read a predictor that `Predictor.save` or `monoopt fit` wrote. No code in the file is run.
 
     Parameters
@@ -264,7 +265,8 @@ def load(path: str | PathLike[str]) -> Predictor:
 
     Returns
     -------
-    Predictor
+    Predictor or RateTable
+        A file from `Regression.save` or `monoopt regress --save` gives a `RateTable`.
         It gives the same results as the one that was saved, and needs neither LightGBM nor scikit-learn.
 
     Raises
@@ -273,6 +275,8 @@ def load(path: str | PathLike[str]) -> Predictor:
         If the file is damaged, is no predictor, or was written by a later version.
     """
     file = read_envelope(path := Path(path))
+    if file.get("format") == rate_table.FORMAT:
+        return rate_table.read_table(file, path.name)
     if file.get("format") != stored.FORMAT:
         raise MonooptError(
             f"{path.name} is not a predictor. Name a file that `monoopt fit` or Predictor.save wrote."
