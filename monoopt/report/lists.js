@@ -2,28 +2,36 @@
 
 const PAGE_SIZE = 25;
 
-const arrow = (from, to) => (from === to ? [level(to)] : [`${level(from)} → `, make("b", { className: wayOf(to - from) }, level(to))]);
+// A value or a level stays on one line, unless it is as long as a phrase. In prose, a hyphen could break one.
+const unbroken = (text, tag = "span", className = "") => make(tag, { className: `${className} ${text.length <= 24 ? "unbroken" : ""}` }, text);
+const prose = (text) => text.split(/( )/).map((word) => (word.includes("-") ? unbroken(word) : word));
+const arrow = (from, to) => (from === to ? [unbroken(level(to))] : [unbroken(level(from)), " → ", unbroken(level(to), "b", wayOf(to - from))]);
 const tag = (className, text) => (text ? [make("span", { className: `tag ${className}` }, text)] : []);
-const labelled = (place) => [`${nameAt(place)} (`, ...arrow(rowAt(place).old, rowAt(place).rank), ")"];
-const rangeOf = ({ lowest, highest }) => (lowest === highest ? `${level(lowest)} only` : `${level(lowest)} to ${level(highest)}`);
+const labelled = (row) => [`${called(row)}, labelled `, ...arrow(row.old, row.rank)];
+
+function rangeOf({ kind, lowest, highest }) {
+  if (kind === "decided" || lowest < 0) return [];
+  return [unbroken(level(lowest)), ...(lowest === highest ? [" only"] : [" to ", unbroken(level(highest))])];
+}
 
 // What a cell holds, by the data-cell of its heading.
 const CELLS = {
   name: (row) => [row.name],
-  old: (row) => [level(row.old)],
-  given: (row) => [level(row.rank)],
+  old: (row) => [unbroken(level(row.old))],
+  given: (row) => [unbroken(level(row.rank))],
   move: (row) => arrow(row.old, row.rank),
   since: (row) => arrow(row.previous, row.rank),
   steps: (row) => [row.steps > 0 ? `+${row.steps}` : `−${-row.steps}`],
-  kind: (row) => [...tag(row.kind, row.kind), " ", make("span", { className: "faint" }, rangeOf(row))],
+  kind: (row) => [...tag(row.kind, row.kind), " ", make("span", { className: "faint" }, ...rangeOf(row))],
   weight: (row) => [weightOf(row)],
   conflicts: (row) => [number(row.conflicts)],
   source: (row) => [SOURCES[row.exception]],
-  rules: (row) => [[...rulesOf(row), ...(row.exception ? ["an exception"] : [])].join(", ")],
-  decision: (row) => tag(row.decision, DECISIONS[row.decision]),
+  rules: (row) => prose([...rulesOf(row), ...(row.exception ? ["an exception"] : [])].join(", ")),
+  decision: (row) => tag(row.decision, decisionOf(row)),
+  lacking: (row) => [whySkipped(row)],
   notes: (row) => [(row.notes ?? []).join("\n")],
-  tail: ([tail]) => labelled(tail),
-  head: ([, head]) => labelled(head),
+  tail: ([tail]) => labelled(rowAt(tail)),
+  head: ([, head]) => labelled(rowAt(head)),
 };
 
 class RowList {
@@ -35,15 +43,25 @@ class RowList {
     this.table = table;
     this.headings = [...table.tHead.rows[0].cells];
     [this.status, this.previous, this.next] = byId(`${table.id}-pages`).children;
-    this.previous.onclick = () => this.#draw(this.#start - PAGE_SIZE);
-    this.next.onclick = () => this.#draw(this.#start + PAGE_SIZE);
+    this.previous.onclick = () => this.#turn(-PAGE_SIZE);
+    this.next.onclick = () => this.#turn(PAGE_SIZE);
     addEventListener("beforeprint", () => this.#fill(0, Infinity));
     addEventListener("afterprint", () => this.#draw(this.#start));
   }
 
-  show(items) {
+  // The filters are named in a notice, which is printed too.
+  show(items, filters) {
+    const notice = byId(`${this.table.id}-filtered`);
+    const total = count(report.lists[this.table.id].length, this.table.id === "changes" ? "change" : "line");
+    notice.hidden = !filters.length;
+    notice.firstChild.textContent = `The list is filtered (${filters.join("; ")}). It shows ${number(items.length)} of ${total}.`;
     this.#items = items;
     this.#draw(0);
+  }
+
+  #turn(by) {
+    this.#draw(this.#start + by);
+    this.table.scrollIntoView();
   }
 
   #draw(start) {
@@ -60,7 +78,7 @@ class RowList {
     this.table.hidden = !page.length;
     this.status.textContent = page.length
       ? `${number(start + 1)} to ${number(start + page.length)} of ${number(this.#items.length)}`
-      : "No change matches.";
+      : "Nothing matches.";
   }
 
   #entry(item) {
@@ -72,7 +90,7 @@ class RowList {
     });
     const entry = make("tbody", {}, make("tr", { className: "facts" }, ...cells));
     if (this.table.tHead.querySelector("[data-cell=compare]") && reasonOf(item)) {
-      entry.append(this.#across("reason", reasonOf(item), " ", make("span", { className: "faint" }, differencesOf(item))));
+      entry.append(this.#across("reason", ...prose(reasonOf(item)), " ", make("span", { className: "faint" }, ...prose(differencesOf(item)))));
     }
     if (this.#compared.has(item)) entry.append(this.#across("pair", ...comparisonOf(item)));
     return entry;

@@ -1,22 +1,22 @@
 """What the report says, as its reader sees it in Chromium."""
 
 import json
+import re
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
+from unittest.mock import Mock
 
 import pandas as pd
 import pytest
 
-from monoopt import Problem, __version__
+from monoopt import LimitError, Problem, __version__
 from tests.pages.labelling import read_table, write_table
-from tests.pages.reports import answer, entries, lines, reporter
+from tests.pages.reports import answer, entries, lines
 from tests.shared_data import ROOT
 
 MODELS = ROOT / "models"
 CHAIN = "id,x,y\na,1,2\nb,2,1\nc,3,1\n"
-
-report_of = pytest.fixture(reporter, name="report_of")
 
 
 def test_the_page_agrees_with_the_files_written_beside_it(report_of):
@@ -54,7 +54,7 @@ def test_no_cited_row_points_the_wrong_way(report_of, model):
     cited = {row["name"]: row["reason"] for row in entries(page, "changes") if "is labelled" in row["reason"]}
     assert len(cited) > 20
     for name, reason in cited.items():
-        other, way = reason.split()[0], 1 if new[name] > old[name] else -1
+        other, way = re.search(r"L\d+", reason)[0], 1 if new[name] > old[name] else -1
         assert ("no better" in reason) == (way == 1)
         assert (way * (values.loc[name] - values.loc[other]) >= 0).all()
         assert way * (old[other] - new[name]) >= 0
@@ -72,7 +72,8 @@ def test_compare_says_what_it_shows(report_of):
 
 def test_a_graph_is_explained_by_its_edges_and_paths(report_of):
     model = 'format=1\ndata="t.csv"\nid="id"\nunlabelled="infer"\n[graph]\nedges=[["a","b"],["b","c"]]'
-    page = report_of("m.toml", m_toml=model, t_csv="id,y\na,2\nb,\nc,1\n")
+    model = model.replace("]]", '],["c","apart"]]')
+    page = report_of("m.toml", m_toml=model, t_csv="id,y\na,2\nb,\nc,1\napart,2\n")
     assert "criterion" not in page.inner_text("body")
     assert [(row["tail"][0], row["head"][0]) for row in entries(page, "edges")] == [("a", "b"), ("b", "c")]
     page.get_by_role("button", name="Compare").click()
@@ -95,12 +96,12 @@ def test_a_change_that_no_row_supports_cites_the_bound(report_of):
     model = 'format=1\ndata="t.csv"\nid="id"\nlower="l"'
     page = report_of("m.toml", m_toml=model, t_csv="id,x,l,y\na,1,2,1\nb,2,,1\nc,3,,2\n")
     own, other = (row["reason"] for row in entries(page, "changes"))
-    assert "this row must be at least 2" in own
+    assert "This row must be at least 2" in own
     assert "'a' must be at least 2, and is no better" in other
     assert lines(page, "#bounded") == [["a", "1 → 2", "at least 2"]]
 
 
-def test_declarations_are_counted_and_doubts_come_first(report_of):
+def test_declarations_are_counted(report_of):
     model = """format = 1
         data = "t.csv"
         id = "id"
@@ -108,7 +109,6 @@ def test_declarations_are_counted_and_doubts_come_first(report_of):
         [label]
         levels = ["lo", "hi"]
         aliases = { top = "hi" }
-        confirmed = false
         [criteria.x]
         bands = [10]
         [criteria.z]
@@ -117,7 +117,6 @@ def test_declarations_are_counted_and_doubts_come_first(report_of):
     page = report_of("m.toml", m_toml=model, t_csv="id,x,z,y\na,9,1,top\nb,2,2,lo\nc,1,2,lo\nd,20,NR,lo\n")
     for text in "blank in 1 cell of z", "'top' as hi (1 cell of y)", "equal (4 cells)", "of z (1 cell)":
         assert text in page.inner_text("#asked")
-    assert "not confirmed" in page.inner_text("#warnings")
     assert "the same blanks. Values of x count as equal within a band." in page.inner_text("#summary")
     assert "3 of 6 pairs" in page.inner_text("#inconsistency")
     assert entries(page, "changes")[0]["reason"].endswith("(z: 2 against 1)")
@@ -134,8 +133,10 @@ def test_declarations_are_counted_and_doubts_come_first(report_of):
         ("id,x,s,y\na,1,n,2\nb,2,s,1\n", "--segments s", "#warnings", "Hardly any rows are comparable"),
         ("id,x,e,y\na,1,1,2\nb,2,0,1\nc,2,0,1\n", "--exempt e", "#inconsistency", "1 of 1 pair"),
         ("id,x,e,y\na,1,1,2\nb,2,1,1\n", "--exempt e", "#summary", "Leaving the exempt rows aside"),
-        (CHAIN, "--max-changes 1", "#proof", "holds no proof of optimality that can be checked"),
-        (CHAIN, "--max-changes 1", "#change-list", "cannot say which changes are forced"),
+        (CHAIN, "--max-changes 1", "#proof", "A separate checker"),
+        (CHAIN, "--max-changes 1", "#changes", "forced 1 only"),
+        (CHAIN, "--max-changes 1", "#constraints", "binds, with no slack"),
+        (CHAIN, "--pick highest", "#asked", "the one with the highest labels"),
         (CHAIN, f"--levels {','.join(map(str, range(128)))}", "#heat-map", "0 to 5"),
     ],
     ids=lambda value: value[:20],
@@ -154,11 +155,13 @@ def test_rows_with_only_costs_are_told_truly(report_of):
 def test_an_unproved_repair_is_not_called_the_cheapest(report_of, monkeypatch):
     solve = Problem.solve
     monkeypatch.setattr(Problem, "solve", lambda *given: replace(solve(*given), status="feasible", bound=0))
+    monkeypatch.setattr(Problem, "packed_certificate", Mock(side_effect=LimitError("It is too large.")))
     page = report_of("t.csv --id id --max-changes 1", t_csv=CHAIN)
     assert "a cheaper repair may exist" in page.inner_text("#summary")
     assert "none costs less than 0." in page.inner_text("#proof")
-    assert "time limit, or its numbers were too large" in page.inner_text("#proof")
+    assert "without a solver. It is too large." in page.inner_text("#proof")
     assert "Not known" in page.inner_text("#forced")
+    assert [row["kind"].strip() for row in entries(page, "changes")] == ["unsettled"]
 
 
 def test_text_stays_text(report_of, tmp_path):
@@ -180,6 +183,6 @@ def test_text_stays_text(report_of, tmp_path):
         ".pair",
         "#decisions",
     )
-    for part in (*parts, "#set-aside", "#answer", "#filtered"):
+    for part in (*parts, "#set-aside", "#answer", "#changes-filtered"):
         assert markup in page.text_content(part)
     assert page.locator(".injected").count() == 0

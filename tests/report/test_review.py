@@ -1,12 +1,8 @@
 """The report on a review: exceptions, decisions, open lines and the previous run."""
 
-import pytest
-
-from tests.pages.reports import answer, entries, lines, reporter
+from tests.pages.reports import answer, entries, lines
 
 TABLE = "id,x,y\na,1,2\nb,2,1\nc,3,1\nd,4,4\ne,5,3\nf,6,3\n"
-
-report_of = pytest.fixture(reporter, name="report_of")
 
 
 def test_open_lines_are_counted_until_the_table_is_signed_off(report_of):
@@ -52,10 +48,35 @@ def test_the_next_quarter_lists_what_moved_and_what_was_reopened(report_of):
         old_csv="id,y,y_monotone\na,2,2\nb,1,1\nd,4,3\ne,3,4\nz,1,1\n",
         d_csv="id,decision,x\nd,keep,9\n",
     )
-    assert "2 rows came in and 1 went. 2 rows moved" in page.inner_text("#moved-list")
+    assert "2 rows moved" in page.inner_text("#moved-list")
+    assert "2 rows came in and 1 went." in page.inner_text("#moved-list")
     moved = entries(page, "moved")
     assert [(row["name"], row["since"]) for row in moved] == [("a", "2 → 1"), ("e", "4 → 3")]
     assert "unchanged" in moved[1]["reason"]
     assert entries(page, "decisions")[0]["notes"] == (
         "Reopened. The decision was: keep; since then, x was 9 and is 4."
     )
+
+
+def test_an_accepted_label_has_the_decision_as_its_reason(report_of):
+    decided = "id,decision,new,decided_in_bulk\n1,accept,0,\n4,accept,3,yes\n"
+    table = TABLE.translate(str.maketrans("abcef", "12356")).replace("\nd,", "\n4,")
+    page = report_of("t.csv --id id --levels 0..4 --decisions d.csv", t_csv=table, d_csv=decided)
+    shown = {row["name"]: row for row in entries(page, "changes")}
+    assert (shown["1"]["kind"].strip(), shown["1"]["decision"]) == ("decided", "accepted")
+    assert shown["1"]["reason"].strip() == "The review accepted the label 0."
+    assert shown["4"]["decision"] == "accepted in bulk"
+    assert "1 decision was made in bulk" in page.inner_text("#sign-off")
+    assert answer(page, "1").startswith("Row 1 (line 2) was lowered from 2 to 0.")
+
+
+def test_skipped_rows_are_all_listed_and_have_not_gone(report_of):
+    skipped = [f"s{at}" for at in range(30)]
+    page = report_of(
+        "t.csv --id id --missing skip --previous old.csv",
+        t_csv=TABLE + "".join(f"{name},,1\n" for name in skipped),
+        old_csv="id,y,y_monotone\na,2,2\ns0,1,1\n",
+    )
+    assert [row["name"] for row in entries(page, "skipped")] == skipped
+    assert "and 0 went. This run skipped 1 row" in page.inner_text("#moved-list")
+    assert "and others" not in page.inner_text("body")
