@@ -10,6 +10,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, cast
 
 from monoopt.arrays import Array, Bools, Floats, Ints
@@ -22,7 +23,7 @@ from monoopt.model.statement import state_problem, with_previous
 from monoopt.model.summary import describe, headline
 from monoopt.model.types import ColumnNames, Labels, Level, Levels, LossLike, PerRow, Table
 from monoopt.model.values import listed
-from monoopt.storage.guard import guarded
+from monoopt.storage.guard import check_targets, guarded
 
 if TYPE_CHECKING:
     from fractions import Fraction
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
     from monoopt.order.base import Order
     from monoopt.prediction.rating.fitting import Validation
     from monoopt.prediction.rating.predictor import Predictor
+    from monoopt.report.origin import Origin
     from monoopt.review.conflicts import Violations
     from monoopt.solvers.formulation.instance import Instance
     from monoopt.solvers.integer.pulp_model import PulpModel
@@ -414,6 +416,59 @@ class Problem:
 
         return agenda(self.instance, result)
 
+    def report(
+        self, result: Result | None = None, path: str | PathLike[str] | None = None, *, force: bool = False
+    ) -> str:
+        """Return the report on a repair: one HTML page that loads nothing. A notebook shows it.
+
+        Parameters
+        ----------
+        result : Result, optional
+            What `solve` returned. By default the problem is solved.
+        path : str or path, optional
+            Where to write the page. It ends in .html.
+        force : bool
+            Also replace a file that is no earlier report.
+        """
+        from monoopt.storage.atomic import write_text
+        from monoopt.storage.kinds import REPORT
+
+        target = None if path is None else Path(path)
+        with guarded(force):
+            check_targets([(target, REPORT)], self.inputs())
+            page = self.report_page(result or self.solve())
+            if target:
+                write_text(target, page, REPORT)
+        return page
+
+    def report_page(
+        self,
+        result: Result,
+        solver: str = "auto",
+        time_limit: float | None = None,
+        certificate: dict[str, Any] | None = None,
+    ) -> str:
+        """Internal: the report, with the result's packed certificate if that has been made already."""
+        from monoopt.report.page import report_on
+        from monoopt.review.changes import changes_of
+
+        return report_on(
+            self.instance,
+            changes_of(self.instance, result, solver, self.time_limit(time_limit)),
+            self.describe(),
+            list(map(str, self.constraint_states(result))),
+            lambda: certificate or self.packed_certificate(result, solver, time_limit),
+            self.origin(),
+        )
+
+    def inputs(self) -> list[Path]:
+        """Internal: the files that the problem was read from. No output is more widely readable."""
+        return []
+
+    def origin(self) -> Origin | None:
+        """Internal: what the report says of those files."""
+        return None
+
     def monotone_subset(self, solver: str = "auto") -> Subset:
         """Find a heaviest set of rows that is monotone as it is labelled.
 
@@ -728,7 +783,7 @@ class Problem:
         """
         from monoopt.solvers.integer.export import export
 
-        with guarded(force):
+        with guarded(force, self.inputs()):
             export(self.instance, path)
 
 

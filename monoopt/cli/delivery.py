@@ -16,7 +16,6 @@ from monoopt.modelfile.columns.labels import Label
 from monoopt.modelfile.dataset import Dataset
 from monoopt.modelfile.opening import ModelProblem
 from monoopt.modelfile.outcome import (
-    Outcome,
     partial_violations,
     review_columns,
     review_counts,
@@ -73,7 +72,7 @@ class Request:
 
 def deliver(problem: ModelProblem, result: Result, request: Request) -> dict[str, Any]:
     """Write all the files that were asked for, or none. Return what that found out, for the summary."""
-    data = problem.data
+    data, proof = problem.data, None
     ranks, found = [Standing(problem.statement, result).partial if request.decided_only else result.ranks], {}
     with together():
         if request.intervals:
@@ -89,9 +88,8 @@ def deliver(problem: ModelProblem, result: Result, request: Request) -> dict[str
             found["certificate_bound"] = proof["bound"]
             certificate_format.write(proof, request.certificate)
         if request.report:
-            from monoopt.pages.report import report_on
-
-            write_text(request.report, report_on(Outcome(problem, result)), REPORT)
+            page = problem.report_page(result, request.solver, request.time_limit, proof)
+            write_text(request.report, page, REPORT)
         labels = {key: data.label.cells(each) for key, each in zip(request.keys, ranks, strict=True)}
         data.write(request.output, labels | review_columns(problem, result))
     return found

@@ -21,7 +21,7 @@ from monoopt.modelfile.columns.declarations import (
     describe_declarations,
     stated_in,
 )
-from monoopt.modelfile.columns.gaps import complete_rows, criterion_gaps, other_gaps, refuse_uncomputed
+from monoopt.modelfile.columns.gaps import Gap, complete_rows, criterion_gaps, other_gaps, refuse_uncomputed
 from monoopt.modelfile.columns.guesses import refuse_doubtful_label, refuse_listed_orders, refuse_unconfirmed
 from monoopt.modelfile.columns.labels import Label, ManyValuesError, read_label, read_measurements
 from monoopt.modelfile.columns.roles import (
@@ -60,6 +60,7 @@ class Dataset:
     label: Label
     unused: tuple[str, ...]
     used: tuple[Column, ...]  # whole, with the skipped rows
+    gaps: Sequence[Gap]  # the missing values for which rows were skipped
 
     @property
     def n_rows(self) -> int:
@@ -156,9 +157,10 @@ class Dataset:
             notes.append(f"read as {self.table.assumed_encoding}")
         lines = {"Data": "; ".join(notes)}
         if len(left_out := np.delete(self.table.lines, np.append(self.rows, self.table.totals))):
-            where = f"{self.table.columns[0].noun}{'s' if len(left_out) > 1 else ''} {listing(left_out[:6])}"
-            more = " and others" if len(left_out) > 6 else ""
-            lines["Skipped"] = f"{plural(len(left_out), 'row')} with a missing value ({where}{more})"
+            where = (
+                f"{self.table.columns[0].noun}{'s' if len(left_out) > 1 else ''} {listing(left_out, most=6)}"
+            )
+            lines["Skipped"] = f"{plural(len(left_out), 'row')} with a missing value ({where})"
         if self.unused:
             lines["Unused columns"] = listing(self.unused, most=30)
         lines["Label"] = self.label.name
@@ -258,7 +260,7 @@ def _interpret(
             raise
         scale = read_measurements(label, numbers)
     unused = tuple(name for name in table.names if name not in names)
-    return Dataset(source, spec, table, numbers, rows, tuple(criteria), scale, unused, used)
+    return Dataset(source, spec, table, numbers, rows, tuple(criteria), scale, unused, used, gaps)
 
 
 def _skipped_cases(table: Table, rows: Ints) -> Ints:

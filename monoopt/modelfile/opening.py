@@ -20,10 +20,12 @@ from monoopt.modelfile.columns.criteria import categories
 from monoopt.modelfile.dataset import Dataset, load
 from monoopt.modelfile.earlier_runs.certificate_source import record
 from monoopt.modelfile.earlier_runs.previous import read_previous
+from monoopt.modelfile.report_origin import origin_of
 from monoopt.modelfile.to_problem import problem_arguments
 from monoopt.options import Source
 from monoopt.problem import Problem
 from monoopt.progress import checkpoint
+from monoopt.report.origin import Origin
 from monoopt.storage.guard import Targets, guarded
 from monoopt.tables.writing import extended_frame
 
@@ -181,10 +183,13 @@ class ModelProblem(Problem):
             self.data.check_outputs(Path(path), ["monotone"])
             self.data.write(Path(path), {"monotone": self._cells(result)})
 
-    def export(self, path: str | PathLike[str], *, force: bool = False) -> None:
-        """Internal: as `Problem.export`, in a file that is as private as the table."""
-        with guarded(inputs=self._data.inputs if self._data else ()):
-            super().export(path, force=force)
+    def inputs(self) -> list[Path]:
+        """Internal: the model file, the table, and the files that they name."""
+        return self._data.inputs if self._data else []
+
+    def origin(self) -> Origin | None:
+        """Internal: what the report says of those files."""
+        return origin_of(self._data, self.previous) if self._data else None
 
     def _cells(self, result: Result | None) -> Any:
         ranks = np.asarray((self.solve() if result is None else result).ranks)

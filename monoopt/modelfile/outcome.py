@@ -1,7 +1,7 @@
 """What a review adds to the output table and to the summary."""
 
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,20 +14,6 @@ from monoopt.modelfile.dataset import Dataset
 from monoopt.modelfile.opening import ModelProblem
 
 _MOST_NAMED = 8
-
-
-class Outcome(NamedTuple):
-    """For the callers that take a problem and its result as one argument."""
-
-    problem: ModelProblem
-    result: Result
-
-    data = property(lambda self: self.problem.data)
-    previous = property(lambda self: self.problem.previous)
-    moved = property(lambda self: Standing(self.problem.statement, self.result).moved)
-
-    def columns(self) -> dict[str, Any]:
-        return review_columns(self.problem, self.result)
 
 
 def review_keys(data: Dataset) -> list[str]:
