@@ -18,10 +18,11 @@ from monoopt.messages import plural
 from monoopt.modelfile.change_list import clashing_list, explained_list, unexplained_list
 from monoopt.modelfile.opening import ModelProblem
 from monoopt.pages.review.stored_list import StoredList
+from monoopt.review.changes import Changes, changes_of
 
 LONGEST_NOTE = 10_000
-_UNDO_STEPS = 200
-_PREVIEW_SECONDS = 3.0  # under constraints across rows, where a search can take much longer
+_UNDO_STEPS, _PREVIEWS_KEPT = 200, 6
+_PATIENCE = 3.0  # seconds for a preview or an explanation under constraints, which can take much longer
 _EXPLAINED_AT_ONCE = 2000  # rows; a larger table's explanations wait until they are asked for
 
 
@@ -65,7 +66,10 @@ class Review:
         self, undecided: ModelProblem, stored: StoredList, solver: str, pick: str, time_limit: float | None
     ) -> None:
         self.data, self.stored, self.revision, self.has_acted = undecided.data, stored, 0, False
-        self.solver, self._pick, self.time_limit = solver, pick, undecided.time_limit(time_limit)
+        self._solver, self._pick, self._time_limit = solver, pick, undecided.time_limit(time_limit)
+        self._patience = self._time_limit
+        if undecided.constraints:
+            self._patience = min(self._time_limit or _PATIENCE, _PATIENCE)
         self.explains_at_once = self.data.n_rows <= _EXPLAINED_AT_ONCE and not undecided.constraints
         self._undecided, self._steps = undecided, deque[_Step](maxlen=_UNDO_STEPS)
         self._previews: dict[object, Attempt] = {}
@@ -87,7 +91,7 @@ class Review:
     # The lines
 
     def line(self, row: int, decisions: DecisionList | None = None) -> Line:
-        decisions = decisions or self.now.decisions
+        decisions = decisions or self._carried
         if not -len(decisions.gone) <= row < self.data.n_rows:
             raise MonooptError("There is no such row. Reload the page.")
         return decisions.gone[-1 - row] if row < 0 else decisions.lines.get(row) or Line(self.ids[row])
@@ -108,10 +112,18 @@ class Review:
             return self.line(row).is_reopened
         return bool(self.now.standing.states[row] == State.OPEN)
 
-    def explained_list(self) -> Columns:
-        assert self.now.standing is not None
-        result = self.now.standing.result
-        return explained_list(self.now.problem, self.stored.table, result, self.solver, self.time_limit)
+    @property
+    def changes(self) -> Changes | None:
+        """How sure each change is, as far as that can be settled while a person waits."""
+        problem, standing, _ = self.now
+        if standing and not self._changes:
+            self._changes = changes_of(problem.instance, standing.result, self._solver, self._patience)
+        return self._changes
+
+    def explained_list(self, attempt: Attempt | None = None) -> Columns:
+        problem, standing, _ = attempt or self.now
+        assert standing is not None
+        return explained_list(problem, self.stored.table, standing.result, self._solver, self._patience)
 
     # Looking ahead
 
@@ -149,10 +161,10 @@ class Review:
             if not (others := clashing & after.decisions.by_row().keys() - {row}):
                 break
             lines = {other: self.line(other, after.decisions).reopened(why) for other in others}
-            after, reopened = (
-                self._solved(self._with(after.decisions, lines), is_preview),
-                reopened + len(others),
+            after = self._previews.get(after.problem) or self._previewed(
+                after.problem, self._with(after.decisions, lines), is_preview
             )
+            reopened += len(others)
         return after, reopened
 
     # Steps. Each returns what was done, in words.
@@ -247,12 +259,11 @@ class Review:
         )
 
     def _solved(self, decisions: DecisionList | FilledList, is_preview: bool) -> Attempt:
-        problem, limit = self._undecided.revised(decisions=decisions), self.time_limit
-        if is_preview and problem.constraints:
-            limit = min(limit or _PREVIEW_SECONDS, _PREVIEW_SECONDS)
+        problem = self._undecided.revised(decisions=decisions)
+        limit = self._patience if is_preview else self._time_limit
         try:
             return Attempt(
-                problem, Standing(problem.statement, problem.solve(self.solver, self._pick, limit))
+                problem, Standing(problem.statement, problem.solve(self._solver, self._pick, limit))
             )
         except InfeasibleError as clash:
             return Attempt(problem, clash=clash)
@@ -261,7 +272,7 @@ class Review:
         """A decision reuses the solve of its preview, unless that was cut short."""
         attempt = self._solved(decisions, is_preview)
         if not attempt.standing or attempt.standing.result.status == "optimal":
-            self._previews = dict([*self._previews.items(), (key, attempt)][-4:])
+            self._previews = dict([*self._previews.items(), (key, attempt)][-_PREVIEWS_KEPT:])
         return attempt
 
     def _read(self) -> None:
@@ -292,9 +303,7 @@ class Review:
         if not after.standing:
             columns = clashing_list(after.problem.statement, table)
         elif self.explains_at_once:
-            columns = explained_list(
-                after.problem, table, after.standing.result, self.solver, self.time_limit
-            )
+            columns = self.explained_list(after)
         else:
             columns = unexplained_list(
                 after.standing, table, np.array([r for r in rows if r >= 0], dtype=int)
@@ -318,6 +327,7 @@ class Review:
     def _enter(self, now: Attempt, rows: list[int]) -> None:
         """``waiting`` holds the lines that need a look, and ``_carried`` the list as the file now has it."""
         self.now, self.rows, self._previews, self._carried = now, rows, {}, now.decisions
+        self._changes: Changes | None = None
         lines = now.decisions.lines
         if now.standing:
             changing = np.flatnonzero(now.standing.to_decide)

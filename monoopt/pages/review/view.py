@@ -13,7 +13,7 @@ from monoopt.errors import InfeasibleError, TimeLimitError
 from monoopt.messages import fold
 from monoopt.modelfile.dataset import Dataset
 from monoopt.pages.review.review import LONGEST_NOTE, Attempt, Choice, Review
-from monoopt.review.changes import Changes, Kind, changes_of
+from monoopt.review.changes import Kind
 from monoopt.review.reasons import causes
 
 Content = dict[str, Any]
@@ -89,7 +89,7 @@ def describe_line(review: Review, row: int) -> Content:
 
 def explain_line(review: Review, row: int) -> tuple[Content, list[int]]:
     """The kind and the reason of a line, and the rows that the reason rests on."""
-    changes = _changes(review)
+    changes = review.changes
     if changes is None or not len(at := np.flatnonzero(changes.rows == row)):
         return {"kind": "", "reason": ""}, []
     cited = dict.fromkeys([int(changes.support[at[0]]), *changes.partners[at[0]].tolist()])
@@ -149,18 +149,13 @@ def _has_move(review: Review, row: int, wanted: Filter) -> bool:
 def _kinds(review: Review) -> dict[int, set[str]]:
     """A line can be of several kinds, such as a forced change that was reopened."""
     kinds: dict[int, set[str]] = {row: {"gone"} if row < 0 else set() for row in review.rows}
-    if changes := _changes(review):
+    if changes := review.changes:
         for row, kind in zip(changes.rows.tolist(), changes.kinds.tolist(), strict=True):
             kinds[row].add(Kind(kind).word)
     for row, line in review.now.decisions.lines.items():
         marks = {"reopened": line.is_reopened, "suspect": line.probability is not None, "bulk": line.in_bulk}
         kinds[row].update(mark for mark, applies in marks.items() if applies)
     return kinds
-
-
-def _changes(review: Review) -> Changes | None:
-    problem, standing, _ = review.now
-    return standing and changes_of(problem.instance, standing.result, review.solver, review.time_limit)
 
 
 def _entry(review: Review, row: int) -> Content:
