@@ -36,7 +36,7 @@ from monoopt.tables.table import (
 
 _BATCH = 10_000
 _BLOCK = 1 << 18  # bytes; work on more at once leaves the processor's cache
-_MANY_CELLS = 200_000
+_MANY_CELLS = 10_000
 _TOP = 2_000  # lines that show how a long file is laid out
 _END = "\ufffe"  # a line that no file holds: if it lands inside a cell, a quote was left open
 _ROW_NAMES = "row names"
