@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any
 
 from monoopt.errors import MonooptError
-from monoopt.storage.guard import OWNED, Kind, check_targets, restrict
+from monoopt.storage.guard import Kind, check_targets, restrict
 from monoopt.storage.kinds import PLOT, PLOT_CREATOR
 
 _DRAFT = re.compile(r"(\.draft-[0-9a-f]{12})(\.[^.]*)?(\.old)?")
@@ -96,7 +96,7 @@ def together() -> Iterator[None]:
 
 
 @contextmanager
-def atomic_path(target: Path, kind: Kind = OWNED) -> Iterator[Path]:
+def atomic_path(target: Path, kind: Kind) -> Iterator[Path]:
     """Yield a path to write to, with the target's suffix. It replaces the target if the block succeeds."""
     check_targets([(target, kind)])
     draft = _Draft(target)
@@ -116,7 +116,7 @@ def atomic_path(target: Path, kind: Kind = OWNED) -> Iterator[Path]:
         held_back.append(draft)
 
 
-def write_text(target: Path, text: str, kind: Kind = OWNED) -> None:
+def write_text(target: Path, text: str, kind: Kind) -> None:
     with atomic_path(target, kind) as draft:
         draft.write_text(text, encoding="utf-8")
 

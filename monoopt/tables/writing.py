@@ -13,7 +13,7 @@ from monoopt.arrays import Ints
 from monoopt.errors import LimitError, MonooptError
 from monoopt.messages import quote
 from monoopt.storage.atomic import atomic_path
-from monoopt.storage.guard import OWNED, Kind
+from monoopt.storage.guard import Kind
 from monoopt.tables.table import Cells, Column, Table, as_cells, holds_any, is_blank, join, matches, to_cells
 
 _DELIMITERS = {".csv": ",", ".txt": ",", ".data": ",", ".dat": ",", ".tsv": "\t", ".tab": "\t"}
@@ -65,9 +65,7 @@ def check_new_names(table: Table, names: list[str]) -> None:
             )
 
 
-def write_table(
-    table: Table, target: Path, added: Mapping[str, Any], rows: Ints | None = None, kind: Kind = OWNED
-) -> None:
+def write_table(table: Table, target: Path, added: Mapping[str, Any], rows: Ints, kind: Kind) -> None:
     """Write ``table`` with the ``added`` columns. They hold values for ``rows``; other rows get a blank."""
     check_format(target, table)
     check_new_names(table, list(added))
@@ -95,7 +93,8 @@ def write_columns(
     columns: list[tuple[str, Any]],
     delimiter: str = ",",
     decimal: str = ".",
-    kind: Kind = OWNED,
+    *,
+    kind: Kind,
     encoding: str = "utf-8",
 ) -> None:
     """Write a list that we composed. In CSV, text that a spreadsheet would run gets a leading apostrophe."""

@@ -8,7 +8,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from monoopt import MonooptError, open_model
+from monoopt import MonooptError, open_model, regress
 from tests.tables.samples import as_csv
 
 RELEASED = Path(__file__).parents[1] / "released"
@@ -29,6 +29,11 @@ OUTPUTS = [
     "trade-off t.csv --id id -o out.csv",
     "trade-off t.csv --id id --plot out.png",
     "regress t.csv --id id -o out.csv",
+    "regress t.csv --id id --grades 2 -o out.csv",
+    "regress t.csv --id id --save out.json",
+    "regress t.csv --id id --report out.html",
+    "trade-off t.csv --id id --max-changes 3 --vary max_changes --at-most 1,2 -o out.csv",
+    "predict r.json t.csv -o out.csv",
     "fit t.csv --id id -o out.json",
     "fit t.csv --id id --rules out.csv",
     "predict p.json t.csv -o out.csv",
@@ -63,7 +68,9 @@ def assert_refused(monoopt, command, cause):
 @pytest.mark.parametrize("command", OUTPUTS)
 def test_an_output_replaces_only_its_own_kind_and_is_as_private_as_its_table(monoopt, command):
     if command.startswith("predict"):
-        monoopt("fit t.csv --id id -o p.json")
+        monoopt(
+            "fit t.csv --id id -o p.json" if "p.json" in command else "regress t.csv --id id --save r.json"
+        )
     for path in Path().iterdir():
         path.chmod(0o600)
     (target := Path(command.split()[-1])).write_text(THEIRS)
@@ -160,11 +167,52 @@ def test_outputs_of_every_release_are_replaced(monoopt, release, command):
 
 
 def test_python_has_the_same_guard():
+    Path("t.csv").chmod(0o600)
     problem = open_model("t.csv", id="id")
-    for name, write in {"out.csv": problem.write, "out.lp": problem.export}.items():
+    writers = {
+        "out.csv": problem.write,
+        "out.lp": problem.export,
+        "out.html": lambda path, **force: problem.report(path=path, **force),
+        "predictor.json": problem.fit().save,
+        "fit.json": regress([[1], [2]], [2.0, 1.0]).save,
+    }
+    for name, write in writers.items():
         Path(name).write_text(THEIRS)
         with pytest.raises(MonooptError, match="force=True"):
             write(name)
         write(name, force=True)
         write(name)
         assert Path(name).read_text() != THEIRS
+        assert mode(name) == (0o644 if name == "fit.json" else 0o600)
+
+
+@pytest.mark.parametrize("command", ["init t.csv --label y --yes -o out.toml", "example ."])
+def test_a_model_file_that_was_edited_needs_force(monoopt, command):
+    assert monoopt(command).status == 0
+    (model := next(Path().glob("*.toml"))).write_text(edited := model.read_text() + "# checked\n")
+    assert ("--force" in monoopt(command).err, model.read_text()) == (True, edited)
+    assert (monoopt(command, "--force").status, model.read_text() != edited) == (0, True)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "relabel t.csv --id id --changes a.csv --report b.html --certificate c.json -o last.csv",
+        "regress t.csv --id id -o a.csv --save b.json --report last.html",
+        "fit t.csv --id id -o a.json --rules last.csv",
+        "suspects t.csv --id id -o a.csv --changes last.csv",
+        "trade-off t.csv --id id -o a.csv --plot last.svg",
+        "label t.csv --id id --label y --export -o a.csv --predictor last.json",
+    ],
+)
+def test_if_one_output_cannot_be_moved_in_then_none_is(monoopt, monkeypatch, command):
+    replace = os.replace
+
+    def replace_unless_open(draft, target):
+        if Path(target).stem == "last":
+            raise PermissionError(13, "The file is in use")
+        replace(draft, target)
+
+    monkeypatch.setattr(os, "replace", replace_unless_open)
+    assert "in use" in monoopt(command).err
+    assert {path.name for path in Path().iterdir()} <= {"t.csv", "t.journal.jsonl"}

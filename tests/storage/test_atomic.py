@@ -10,6 +10,7 @@ import pytest
 
 from monoopt.errors import MonooptError
 from monoopt.storage.atomic import atomic_path, together, write_text
+from monoopt.storage.guard import OWNED
 
 
 @pytest.fixture
@@ -22,7 +23,7 @@ def folder(tmp_path):
 def write_all(folder):
     with together():
         for name in "abc":
-            write_text(folder / name, "new")
+            write_text(folder / name, "new", OWNED)
 
 
 def contents(folder):
@@ -77,12 +78,12 @@ def test_the_folder_is_synced_after_the_moves(folder, monkeypatch):
 
 def test_the_drafts_of_a_killed_process_are_cleared_and_live_ones_are_not(folder):
     script = (
-        "import os, pathlib; from monoopt.storage.atomic import atomic_path\n"
-        f"with atomic_path(pathlib.Path({str(folder)!r}, 'x.csv')): os._exit(9)"
+        "import os, pathlib; from monoopt.storage.atomic import atomic_path, PLOT\n"
+        f"with atomic_path(pathlib.Path({str(folder)!r}, 'x.png'), PLOT): os._exit(9)"
     )
-    with atomic_path(folder / "a") as live:
+    with atomic_path(folder / "a", OWNED) as live:
         live.write_text("live")
         subprocess.run([sys.executable, "-c", script], check=False)
-    assert list(folder.glob(".draft-*.csv"))
-    write_text(folder / "c", "new")
+    assert list(folder.glob(".draft-*.png"))
+    write_text(folder / "c", "new", OWNED)
     assert contents(folder) == {"a": "live", "c": "new"}

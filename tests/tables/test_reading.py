@@ -13,6 +13,7 @@ from monoopt.errors import LimitError, MonooptError
 from monoopt.modelfile.dataset import load
 from monoopt.options import Source
 from monoopt.storage import text
+from monoopt.storage.guard import OWNED
 from monoopt.tables import grid
 from monoopt.tables.formats import delimited
 from monoopt.tables.reading import read_table
@@ -89,7 +90,8 @@ def test_a_long_file_is_read_and_extended_as_a_short_one(tmp_path, monkeypatch, 
     path = save(tmp_path, content if "16" in form else b"".join([*lines[:-1], *lines[-2:-1] * 9, lines[-1]]))
 
     def outcome():
-        write_table(table := read_table(path), out := tmp_path / "out.csv", {"new": np.arange(table.n_rows)})
+        rows = np.arange((table := read_table(path)).n_rows)
+        write_table(table, out := tmp_path / "out.csv", {"new": rows}, rows, OWNED)
         return [(c.name, c.cells.to_pylist(), c.lines.tolist()) for c in table.columns], out.read_bytes()
 
     expected = outcome()

@@ -20,7 +20,7 @@ from tests.tables.samples import LOANS, OPTIONS, read
 
 
 def write_labels(data, target):
-    write_table(data.table, target, {"new": data.label.cells(data.label.ranks)}, data.rows)
+    write_table(data.table, target, {"new": data.label.cells(data.label.ranks)}, data.rows, OWNED)
     return target
 
 
@@ -86,7 +86,9 @@ def test_parquet_keeps_types_and_the_index(tmp_path):
 
 
 def test_a_list_of_our_own_defuses_formulas_but_not_numbers(tmp_path):
-    write_columns(target := tmp_path / "list.csv", [("id", ["=1+1", "@a", "-5", "+SUM(A1)", "A-"])])
+    write_columns(
+        target := tmp_path / "list.csv", [("id", ["=1+1", "@a", "-5", "+SUM(A1)", "A-"])], kind=OWNED
+    )
     assert target.read_text().split() == ["id", "'=1+1", "'@a", "-5", "'+SUM(A1)", "A-"]
 
 
@@ -94,7 +96,7 @@ def test_a_list_of_our_own_defuses_formulas_but_not_numbers(tmp_path):
 @pytest.mark.parametrize("n_rows", [2, 100_000])
 def test_short_and_long_lists_read_back_as_they_were(tmp_path, text, n_rows):
     columns = [("é", [text] * n_rows), ("x", [0.5] * n_rows)]
-    write_columns(target := tmp_path / "list.csv", columns, ";", ",", encoding="utf-8-sig")
+    write_columns(target := tmp_path / "list.csv", columns, ";", ",", kind=OWNED, encoding="utf-8-sig")
     with target.open(encoding="utf-8", newline="") as file:
         assert list(csv.reader(file, delimiter=";")) == [["\ufeffé", "x"], *[[text, "0,5"]] * n_rows]
 
@@ -108,13 +110,13 @@ def test_more_rows_than_a_sheet_holds_are_refused_before_the_work(tmp_path, monk
 @pytest.mark.parametrize("room", [-5, -9000])
 def test_a_sheet_that_does_not_fit_on_the_disk_replaces_nothing(tmp_path, room):
     resource = pytest.importorskip("resource")
-    write_columns(target := tmp_path / "out.xlsx", columns := [("x", list(range(500)))])
+    write_columns(target := tmp_path / "out.xlsx", columns := [("x", list(range(500)))], kind=OWNED)
     before, limits = target.read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
     size = len(zipfile.ZipFile(io.BytesIO(before)).read("xl/worksheets/sheet1.xml"))
     resource.setrlimit(resource.RLIMIT_FSIZE, (size + room, limits[1]))
     try:
         with pytest.raises(MonooptError, match="no room"):
-            write_columns(target, columns)
+            write_columns(target, columns, kind=OWNED)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert (target.read_bytes(), list(tmp_path.iterdir())) == (before, [target])
@@ -125,8 +127,8 @@ def test_a_failure_leaves_every_target_as_it_was(tmp_path):
 
     def write_two():
         with together():
-            write_text(old, "new")
-            with atomic_path(tmp_path / "other.csv") as draft:
+            write_text(old, "new", OWNED)
+            with atomic_path(tmp_path / "other.csv", OWNED) as draft:
                 draft.write_text("half")
                 raise OSError(28, "No space left on device")
 
