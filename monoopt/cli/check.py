@@ -8,6 +8,7 @@ from monoopt.cli.options import Json
 from monoopt.cli.watch import working
 from monoopt.errors import MonooptError
 from monoopt.options import Source
+from monoopt.storage.guard import Kind
 
 if TYPE_CHECKING:
     from monoopt.modelfile.checking import Coverage
@@ -41,7 +42,8 @@ def command(
             raise MonooptError("-o writes the missing combinations, so it needs --complete. Add that.")
         data = load(source, measured=None)
         names = [column.name for column in (*data.segments, *data.criteria, data.label)]
-        data.check_outputs(None, others=[(output, list_kind("a list of gaps", names, blank=names[-1]))])
+        kind = list_kind("a list of missing combinations", names, blank=names[-1])
+        data.check_outputs(None, others=[(output, kind)])
         found: Any
         if data.label.measurements is None:
             problem = with_advice(ModelProblem(data))
@@ -55,7 +57,7 @@ def command(
         covered = coverage(data) if complete else None
         examples = covered.examples(show) if covered else []
         if covered and output:
-            _write_missing(output, data, covered)
+            _write_missing(output, kind, data, covered)
     comparable, violating = int(found.comparable_pairs), int(found.violating_pairs)
     if as_json:
         content = {"comparable_pairs": comparable, "violating_pairs": violating, "monotone": not violating}
@@ -93,14 +95,16 @@ def command(
         raise typer.Exit(1)
 
 
-def _write_missing(target: Path, data: "Dataset", covered: "Coverage") -> None:
+def _write_missing(target: Path, kind: Kind, data: "Dataset", covered: "Coverage") -> None:
     """With an empty column for the label, to be filled in."""
     from monoopt.tables.table import as_cells
     from monoopt.tables.writing import write_columns
 
     rows = covered.examples(covered.missing)
     columns = [(name, as_cells([row[at] for row in rows])) for at, name in enumerate(covered.columns)]
-    write_columns(target, [*columns, (data.label.name, as_cells([""] * len(rows)))], data.table.delimiter)
+    write_columns(
+        target, [*columns, (data.label.name, as_cells([""] * len(rows)))], data.table.delimiter, kind=kind
+    )
 
 
 def _worst_rows(data: "Dataset", found: Any, count: int) -> list[dict[str, Any]]:

@@ -85,6 +85,7 @@ def _write_rules(target: Path, data: "Dataset", rules: list["Rule"]) -> None:
     """The rule in words, and then its parts in a column for each segment and criterion."""
     import numpy as np
 
+    from monoopt.tables.kinds import RULES
     from monoopt.tables.writing import write_columns
 
     def cell(rule: "Rule", name: str) -> str | None:
@@ -106,4 +107,4 @@ def _write_rules(target: Path, data: "Dataset", rules: list["Rule"]) -> None:
         ("rule", [str(rule) for rule in rules]),
         *((heading, [cell(rule, name) for rule in rules]) for name, heading in headings.items()),
     ]
-    write_columns(target, columns, data.table.delimiter)
+    write_columns(target, columns, data.table.delimiter, kind=RULES)

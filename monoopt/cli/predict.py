@@ -67,9 +67,9 @@ def command(
         else:
             sizes, settled, added = _rate(predictor, values)
         if output and cases:
-            write_table(cases.table, output, added, cases.rows)
+            write_table(cases.table, output, added, cases.rows, kind)
         elif output:
-            write_columns(output, [*columns.items(), *added.items()])
+            write_columns(output, [*columns.items(), *added.items()], kind=kind)
 
     count = values.shape[1]
     skipped = cases.table.n_rows - count if cases else 0

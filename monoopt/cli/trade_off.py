@@ -51,7 +51,9 @@ def command(
             points = table.to_dict("records")
             across = f"{vary}: {next(iter(limits)).replace('_', ' ')}"
         if output:
-            write_columns(output, [(key, [point[key] for point in points]) for key in points[0]])
+            write_columns(
+                output, [(key, [point[key] for point in points]) for key in points[0]], kind=TRADE_OFF
+            )
         if plot:
             _draw(plot, points, across, problem.data.table.path.name)
     if as_json:

@@ -158,7 +158,14 @@ def save_list(
         columns = columns | {name: _as_sheet_values(columns[name], mark) for name in own}
     if suffix in (".xlsx", ".parquet", ".pq"):
         columns = with_numbers(columns, table)
-    write_columns(target, list(columns.items()), delimiter or table.table.delimiter, mark, kind, "utf-8-sig")
+    write_columns(
+        target,
+        list(columns.items()),
+        delimiter or table.table.delimiter,
+        mark,
+        kind=kind,
+        encoding="utf-8-sig",
+    )
 
 
 def _as_sheet_values(cells: Any, decimal_mark: str) -> Any:

@@ -17,8 +17,9 @@ import sys, time
 from pathlib import Path
 from monoopt.cli.watch import working
 from monoopt.storage.atomic import atomic_path
+from monoopt.storage.guard import OWNED
 
-with working(compiles=False), atomic_path(Path("out.csv")) as draft:
+with working(compiles=False), atomic_path(Path("out.csv"), OWNED) as draft:
     draft.write_text("half")
     while True:
         try:

@@ -13,6 +13,7 @@ from monoopt.modelfile.earlier_runs.certificate_source import record
 from monoopt.modelfile.new_cases import read_new_cases, record_columns
 from monoopt.modelfile.opening import ModelProblem
 from monoopt.options import Source
+from monoopt.storage.guard import OWNED
 from monoopt.tables.writing import write_table
 from tests.cli.test_model_files import write_model
 from tests.tables.samples import as_csv
@@ -150,7 +151,7 @@ def test_new_cases_are_read_as_the_first_ones_were(monoopt):
     Path("new.csv").write_text("S;z;x\nc;NR;2,5\n")
     new = read_new_cases(Path("new.csv"), recorded)
     assert (new.X["x"][0], new.X["s"][0], new.X["z"].isna()[0]) == ("over 2", "b", True)
-    write_table(new.table, Path("out.csv"), {"p": [0.25]})
+    write_table(new.table, Path("out.csv"), {"p": [0.25]}, new.rows, OWNED)
     assert Path("out.csv").read_text().endswith(";0,25\n")
     for cells, part in (("d;1;1", "Line 2, column 's'"), ("a;1.200;1", "--decimal")):
         Path("new.csv").write_text(f"s;z;x\n{cells}\n")

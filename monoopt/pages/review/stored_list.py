@@ -114,7 +114,7 @@ class StoredList(ExitStack):
         self._refuse_if_open_elsewhere()
         with together():
             if self._copy and not self.is_absent:
-                with atomic_path(free_path(self._copy)) as draft:
+                with atomic_path(free_path(self._copy), OWNED) as draft:
                     draft.write_bytes(self._seen)
             self.write_copy(self.path, columns)
             if self.has_changed:
