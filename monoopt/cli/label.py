@@ -1,5 +1,3 @@
-import sys
-import webbrowser
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from importlib.util import find_spec
@@ -9,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from monoopt.cli.console import say, say_facts
+from monoopt.cli.fit import WithIds
 from monoopt.cli.options import Output
 from monoopt.cli.watch import working
 from monoopt.errors import MonooptError
@@ -37,6 +36,7 @@ def command(
         Path | None,
         typer.Option(metavar="PREDICTOR.json", help="Also save a predictor, for `monoopt predict`."),
     ] = None,
+    with_ids: WithIds = False,
     export: Annotated[
         bool, typer.Option("--export", help="Write the result of the answers so far, without the page.")
     ] = False,
@@ -52,6 +52,8 @@ def command(
     """Label a whole table by answering a few questions in a local web page."""
     if export and not (output or predictor):
         raise MonooptError("--export needs a place to write to. Add -o OUT.csv.")
+    if with_ids and not predictor:
+        raise MonooptError("--with-ids is about a saved predictor. Add --predictor P.json, or leave it out.")
     if not export and not (find_spec("starlette") and find_spec("uvicorn")):
         raise MonooptError("The page needs monoopt's extra `label`: pip install starlette uvicorn")
 
@@ -88,7 +90,7 @@ def command(
                 budget=budget,
                 expert=expert,
             )
-            outputs = Outputs(interview, output, predictor)
+            outputs = Outputs(interview, output, predictor, with_ids=with_ids)
             if export:
                 outputs.export()
             else:
@@ -106,14 +108,11 @@ def command(
 
         def announce(address: str) -> None:
             say(f"\nOpen {address}\nEvery answer is saved at once. To stop, press Finish or Ctrl-C.")
-            sys.stdout.flush()
-            if browser and sys.stdout.isatty():
-                webbrowser.open(address)
 
         with ThreadPoolExecutor(1) as background:
             if not interview.learner.answers:
                 background.submit(lambda: _rehearse(cases.learner(error_rate, seed)))
-            server.run_in_foreground(announce)
+            server.run_in_foreground(announce, browser=browser)
             routes.close()
             say()
             say_facts(

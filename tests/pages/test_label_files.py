@@ -57,6 +57,9 @@ def test_a_column_named_label_that_cannot_hold_the_answers_is_reported(tmp_path,
     table = write_table(tmp_path, [("name", "size", "label"), ("a", 1, "low"), ("b", 5, "hihg")])
     export = "label", table, *OPTIONS, "--export -o out.csv"
     assert "'hihg'" in monoopt(*export).err
+    refused = monoopt(*export, "--criteria size")
+    assert (refused.status, "'hihg'" in refused.err) == (2, True)
+    write_table(tmp_path, [("name", "size", "label"), ("a", 1, "first"), ("b", 5, "second")])
     journal_of(table).touch()
     assert "do not count as answers" in monoopt(*export, "--criteria size").err
 
@@ -131,12 +134,15 @@ def test_a_saved_predictor_gives_the_interviews_labels_and_reads_new_rows_alike(
         for action in answer(0, "high"), answer(5, "mid"), answer(11, "low", certain=True):
             interview.act(action)
     options = "--decreasing cost --order finish=rough,fine --export -o out.csv --predictor p.json"
-    assert "out.csv, p.json" in monoopt("label", table, *OPTIONS, options).out
+    assert "out.csv, p.json" in monoopt("label", table, *OPTIONS, options, "--with-ids").out
+    assert '"c0"' in Path("p.json").read_text()
     write_table(tmp_path, [*lines, ("cheap", -1, "FINE"), ("dear", 500, "rough")])
     assert monoopt("predict p.json", table, "-o new.csv").status == 0
     labels = [row["label_monotone"] for row in read_table(Path("out.csv"))]
     assert [row["label_predicted"] for row in read_table(Path("new.csv"))] == [*labels, "high", "low"]
     assert read_table(Path("new.csv"))[0]["label_at_least_id"].startswith("c")
+    assert monoopt("label", write_table(tmp_path, lines), *OPTIONS, options).status == 0
+    assert '"c0"' not in Path("p.json").read_text()
 
 
 def test_a_predictor_for_a_graph_is_refused_before_any_question(tmp_path, monoopt):

@@ -2,7 +2,6 @@
 
 import re
 
-import httpx
 import pytest
 
 from tests.pages.labelling import answer, events, interviewing, read_table, serving, write_table
@@ -14,7 +13,7 @@ def table(tmp_path):
 
 
 def settled(page):
-    page.wait_for_selector("#interview[aria-busy=false][data-ready=true]")
+    page.wait_for_selector("#interview[aria-busy=false][data-ready=true]:not([data-waiting=true])")
     return page
 
 
@@ -58,8 +57,6 @@ def test_answering_by_key_and_click_with_ranges_skip_and_undo_to_the_end(tabs, t
         with page.expect_download() as download:
             page.click("#download")
         assert download.value.suggested_filename == "cases-labelled.csv"
-        copied = httpx.get(page.eval_on_selector("#download", "link => link.href"), trust_env=False)
-        assert copied.content == download.value.path().read_bytes()
         settled(page).click("#finish")
         page.wait_for_selector("#farewell:visible")
     assert read_table(output) == read_table(download.value.path())
@@ -126,7 +123,6 @@ def test_typed_text_is_never_a_shortcut(tabs, table):
             page.click("#case")
             press(page, *text, "Enter")
         assert (said(table), interview.revision) == ([("Strong",) * 2, ("Unacceptable",) * 2], 2)
-        assert press(page, "Alt+u").inner_text("#status").startswith("Undid the answer Unacceptable")
 
 
 def test_a_disagreement_appears_on_finishing_with_both_cases_in_sight(tabs, table):

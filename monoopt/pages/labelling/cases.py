@@ -121,10 +121,19 @@ def _load(source: Source, earlier: Header | None) -> Dataset:
                 data, advice = load(source, labelled=False), str(refusal)
             except MonooptError:
                 raise refusal from None
+            if not earlier and _has_unused_labels(data):
+                raise
     if data.spec.label.column is None and data.table.matching("label"):
         message = f"The cells of the column 'label' do not count as answers. {advice}"
         warnings.warn(message, MonooptWarning, stacklevel=2)
     return data
+
+
+def _has_unused_labels(data: Dataset) -> bool:
+    """Whether a column called `label` has no role, and holds levels of the scale."""
+    levels = {fold(str(level)) for level in data.label.levels}
+    columns = [each for each in data.table.columns if fold(each.name) == "label" and each.name in data.unused]
+    return any(fold(name) in levels for column in columns for name in names_in(column)[0])
 
 
 def _contents(criterion: Criterion) -> Array:

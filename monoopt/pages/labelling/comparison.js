@@ -1,7 +1,8 @@
 // The case in question, beside its answered neighbours.
 
 // A value or a level. It stays on one line unless it is very long, and then breaks only between words.
-const whole = (text, tag = "span") => make(tag, { className: "whole" }, text);
+const whole = (text) => make("span", { className: "whole" }, text);
+const bold = (text) => make("b", {}, ...prose(text));
 const cellText = (text) => whole(text || "(blank)");
 const isDense = () => table.criteria.length > 6;
 
@@ -80,8 +81,8 @@ function placeMark(place) {
 function answerOf(card, own) {
   if (!card) return make("span", { className: "faint" }, "none answered yet");
   if (!card.answer) return "?";
-  if (card === own && revisited) return whole(wording(card.answer));
+  if (card === own && revisited) return bold(wording(card.answer));
   const title = `Change the answer for ${card.name}`;
   const hint = make("span", { className: "faint" }, stage() === "contradiction" ? " change" : "");
-  return make("button", { title, onclick: once(() => revisit(card.row)) }, whole(wording(card.answer)), hint);
+  return make("button", { title, onclick: once(() => revisit(card.row)) }, ...prose(wording(card.answer)), hint);
 }

@@ -12,9 +12,10 @@ function drawControls() {
   byId("check").hidden = !state.overruled;
   byId("check").textContent = counted(state.overruled, "doubtful answer");
   byId("range").ariaPressed = String(Boolean(rangeEnds));
-  byId("status").textContent = rangeEnds
+  const status = rangeEnds
     ? `Choose ${rangeEnds.length ? "the other" : "one"} end of the range.`
     : (state.last ?? (takesAnswer() && keys.length ? "Click a level, or press its key." : ""));
+  byId("status").replaceChildren(...prose(status));
   cover(rangeEnds?.[0], rangeEnds?.[0]);
 }
 
@@ -68,7 +69,7 @@ function drawProgress() {
     trend.length > 10 ? `Ten questions ago the guess was ${about(trend.at(-11))}.` : "The line shows the guess, question by question.";
 
   const entries = state.answers.toReversed().map(({ row, name, answer: given }) => {
-    const parts = [make("span", {}, name), whole(wording(given), "b")];
+    const parts = [make("span", {}, name), bold(wording(given))];
     return make("li", {}, make("button", { onclick: once(() => revisit(row)) }, ...parts));
   });
   byId("answers").replaceChildren(...entries);

@@ -13,7 +13,7 @@ function drawReview({ overruled, insisted, disagreements, disagreementCount, exp
   const caseLink = ({ row, name }) =>
     make("button", { className: "link", title: `See ${name}, and answer for it`, onclick: once(() => revisit(row)) }, name);
   const said = ({ answer: given, author }) =>
-    make("span", {}, whole(wording(given), "b"), experts.length || table.known ? ` (${speaker(author)})` : "");
+    make("span", {}, bold(wording(given)), experts.length || table.known ? ` (${speaker(author)})` : "");
   const speaker = (author) => (author === "the unnamed expert" && !experts.length ? "you" : author);
   const insistButton = ({ row, name, answer: [low, high], author, canInsist }) => {
     const insist = () => act({ event: "answer", row, lowest: levels[low], highest: levels[high], certain: true });
@@ -50,8 +50,8 @@ function drawReview({ overruled, insisted, disagreements, disagreementCount, exp
       overruled.map((entry) => [
         caseLink(entry),
         said(entry),
-        whole(levels[entry.label], "b"),
-        make("span", { className: "faint" }, `${entry.reason} Estimated chance that it is right: ${percent(entry.probability)}.`),
+        bold(levels[entry.label]),
+        make("span", { className: "faint" }, ...prose(entry.reason), ` Estimated chance that it is right: ${percent(entry.probability)}.`),
         insistButton(entry),
       ]),
     ),

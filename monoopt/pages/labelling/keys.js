@@ -1,8 +1,6 @@
-// The keyboard. Text that a person is typing never acts as a shortcut.
+// The keyboard: a key for each level, shortcuts, and levels that are typed out.
 
 const SHORTCUTS = { r: "range", s: "skip", u: "undo" };
-const WORD_GAP = 800; // milliseconds; a character that follows typed text this soon belongs to it
-let typedAt = -Infinity;
 
 // A level's key is its own character where it can be: pressing 1 for the level "0" would invite slips.
 function chooseKeys() {
@@ -13,18 +11,26 @@ function chooseKeys() {
 }
 
 const levelsAreKeys = () => levels.every((level, rank) => level.toLowerCase() === keys[rank]);
-const needsAlt = (letter) => levels.some((level) => level.toLowerCase().startsWith(letter));
+const beginsLevel = (letter) => levels.some((level) => level.toLowerCase().startsWith(letter));
 
-function isText(key) {
-  if (key.length > 1 && key !== "dead" && key !== "process") return false;
-  if (document.activeElement === byId("typed") || performance.now() - typedAt < WORD_GAP) return true;
-  return key !== " " && !keys.includes(key) && (!SHORTCUTS[key] || needsAlt(key));
+function shortcutFor(key) {
+  if (!state) return null;
+  if (keys.includes(key)) {
+    // A key is held back for a moment, but counts for what was on the screen when it was pressed.
+    const isEarly = busy || readingTimer;
+    return { run: () => (isEarly ? hasBeenSeen(false) : pick(keys.indexOf(key))), follows: rangeEnds ? ["r", ...keys] : ["r"] };
+  }
+  const escape = rangeEnds ? "range" : revisited ? "back" : "resume";
+  const enter = document.activeElement.closest("button, a, summary") ? null : "keep";
+  const id = key.length > 1 ? { enter, escape }[key] : !beginsLevel(key) && SHORTCUTS[key];
+  if (!id || byId(id).hidden) return null;
+  const isEarly = id === "skip" && (busy || readingTimer);
+  return { run: () => (isEarly ? hasBeenSeen(false) : byId(id).click()) };
 }
 
 function stopTyping() {
   byId("typed").value = "";
   byId("typed").blur();
-  typedAt = -Infinity;
 }
 
 function submitTyped() {
@@ -36,35 +42,19 @@ function submitTyped() {
   pick(rank);
 }
 
-function press(id, event) {
-  if (!id || byId(id).hidden) return;
-  event.preventDefault();
-  byId(id).click();
-}
-
-function onKey(event) {
-  const key = event.key.toLowerCase();
-  if (event.repeat && ["enter", " "].includes(key) && event.target !== document.body) event.preventDefault();
-  if (event.repeat || !state || event.metaKey || (event.ctrlKey && !event.altKey)) return;
-  // On a Mac, Alt also types accents, and changes the character. So these go by the key's place.
-  if (event.altKey && !event.ctrlKey && key !== "dead" && document.activeElement !== byId("typed")) {
-    return press(SHORTCUTS[event.code.replace("Key", "").toLowerCase()], event);
-  }
-  if (isText(key)) {
-    typedAt = performance.now();
-    return byId("typed").focus({ preventScroll: true });
-  }
-  if (keys.includes(key)) return pick(keys.indexOf(key));
-  if (key === "escape" && document.activeElement === byId("typed")) return stopTyping();
-  if (key === "escape") return press(rangeEnds ? "range" : revisited ? "back" : "resume", event);
-  if (key !== "enter") return press(SHORTCUTS[key], event);
-  if (!event.target.closest("button, a, summary, input") && performance.now() - typedAt > WORD_GAP) press("keep", event);
-}
-
-function listenToKeys() {
+function setUpKeys() {
   for (const [letter, id] of Object.entries(SHORTCUTS)) {
-    byId(id).append(" ", make("kbd", {}, `${needsAlt(letter) ? "Alt+" : ""}${letter.toUpperCase()}`));
+    if (!beginsLevel(letter)) byId(id).append(" ", make("kbd", {}, letter.toUpperCase()));
   }
   byId("typing").onsubmit = once(submitTyped);
-  document.addEventListener("keydown", onKey);
+  byId("typed").addEventListener("keydown", ({ key }) => key === "Escape" && stopTyping());
+  listenForKeys({
+    shortcutFor,
+    onWaiting: (isWaiting) => (byId("interview").dataset.waiting = isWaiting),
+    onTyping(text) {
+      if (byId("typing").hidden) return;
+      byId("typed").value = text;
+      byId("typed").focus();
+    },
+  });
 }

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from monoopt.pages.labelling.cases import Cases
 from monoopt.pages.labelling.findings import Findings
 from monoopt.pages.labelling.interview import Interview
 from monoopt.problem import Problem
-from monoopt.storage.atomic import free_path
+from monoopt.storage.atomic import free_path, together
 
 _ENDINGS = ("monotone", "lowest", "highest", "probability", "source", "answer")
 _EXPERT_ENDINGS = ("experts", "disagreement")
@@ -25,10 +26,16 @@ class Outputs:
     """``table`` and ``predictor`` are as the user named them. ``written`` lists the files that were made."""
 
     def __init__(
-        self, interview: Interview, table: Path | None = None, predictor: Path | None = None
+        self,
+        interview: Interview,
+        table: Path | None = None,
+        predictor: Path | None = None,
+        *,
+        with_ids: bool = False,
     ) -> None:
         self._interview, self._table, self._predictor = interview, table, predictor
         self._first_revision, self._journal_time = interview.revision, interview.journal.path.stat().st_mtime
+        self._write_predictor = partial(_write_predictor, with_ids=with_ids)
         self.written: list[Path] = []
 
     def file_name(self) -> str:
@@ -54,13 +61,14 @@ class Outputs:
             self._write(self._table, lambda path: has_acted or path.stat().st_mtime < self._journal_time)
 
     def _write(self, table: Path | None, replaces: Callable[[Path], bool]) -> None:
-        self.written = []
-        # The table comes first and alone, so that a predictor that fails does not cost it.
         predictor = self._predictor if self._interview.learner.answers else None
-        for path, write in (table, write_labels), (predictor, _write_predictor):
-            if path and (not path.exists() or replaces(path)):
-                write(self._interview, path)
-                self.written.append(path)
+        written = []
+        with together():
+            for path, write in (table, write_labels), (predictor, self._write_predictor):
+                if path and (not path.exists() or replaces(path)):
+                    write(self._interview, path)
+                    written.append(path)
+        self.written = written
 
 
 def check_predictor(cases: Cases) -> None:
@@ -72,7 +80,7 @@ def check_predictor(cases: Cases) -> None:
     require_lightgbm()
 
 
-def _write_predictor(interview: Interview, target: Path) -> None:
+def _write_predictor(interview: Interview, target: Path, with_ids: bool) -> None:
     from monoopt.modelfile.new_cases import with_reading
 
     # The learner's own predictor would name the rows by position.
@@ -80,7 +88,7 @@ def _write_predictor(interview: Interview, target: Path) -> None:
     problem = Problem(
         learner.order, learner.predict(), levels=learner.levels, ids=data.order_options()["ids"], as_is=True
     )
-    with_reading(problem.fit(learner.seed), data).save(target)
+    with_reading(problem.fit(learner.seed), data).save(target, with_ids=with_ids)
 
 
 def added_columns(named_experts: bool) -> tuple[str, ...]:

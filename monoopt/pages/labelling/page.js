@@ -17,7 +17,6 @@ const isOver = () => ["spent", "exhausted"].includes(state.stage);
 const stage = () => (revisited ? "revisit" : reviewing && review ? "review" : state?.stage);
 const showsReview = () => stage() === "review" || (!revisited && isOver());
 const inView = () => revisited ?? (showsReview() ? null : state.focus);
-const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 const takesAnswer = () => ["question", "revisit"].includes(stage());
 const wording = ([low, high]) => (low === high ? levels[low] : `${levels[low]} to ${levels[high]}`);
 
@@ -28,19 +27,10 @@ async function exchange(path, body, use) {
   setBusy(true);
   notify("");
   try {
-    const options = body && { method: "POST", body: JSON.stringify(body) };
-    const response = await fetch(path + location.search, options).catch(() => null);
-    if (!response || response.status === 403) {
-      notify("The command has stopped. Every answer listed here is saved. Run it again, and open the address that it prints.");
-    } else if (response.status === 409) {
-      await show(await response.json());
-      notify("Nothing was recorded, because another tab had moved on. This is where things stand now.");
-    } else if (response.ok) {
-      await use(response);
-    } else {
-      const fallback = { error: "The command failed; its terminal says why. Earlier answers are saved." };
-      notify((await response.json().catch(() => fallback)).error);
-    }
+    const { ok, status, content } = await request(path, body);
+    if (ok) return await use(content);
+    if (status === 409) await show(content);
+    notify(content.error ?? "Nothing was recorded, because another tab had moved on. This is where things stand now.");
   } finally {
     setBusy(false);
   }
@@ -51,29 +41,23 @@ function setBusy(value) {
   byId("interview").ariaBusy = String(value);
 }
 
-function notify(text) {
-  Object.assign(byId("notice"), { textContent: text, hidden: !text });
-  if (text) byId("notice").scrollIntoView({ block: "nearest" });
-}
-
 // A contradiction that arises during the review is dealt with first. The review then comes back.
 async function show(next) {
   const wanted = next.stage !== "contradiction" && (reviewing || !next.focus);
-  const response = wanted && (await fetch(findingsPath() + location.search).catch(() => null));
-  [state, revisited, rangeEnds, review] = [next, null, null, response?.ok ? await response.json() : null];
+  const found = wanted && (await request(findingsPath()));
+  [state, revisited, rangeEnds, review] = [next, null, null, found.ok ? found.content : null];
   draw();
 }
 
 const findingsPath = () => (finishing ? "findings" : "findings/own");
-const showResponse = async (response) => show(await response.json());
 
 function act(action) {
-  if (action.event === "undo" || hasBeenSeen()) exchange("act", { revision: state.revision, action }, showResponse);
+  if (action.event === "undo" || hasBeenSeen()) exchange("act", { revision: state.revision, action }, show);
 }
 
-function hasBeenSeen() {
-  if (readingTimer) byId("status").textContent = "That came too quickly after the step before, and was not recorded.";
-  return !readingTimer;
+function hasBeenSeen(isSeen = !readingTimer) {
+  if (!isSeen) tell("That came too quickly after the step before, and was not recorded.");
+  return isSeen;
 }
 
 function allowTimeToRead() {
@@ -98,8 +82,8 @@ function pick(rank) {
 }
 
 function revisit(row) {
-  exchange(`case/${row}`, undefined, async (response) => {
-    [revisited, rangeEnds] = [await response.json(), null];
+  exchange(`case/${row}`, undefined, (found) => {
+    [revisited, rangeEnds] = [found, null];
     draw();
   });
 }
@@ -114,18 +98,17 @@ async function finish() {
   let isClear = showsReview() && review?.isWhole;
   finishing = true;
   if (!isClear) {
-    await exchange(findingsPath(), undefined, async (response) => {
-      const found = await response.json();
+    await exchange(findingsPath(), undefined, (found) => {
       isClear = !needsAttention(found);
       if (!isClear) openReview(found);
     });
   }
-  if (isClear) exchange("finish", {}, async (response) => sayFarewell(await response.json()));
+  if (isClear) exchange("finish", {}, sayFarewell);
 }
 
 function sayFarewell({ written }) {
   for (const id of ["interview", "check", "download", "finish"]) byId(id).hidden = true;
-  const lines = written.map((path) => make("p", {}, "Written: ", make("code", {}, path)));
+  const lines = writtenFiles(written);
   byId("written").replaceChildren(...(lines.length ? lines : ["There are no answers yet, so no file was replaced."]));
   byId("farewell").hidden = false;
   state = null;
@@ -200,19 +183,17 @@ const commands = {
     reviewing = finishing = false;
     draw();
   },
-  check: () => exchange(findingsPath(), undefined, async (response) => openReview(await response.json())),
+  check: () => exchange(findingsPath(), undefined, openReview),
   range: () => {
     rangeEnds = rangeEnds ? null : [];
     drawControls();
   },
-  // Asking for the state first turns a command that has stopped into a message.
-  download: () => exchange("state", undefined, () => location.assign(byId("download").href)),
+  download: () => download("table"),
   finish,
   confirm: finish,
 };
 for (const [id, command] of Object.entries(commands)) byId(id).onclick = once(command);
 
-byId("download").search = location.search;
 let width = innerWidth;
 addEventListener("resize", () => {
   if (innerWidth !== width && state && inView()) drawComparison(inView());
@@ -220,5 +201,5 @@ addEventListener("resize", () => {
 });
 byId("comparison").classList.toggle("dense", isDense());
 drawLevels();
-listenToKeys();
-exchange("state", undefined, showResponse);
+setUpKeys();
+exchange("state", undefined, show);

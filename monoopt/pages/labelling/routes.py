@@ -1,11 +1,9 @@
 """The requests that the labelling page makes."""
 
-import tempfile
-from pathlib import Path
+from functools import partial
 from typing import Annotated, Any
-from urllib.parse import quote
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
@@ -14,8 +12,7 @@ from monoopt.pages.labelling.interview import Interview
 from monoopt.pages.labelling.journal import Action
 from monoopt.pages.labelling.outputs import Outputs, write_labels
 from monoopt.pages.labelling.view import describe_case, describe_findings, describe_state, describe_table
-from monoopt.pages.server.local import LocalServer
-from monoopt.rendering import render_page
+from monoopt.pages.server.local import LocalServer, download, parsed, served_page
 
 
 class Submission(BaseModel):
@@ -57,7 +54,7 @@ class InterviewRoutes:
         table, expert = describe_table(self._interview.cases), self._interview.expert
         title = f"Labelling {table['table']}" + (f" as {expert}" if expert else "")
         journal = self._interview.journal.path
-        return render_page("pages/labelling", calls_back=True, title=title, table=table, journal=journal)
+        return served_page("pages/labelling", title=title, table=table, journal=journal)
 
     def _case(self, request: Request, _: bytes) -> Response:
         row = request.path_params["row"]
@@ -66,10 +63,7 @@ class InterviewRoutes:
         return JSONResponse(describe_case(self._interview, row))
 
     def _act(self, _: Request, body: bytes) -> Response:
-        try:
-            submission = Submission.model_validate_json(body)
-        except ValidationError:
-            raise MonooptError("The request is not an answer, a skip, a keep or an undo.") from None
+        submission = parsed(Submission, body)
         if self._finished:
             raise MonooptError("The labelling is finished. Run the command again to go on.")
         if submission.revision != self._interview.revision:
@@ -79,11 +73,7 @@ class InterviewRoutes:
         return JSONResponse(self.state())
 
     def _download(self, *_: Any) -> Response:
-        with tempfile.TemporaryDirectory() as folder:
-            target = Path(folder, self._outputs.file_name())
-            write_labels(self._interview, target)
-            headers = {"content-disposition": f"attachment; filename*=utf-8''{quote(target.name)}"}
-            return Response(target.read_bytes(), media_type="application/octet-stream", headers=headers)
+        return download(self._outputs.file_name(), partial(write_labels, self._interview))
 
     def _finish(self, *_: Any) -> Response:
         if not self._finished:
