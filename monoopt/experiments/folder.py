@@ -11,7 +11,7 @@ from typing import Any, get_args
 
 from monoopt import __version__
 from monoopt.errors import MonooptError, MonooptWarning
-from monoopt.experiments.own_code import as_json
+from monoopt.experiments.own_code import as_json, source_digests
 from monoopt.experiments.plan import Plan, Trial
 from monoopt.experiments.pools import TablePool, fingerprint
 from monoopt.experiments.results import Results
@@ -20,7 +20,7 @@ from monoopt.experiments.tables import TABLES
 from monoopt.experiments.trial import RunRecord
 from monoopt.progress import checkpoint
 from monoopt.storage.atomic import atomic_path, together, write_figure, write_text
-from monoopt.storage.guard import Kind, check_targets
+from monoopt.storage.guard import Kind, check_targets, is_forced
 from monoopt.storage.journal import JournalFile, JournalFormat, open_journal_file
 from monoopt.storage.kinds import json_kind
 from monoopt.tables.kinds import list_kind
@@ -60,6 +60,9 @@ class Journal:
         self._pools = {name: _digest(_pool_and_expert(plan, name)) for name in plan.pools}
         self._learners = {name: _digest(section.model_dump()) for name, section in spec.variants.items()}
         self._measures = {name: _digest(function) for name, function in spec.measures.items()}
+        plan.find_modules()
+        definitions = json.dumps(spec.model_dump(), default=as_json)
+        self._code = source_digests(definitions)
         self.outcomes: dict[Trial, dict[str, RunRecord]] = {}
         for line, entry in file.records.items():
             try:
@@ -68,7 +71,6 @@ class Journal:
                 raise file.damaged(line) from error
         self._other_releases = {str(each.get("monoopt", "0.1.0")) for each in file.records.values()}
         self._other_releases.discard(__version__)
-        definitions = json.dumps(spec.model_dump(), default=as_json)
         if self.outcomes and ("<lambda>" in definitions or "<locals>" in definitions):
             self._warn(
                 "runs that are used again, but a lambda or an inner function cannot be told from an earlier "
@@ -82,7 +84,12 @@ class Journal:
                 "can change between releases. To keep them apart, choose another folder."
             )
             self._other_releases.clear()
-        digests = {"setup": self._setup, "pool": self._pools[trial.pool], "measures": self._measures}
+        digests = {
+            "setup": self._setup,
+            "pool": self._pools[trial.pool],
+            "measures": self._measures,
+            "code": self._code,
+        }
         marked = {name: outcome | {"digest": self._learners[name]} for name, outcome in outcomes.items()}
         self._file.append(trial._asdict() | {"monoopt": __version__, "digests": digests, "learners": marked})
 
@@ -98,6 +105,12 @@ class Journal:
         self._expect(self._pools.get(trial.pool), digests["pool"], other_pool)
         for name, outcome in entry["learners"].items():
             self._expect(self._learners.get(name), outcome.pop("digest"), f"another learner named {name!r}")
+        for name, digest in digests.get("code", {}).items():
+            if self._code.get(name, digest) != digest and not is_forced():
+                raise MonooptError(
+                    f"{self._file.path.parent} holds results made before {name} was edited. Choose another "
+                    "folder, or keep them with --force (force=True in Python)."
+                )
         measures = digests.get("measures", {})
         for name, digest in measures.items():
             self._expect(self._measures.get(name), digest, f"another measure named {name!r}")

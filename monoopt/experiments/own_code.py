@@ -1,8 +1,12 @@
 """Functions of the user's own: calling them, naming them, and checking what they return."""
 
+import hashlib
 import inspect
+import pkgutil
+import re
 import reprlib
 from collections.abc import Callable
+from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 from functools import partial
@@ -32,6 +36,16 @@ def as_json(value: Any) -> Any:
     if hasattr(value, "__qualname__"):
         return f"{value.__module__}:{value.__qualname__}"
     return np.asarray(value).tolist() if hasattr(value, "__array__") else str(value)
+
+
+def source_digests(definitions: str) -> dict[str, str]:
+    """For each "module:function" in this JSON whose source can be found, a digest of that source."""
+    digests = {}
+    for name in set(re.findall(r'"([\w.]+:[\w.]+)"', definitions)):
+        with suppress(Exception):  # a run that needs the function says what is wrong with it
+            source = inspect.getsource(pkgutil.resolve_name(name))
+            digests[name] = hashlib.sha256(source.encode()).hexdigest()[:12]
+    return digests
 
 
 def as_ranks(labels: Any, n_rows: int, n_levels: int, source: str) -> Ints:

@@ -1,5 +1,6 @@
 """A spec with its tables read: all that a worker needs for any run."""
 
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -45,6 +46,10 @@ class Plan:
                 rates = [_recorded_error_rate(pool)] if is_recorded else spec.error_rates
             settings += [(name, rate) for rate in rates or ()]
         return cls(spec, pools, settings, str(folder.resolve()))
+
+    def find_modules(self) -> None:
+        if self.folder not in sys.path:
+            sys.path.append(self.folder)
 
     @property
     def inputs(self) -> list[Path]:

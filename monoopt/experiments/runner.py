@@ -45,7 +45,8 @@ def run(
     scheduler : str, optional
         The address of a Dask scheduler, whose cluster then does the runs.
     force : bool
-        Replace files in the folder that are not from this experiment, or to which somebody has added.
+        Replace files in the folder that are not from this experiment, or to which somebody has added,
+        and keep runs that were made before one of your functions was edited.
 
     Returns
     -------

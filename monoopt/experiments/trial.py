@@ -1,6 +1,5 @@
 """One run: every learner on the same rows, truth and answers."""
 
-import sys
 import warnings
 import zlib
 from collections import Counter, defaultdict
@@ -136,8 +135,7 @@ def _tell(learner: Any, row: int, answer: int) -> None:
 
 def run_trial(plan: Plan, trial: Trial, learners: list[str]) -> tuple[Trial, dict[str, RunRecord]]:
     """The outcomes depend on the spec's seed and on the trial, and not on the other learners or pools."""
-    if plan.folder not in sys.path:
-        sys.path.append(plan.folder)
+    plan.find_modules()
     spec = plan.spec
     entropy = np.random.SeedSequence([spec.seed, zlib.crc32(trial.pool.encode()), trial.run])
     pool_seed, expert_seed, learner_seed, split_seed = entropy.generate_state(4).tolist()

@@ -48,14 +48,18 @@ def test_a_folder_gains_keeps_and_loses_a_measure(tmp_path):
     assert not list(tmp_path.glob("*.png"))
 
 
-def test_the_command_ranks_by_a_measure_that_lies_beside_the_spec(tmp_path, capsys):
+def test_the_command_ranks_by_a_measure_that_lies_beside_the_spec_and_notices_an_edit(tmp_path, capsys):
     (tmp_path / "own_costs.py").write_text("def rows(truth, predicted):\n    return len(truth)\n")
     (tmp_path / "spec.toml").write_text(
         'format = 1\nruns = 1\nerror_rates = [0]\ncheckpoints = [2]\nmeasures = { size = "own_costs:rows" }\n'
         'plots.formats = []\npools.small = { generator = "Chain", rows = 17 }\nlearners.smal = {}\n'
     )
-    assert command(["experiment", str(tmp_path / "spec.toml"), "-o", str(tmp_path / "out")]) == 0
+    arguments = ["experiment", str(tmp_path / "spec.toml"), "-o", str(tmp_path / "out")]
+    assert command(arguments) == 0
     assert capsys.readouterr().out.split("size, by the number of questions")[1].split()[-2:] == ["17", "17"]
+    (tmp_path / "own_costs.py").write_text("def rows(truth, predicted):\n    return 2 * len(truth)\n")
+    assert (command(arguments), "own_costs:rows was edited" in capsys.readouterr().err) == (2, True)
+    assert command([*arguments, "--force"]) == 0
 
 
 @pytest.mark.parametrize(
