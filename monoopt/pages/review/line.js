@@ -12,13 +12,6 @@ const levelName = (rank) => table.levels[rank] ?? "no label";
 const whole = (text) => make("span", { className: "whole" }, text);
 const level = (rank) => whole(levelName(rank));
 const move = (from, to) => (from === to ? [level(from)] : [level(from), " → ", level(to)]);
-const escaped = (text) => text.replace(/[^\p{L}\d ]/gu, (sign) => `\\u{${sign.codePointAt(0).toString(16)}}`);
-// Text in which no level and no number or date breaks in two.
-function prose(text) {
-  const levels = table.levels.toSorted((one, other) => other.length - one.length).map(escaped);
-  const wholes = new RegExp(`(?<![\\p{L}\\d])(${levels.join("|")}|-?\\d[\\d.,:/%-]{0,23})(?![\\p{L}\\d])`, "u");
-  return text.split(wholes).map((part, index) => (index % 2 ? whole(part) : part));
-}
 const decisionOf = (line) => PAST[line.decision] + (line.in_bulk ? " in bulk" : "");
 const chance = (share) => (share > 0.99 ? "over 99%" : share < 0.01 ? "under 1%" : `${Math.round(100 * share)}%`);
 const tag = (text, isWarm) => make("span", { className: isWarm ? "tag warm" : "tag" }, text);

@@ -36,6 +36,14 @@ async function download(path) {
 
 const writtenFiles = (paths) => paths.map((path) => make("p", {}, "Written: ", make("code", {}, path)));
 
+const escaped = (text) => text.replace(/[^\p{L}\d ]/gu, (sign) => `\\u{${sign.codePointAt(0).toString(16)}}`);
+// Text in which no level and no number or date breaks in two. The page supplies table.levels and whole().
+function prose(text) {
+  const levels = table.levels.toSorted((one, other) => other.length - one.length).map(escaped);
+  const wholes = new RegExp(`(?<![\\p{L}\\d])(${levels.join("|")}|-?\\d[\\d.,:/%-]{0,23})(?![\\p{L}\\d])`, "u");
+  return text.split(wholes).map((part, index) => (index % 2 ? whole(part) : part));
+}
+
 // Text that a person is typing never acts as a shortcut. Keys in a field belong to the field. Outside one, a
 // character acts only if it stands alone: none came just before it, and no other follows at once.
 
