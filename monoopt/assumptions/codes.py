@@ -32,6 +32,13 @@ def likely_codes(values: Array) -> list[int | float]:
     return codes
 
 
+def may_hold_codes(values: Array) -> bool:
+    """A quick test, of the two extremes alone."""
+    return values.dtype.kind in "iuf" and any(
+        _CODE.fullmatch(spelt(end.item())) for end in (values.min(), values.max())
+    )
+
+
 def plain_codes(values: Array) -> list[int | float]:
     """The likely codes, if chance cannot explain them. One age of 99 beside 30, 40 and 50 may be an age.
 
@@ -40,10 +47,12 @@ def plain_codes(values: Array) -> list[int | float]:
     """
     if not (codes := likely_codes(values)):
         return []
-    is_coded = np.isin(values, codes)
-    size, repeats = max(map(abs, codes)), int(is_coded.sum())
-    is_unmistakable = size >= 9997 or min(codes) <= -97 or size >= 5 * max(np.abs(values[~is_coded]).max(), 4)
-    return codes if is_unmistakable or repeats >= (2 if size > 99 or len(values) >= _MANY_ROWS else 3) else []
+    rest, size = values[~np.isin(values, codes)], max(map(abs, codes))
+    if size >= 9997 or min(codes) <= -997 or (-99 in codes and rest.min() >= 0):
+        return codes
+    repeats = max(int((values == code).sum()) for code in codes)
+    is_repeated = repeats >= (2 if size > 99 or len(values) >= _MANY_ROWS else 3)
+    return codes if is_repeated or size >= 5 * max(np.abs(rest).max(), 4) else []
 
 
 def spelt(code: float) -> str:

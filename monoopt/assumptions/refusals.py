@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from monoopt.arrays import Array, Bools, Ints
-from monoopt.assumptions.codes import about_codes, plain_codes
+from monoopt.assumptions.codes import about_codes, may_hold_codes, plain_codes
 from monoopt.assumptions.effects import sample_rows
 from monoopt.assumptions.identifiers import id_refusal, why_numbers_are_ids
 from monoopt.assumptions.pairs import are_below
@@ -64,7 +64,7 @@ def check_statement(statement: Statement) -> None:
     if votes is not None:
         voters = np.maximum(votes.sum(axis=1), 1.0)
         labels, weights = votes @ np.arange(len(scale)) / voters, weights * voters
-    elif scale.is_inferred and not statement.as_is.label and scale.array.dtype.kind in "iuf":
+    elif scale.is_inferred and not statement.as_is.label and may_hold_codes(scale.array):
         numbers = scale.array[labels]
     if statement.unlabelled != "skip" and statement.observed.min() < 0:
         labels = np.where(statement.observed < 0, np.nan, labels)
@@ -105,11 +105,12 @@ def _check(
         if isinstance(order, Criteria)
         else []
     )
-    for column in assumed:
-        if column.levels is None:
-            if column.name not in stated.chosen and not column.decreasing:
-                _refuse_id(column, labels, rows)
-            _refuse_codes(order, column, labels, counts)
+    numeric = [each for each in assumed if each.levels is None]
+    _refuse_ids(
+        [each for each in numeric if each.name not in stated.chosen and not each.decreasing], labels, rows
+    )
+    for column in numeric:
+        _refuse_codes(order, column, labels, counts)
     if numbers is not None:
         _refuse_label_codes(order, numbers, labels, counts)
     if isinstance(order, Criteria):
@@ -133,13 +134,16 @@ def _refuse_totals(order: StatedOrder, stated: AsIs, id_of: Callable[[int], Any]
             )
 
 
-def _refuse_id(column: Column, labels: Array, rows: Ints) -> None:
-    if not isinstance(column.name, str):
+def _refuse_ids(columns: list[Column], labels: Array, rows: Ints) -> None:
+    if not (named := [each for each in columns if isinstance(each.name, str)]):
         return
     is_labelled = 2 * len(rows) > len(labels)
     rows = rows[sample_rows(len(rows), _ID_SAMPLE)] if is_labelled else sample_rows(len(labels), _ID_SAMPLE)
-    if sign := why_numbers_are_ids(column.name, column.values[rows], labels[rows] if is_labelled else None):
-        raise id_refusal(column.name, sign)
+    for column in named:
+        if sign := why_numbers_are_ids(
+            column.name, column.values[rows], labels[rows] if is_labelled else None
+        ):
+            raise id_refusal(column.name, sign)
 
 
 def _refuse_codes(order: StatedOrder, column: Column, labels: Array, counts: Bools) -> None:

@@ -41,7 +41,11 @@ def command(
         if output and not complete:
             raise MonooptError("-o writes the missing combinations, so it needs --complete. Add that.")
         data = load(source, measured=None)
-        names = [column.name for column in (*data.segments, *data.criteria, data.label)]
+        names = [
+            *(each.name for each in data.segments),
+            *(each.name for each in data.criteria),
+            data.label.name,
+        ]
         kind = list_kind("a list of missing combinations", names, blank=names[-1])
         data.check_outputs(None, others=[(output, kind)])
         found: Any

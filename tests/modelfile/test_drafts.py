@@ -74,7 +74,7 @@ def random():
 def test_a_draft_stops_every_command_until_it_is_confirmed(monoopt):
     save(age=[30, 40, 50, 55, 99], rating=[1, 2, 3, 3, 1])
     assert monoopt("init t.csv").status == 0
-    for command in ("check", "relabel", "regress", "fit", "label --export"):
+    for command in ("check", "relabel", "regress", "fit", "label --export -o out.csv"):
         said = monoopt(command, "t.toml")
         assert said.status == 2
         assert all(part in said.err for part in ("[label]", "[criteria.age]", "'99'", "confirmed = false"))

@@ -12,7 +12,7 @@ from monoopt.assumptions.directions import SAMPLE
 from monoopt.assumptions.effects import sample_rows
 from monoopt.errors import MonooptError
 from monoopt.limits import check_size
-from monoopt.messages import listing, quote
+from monoopt.messages import chain_of, listing, quote
 from monoopt.model.columns import Column as StatedColumn
 from monoopt.modelfile.columns.criteria import kind_of
 from monoopt.modelfile.columns.declarations import declare
@@ -287,7 +287,7 @@ def _settle_directions(draft: Draft, sample: Sample, ask: Questions) -> None:
         if each.is_doubtful:
             each.confirm_order(ask, f"The order of {quote(each.name)}")
         if not each.stated_direction:
-            order = f" ({listing(each.levels, 8).replace(', ', ' < ')})" if each.levels else ""
+            order = f" ({chain_of(each.levels)})" if each.levels else ""
             question = f"As {each.name} rises, does the label go up or down?"
             each.direction = ask.one_of(
                 f"{each.name}{order}: {each.reason}.", question, ["up", "down"], each.direction
@@ -297,7 +297,7 @@ def _settle_directions(draft: Draft, sample: Sample, ask: Questions) -> None:
         zip(found.share_without, (each.name for each in draft.criteria), strict=True), reverse=True
     )
     draft.comparable_share = found.share
-    draft.costliest = {name: share for share, name in shares[:3] if share > found.share}
+    draft.costliest = {name: share for share, name in shares[:3] if share > found.share and len(shares) > 1}
     if draft.segments and not draft.spec.segments:
         evidence = f"These columns may hold groups that are labelled apart: {listing(draft.segments, 40)}."
         chosen = ask.some_of(evidence, "Which must be equal for two rows to be compared?", draft.segments, [])

@@ -157,7 +157,9 @@ def read_entry(
     codes = [code for code in codes if fold(code) not in {fold(str(level)) for level in declared or ()}]
     entry = Entry(replace(column, missing_codes=(*column.missing_codes, *codes)) if codes else column, codes)
     entry = replace(entry, levels=declared) if declared else _with_levels(entry, is_label)
-    read = read_criterion(entry.column, CriterionSpec(levels=entry.levels or None, missing="apart"), reading)
+    read = read_criterion(
+        entry.column, CriterionSpec(levels=list(entry.levels or ()) or None, missing="apart"), reading
+    )
     values = read.values
     if read.blank is not None and not read.blank.all():
         filled = values[~read.blank]

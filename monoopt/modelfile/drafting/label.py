@@ -42,13 +42,13 @@ def likely_label(table: Table, taken: Collection[str]) -> tuple[Column, str]:
     kinds = [
         {fold(text) for text in each.take(np.flatnonzero(~is_missing(each))).distinct[0]} for each in samples
     ]
-    found = []
+    found: list[tuple[float, int, list[str]]] = []
     for sample, values in zip(samples, kinds, strict=True):
         signs, is_many = {"its name": float(label_likeness(sample.name))}, len(values) > MOST_CLASSES
         if len(values) > 1 and all(map(_VERDICT.fullmatch, values)):
-            signs[f"its values, {listing(sorted(values))}"] = 2.5
+            signs[f"its values ({listing(sorted(values))})"] = 2.5
         elif all(map(_RATING.fullmatch, values)) and any(re.match("[a-c]{2}", each) for each in values):
-            signs["its values, which are ratings"] = 2.5
+            signs["its values (ratings)"] = 2.5
         if _COUNT.fullmatch(words_of(sample.name)) and likely_exposure(
             table, table.column(sample.name), taken
         ):

@@ -15,6 +15,7 @@ from monoopt.model.stated_order import Criteria
 from monoopt.modelfile.drafting.entries import Entry
 
 ENOUGH_ROWS = 60  # in fewer, even a strong effect may not show
+MOST_SKIPPED = 0.2  # of the rows. Beyond that, a draft keeps rows with a blank criterion
 
 _NEARLY_THE_SAME = 0.97
 # The share of pairs that must stay comparable: to keep all columns, all with a clear effect, or one more.
@@ -46,7 +47,11 @@ class Sample:
 
     def comparability(self, criteria: Sequence[Entry], most_pairs: int = 200_000) -> Comparability:
         columns = (replace(each.stated, decreasing=each.direction == "down") for each in criteria)
-        return estimate_comparability(Criteria(tuple(columns), self.segments), most_pairs)
+        order, blanks = Criteria(tuple(columns), self.segments), [each.stated.blank for each in criteria]
+        lacking = np.any([np.zeros(order.n_rows), *(each for each in blanks if each is not None)], axis=0)
+        if lacking.mean() <= MOST_SKIPPED:
+            order = order.take(np.flatnonzero(~lacking))
+        return estimate_comparability(order, most_pairs)
 
 
 def order_the_label(sample: Sample, criteria: list[Entry]) -> None:
@@ -111,7 +116,7 @@ def _direct(entry: Entry, effect: Effect, is_misordered: bool) -> None:
     else:
         entry.reason = "it shows no clear effect"
     if entry.is_weak:
-        entry.reason = f"{_WEAK}: {entry.reason}"
+        entry.reason = f"{_WEAK}; {entry.reason}"
     if is_misordered:
         entry.reason += "; but some of its levels go against that"
 

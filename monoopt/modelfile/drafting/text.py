@@ -12,7 +12,7 @@ from monoopt.assumptions.steps import has_uneven_steps
 from monoopt.messages import listing, plural, quote
 from monoopt.modelfile.drafting.draft import Draft
 from monoopt.modelfile.drafting.entries import Entry
-from monoopt.modelfile.drafting.orders import ENOUGH_ROWS
+from monoopt.modelfile.drafting.orders import ENOUGH_ROWS, MOST_SKIPPED
 
 _INTRODUCTION = (
     'Drafted by `monoopt init`. What is marked "suggested" was read from the data, which may be wrong.'
@@ -21,7 +21,6 @@ _UNCONFIRMED = (
     "No command runs this file yet. Check each section that is marked as not confirmed against what you "
     "know, correct it, and delete that mark."
 )
-_MOST_SKIPPED = 0.2  # of the rows. Beyond that, a draft keeps rows with a blank criterion
 _WILDCARDS = set("-*\N{EN DASH}\N{EM DASH}\N{MINUS SIGN}")
 
 Section = tomlkit.TOMLDocument | Table
@@ -129,7 +128,7 @@ def _add_top(document: Section, draft: Draft, target: Path) -> None:
         )
     missing = given.get("missing")
     n_rows = draft.table.n_rows
-    if not missing and draft.incomplete - draft.label.blank.sum() > max(_MOST_SKIPPED * n_rows, ENOUGH_ROWS):
+    if not missing and draft.incomplete - draft.label.blank.sum() > max(MOST_SKIPPED * n_rows, ENOUGH_ROWS):
         remark = f'suggested: a blank compares only with blanks. "skip" would lose {draft.incomplete:,} rows'
         _add(document, "missing", missing := "apart", remark)
     elif not missing and draft.incomplete:
