@@ -135,7 +135,9 @@ def directions(X: Table, y: PerRow, levels: Levels | None = None) -> "pd.DataFra
         for each, nominal in zip(found, is_nominal, strict=True)
     ]
     return pd.DataFrame(
-        lines, pd.Index(names, name="column"), ["direction", "effect", "low", "high", "alone"]
+        lines,
+        pd.Index(names, name="column", tupleize_cols=False),
+        ["direction", "effect", "low", "high", "alone"],
     )
 
 

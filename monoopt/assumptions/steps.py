@@ -61,7 +61,7 @@ def refuse_gaps(statement: Statement) -> None:
         return
     plain = replace(statement, constraints=(), previous=None)
     ours, other = _repair(plain), _repair(_spread(plain, places))
-    if ours is None or np.array_equal(_moved(ours, places), other):
+    if ours is None or (other is not None and np.array_equal(_moved(ours, places), other)):
         return
     at = int(np.diff(places).argmax())
     raise MonooptError(

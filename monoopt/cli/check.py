@@ -115,6 +115,9 @@ def _worst_rows(data: "Dataset", found: Any, count: int) -> list[dict[str, Any]]
     import numpy as np
 
     conflicts, partners, ranks = np.asarray(found.conflicts), np.asarray(found.partner), data.label.ranks
+    involved = np.flatnonzero(conflicts)
+    if len(involved) > count > 0:  # so that a million rows need not be sorted
+        involved = involved[conflicts[involved] >= np.partition(conflicts[involved], -count)[-count]]
     return [
         {
             "row": data.names[row],
@@ -124,8 +127,7 @@ def _worst_rows(data: "Dataset", found: Any, count: int) -> list[dict[str, Any]]
             "partner_label": data.label.levels[ranks[partners[row]]],
             "relation": _relation(data, row, partners[row]),
         }
-        for row in np.argsort(-conflicts, kind="stable")[:count]
-        if conflicts[row]
+        for row in involved[np.argsort(-conflicts[involved], kind="stable")[:count]]
     ]
 
 

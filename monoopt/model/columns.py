@@ -60,7 +60,9 @@ class Column:
     def identities(self, rows: Ints) -> Array:
         """Values that are equal just where the rows count as equal."""
         return (
-            self.values[rows] if self.blank is None else np.where(self.blank[rows], None, self.values[rows])
+            self.values[rows]
+            if self.blank is None
+            else np.where(self.blank[rows], np.array(None), self.values[rows])
         )
 
     def shown(self, row: int) -> str:

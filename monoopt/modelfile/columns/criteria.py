@@ -85,7 +85,7 @@ def choose_criteria(
     for name in names:
         settings = declared.get(name, CriterionSpec())
         missing = settings.missing or (spec.missing if spec.missing in MISSING else None)
-        changes = {"missing": missing, "as_is": settings.as_is or name in as_is}
+        changes: dict[str, Any] = {"missing": missing, "as_is": settings.as_is or name in as_is}
         if decreasing is not None and (name in decreasing or settings.direction == "down"):
             changes["direction"] = "down" if name in decreasing else "up"
         ordered = {"levels": orders[name], "bands": None, "confirmed": True} if name in orders else {}

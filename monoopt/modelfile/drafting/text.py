@@ -128,7 +128,9 @@ def _add_top(document: Section, draft: Draft, target: Path) -> None:
         )
     missing = given.get("missing")
     n_rows = draft.table.n_rows
-    if not missing and draft.incomplete - draft.label.blank.sum() > max(MOST_SKIPPED * n_rows, ENOUGH_ROWS):
+    if not missing and draft.incomplete - draft.label.blank.sum() > max(
+        MOST_SKIPPED * n_rows, min(ENOUGH_ROWS, n_rows / 2)
+    ):
         remark = f'suggested: a blank compares only with blanks. "skip" would lose {draft.incomplete:,} rows'
         _add(document, "missing", missing := "apart", remark)
     elif not missing and draft.incomplete:
