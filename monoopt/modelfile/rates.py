@@ -13,7 +13,7 @@ import pyarrow as pa
 from monoopt.arrays import Bools, Floats, Ints
 from monoopt.assumptions.refusals import check_assumptions
 from monoopt.errors import MonooptError
-from monoopt.messages import flag_of, plural, quote
+from monoopt.messages import plural, quote
 from monoopt.model.rows import Rows
 from monoopt.model.stated_order import StatedOrder, state_order
 from monoopt.model.summary import describe_order
@@ -198,16 +198,15 @@ def _bounds(data: Dataset, y: Floats, previous: Floats | None) -> Iterator[Bound
         _refuse(column, pinned & np.isnan(y), "pins a row that has no value. Give it bounds instead")
         yield Bound(f"the pin in {quote(column.name)}", *[np.where(pinned, y, np.nan)] * 2)
     for key, text in (("lower", spec.lower), ("upper", spec.upper)):
-        if text is not None:
-            ends = (
-                _numbers(data.column(text), data, True) if data.table.matching(text) else parse_number(text)
-            )
-            name, wrong = f"{flag_of(key)} {text}", np.inf if key == "lower" else -np.inf
-            if data.table.matching(text):
-                _refuse(
-                    data.column(text), np.equal(ends, wrong), "leaves no value. Give a number, or a blank"
-                )
-            yield Bound(name, lows=ends) if key == "lower" else Bound(name, highs=ends)
+        if text is None:
+            continue
+        name, ends = f"the {key} bound {text}", np.array(parse_number(text))
+        if data.table.matching(text):
+            column = data.column(text)
+            name, ends = f"the {key} bounds in {quote(column.name)}", _numbers(column, data, infinite=True)
+            is_void = ends == (np.inf if key == "lower" else -np.inf)
+            _refuse(column, is_void, "leaves no value. Give a number, or a blank")
+        yield Bound(name, lows=ends) if key == "lower" else Bound(name, highs=ends)
     if previous is not None and spec.max_move is not None:
         reach = spec.max_move * np.abs(previous)
         yield Bound(

@@ -150,7 +150,11 @@ def read_rules(
 def read_bounds(lower: Any, upper: Any, rows: Rows) -> list[Bound]:
     lows, highs = _read_bound(lower, rows, "lower", -np.inf), _read_bound(upper, rows, "upper", np.inf)
     fixed = np.where(lows == highs, lows, np.nan)
-    bounds = [Bound("equal bounds", fixed, fixed), Bound("lower", lows=lows), Bound("upper", highs=highs)]
+    bounds = [
+        Bound("equal bounds", fixed, fixed),
+        Bound("the lower bound", lows),
+        Bound("the upper bound", highs=highs),
+    ]
     return [each for each in bounds if np.isfinite(each.lows).any() or np.isfinite(each.highs).any()]
 
 

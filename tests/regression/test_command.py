@@ -149,7 +149,7 @@ def test_an_exempt_row_has_no_bounds_and_no_grade(monoopt):
         ("5,a,2,", "", "Line 9.*missing"),
         ("5,a,,3", "", "Line 9.*missing"),
         ("", "--lower floor", "no column 'floor'"),
-        ("", "--lower 0.5 --upper 0.4", r"line 2 must be at least 0.5 \(--lower 0.5\)"),
+        ("", "--lower 0.5 --upper 0.4", r"line 2 must be at least 0.5 \(the lower bound 0.5\)"),
         ("", "--lower 0.5 --keep-total", "total of 21 .* from 35 to inf"),
         ("", "--max-move 10%", "--previous"),
         ("", "--previous t.csv --max-move 10", "percent sign"),

@@ -81,7 +81,7 @@ def test_the_report_shows_the_table_its_moves_its_bounds_and_its_proof(monoopt):
         "Before and after",
         "zone 2",
         "lowered by 5% to 10%",
-        "--upper 0.85: 1 row",
+        "upper bound 0.85: 1 row",
         "least possible",
     ):
         assert part in page
