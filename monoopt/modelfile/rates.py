@@ -18,8 +18,9 @@ from monoopt.model.rows import Rows
 from monoopt.model.stated_order import StatedOrder, state_order
 from monoopt.model.summary import describe_order
 from monoopt.modelfile.checking import warn_about
+from monoopt.modelfile.columns.labels import is_outcome
 from monoopt.modelfile.dataset import Dataset
-from monoopt.modelfile.earlier_runs.matching import rows_of
+from monoopt.modelfile.earlier_runs.previous import match_ids
 from monoopt.modelfile.new_cases import read_new_cases, reading_of, record_columns, with_bands
 from monoopt.modelfile.settings.syntax import parse_number
 from monoopt.modelfile.to_problem import read_weights
@@ -86,6 +87,8 @@ class TableFit:
         """What was read and what was asked, by heading."""
         data, spec, blank = self.data, self.data.spec, np.isnan(self.solution.y)
         facts = data.describe() | describe_order(self.order)
+        if spec.label.levels and is_outcome(spec.label):
+            facts["Label"] += f", as the share of {quote(spec.label.levels[1])}"
         if spec.per:
             facts["Label"] += f" per {data.table.column(spec.per).name}, which is also the weight"
         if spec.label.direction == "down":
@@ -163,7 +166,7 @@ def refuse_other_rules(data: Dataset) -> None:
     levels, rules = spec.label.levels or [], spec.beyond("regress")
     if _loss(data) not in list(MeanLoss):
         rules.append("loss")
-    if not spec.label.cut_points and (
+    if not (spec.label.cut_points or is_outcome(spec.label)) and (
         any(isinstance(each, str) for each in levels) or levels != sorted(levels)
     ):
         rules.append("levels that are not rising numbers")
@@ -248,10 +251,8 @@ def _read_previous(path: Path, data: Dataset) -> Floats:
         column = next(table.column(name) for name in names if table.matching(name))
         values = _numbers(column, data)
         if data.names.has_ids and (table.matching(data.names.heading) or data.spec.graph):
-            rows, previous = (
-                rows_of(table.column(data.names.heading, "the id"), data),
-                np.full(data.n_rows, np.nan),
-            )
+            rows = match_ids(table.column(data.names.heading, "the id"), data)[1]
+            previous = np.full(data.n_rows, np.nan)
             previous[rows[rows >= 0]] = values[rows >= 0]
         else:
             previous = _by_cell(table, column, values, data)

@@ -167,3 +167,9 @@ def test_bad_rates_and_rules_are_refused(monoopt, line, options, message):
     assert outcome.status == (1 if outcome.err.startswith("Infeasible") else 2)
     assert re.search(message, outcome.err), outcome.err
     assert not Path("out.csv").exists()
+
+
+def test_an_outcome_in_words_is_fitted_as_a_share(monoopt):
+    outcome = run_model(monoopt, "x,y\n1,good\n2,Bad\n3,good\n4,bad\n", "--levels good,bad --lower 1%")
+    assert "the share of 'bad'" in outcome.out
+    assert fitted() == [0.01, 0.5, 0.5, 1]
