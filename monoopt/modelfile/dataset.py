@@ -252,7 +252,7 @@ def _interpret(
     label, others = label and label.take(rows), [each.take(rows) for each in others]
     try:
         if label and measured:
-            scale = read_measurements(label, numbers)
+            scale = read_measurements(label, numbers, spec.label)
         else:
             scale = read_label(spec.label, label, others, numbers, len(rows), skipped)
     except ManyValuesError:

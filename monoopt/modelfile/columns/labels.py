@@ -67,8 +67,17 @@ class ManyValuesError(MonooptError):
     """The label looks like a measurement."""
 
 
-def read_measurements(column: Column, numbers: NumberReader) -> Label:
+def is_outcome(spec: LabelSpec) -> bool:
+    """Are the levels two words, such as good and bad? As a measurement, these count as 0 and 1."""
+    words = [each for each in spec.levels or () if isinstance(each, str)]
+    return len(words) == len(spec.levels or ()) == 2 and not spec.cut_points
+
+
+def read_measurements(column: Column, numbers: NumberReader, spec: LabelSpec | None = None) -> Label:
     """The column's own numbers, however many. All that the ranks tell is which rows have one."""
+    if spec and spec.levels and is_outcome(spec):
+        ranks = read_ranks(column, spec.levels, _WAY_OUT)
+        return Label(column.name, (), ranks.clip(max=0), (), measurements=np.where(ranks < 0, np.nan, ranks))
     blank = is_missing(column)
     values = np.full(len(blank), np.nan)
     values[~blank] = numbers.read(column.take(np.flatnonzero(~blank)))

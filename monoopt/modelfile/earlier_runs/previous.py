@@ -14,7 +14,7 @@ from monoopt.modelfile.dataset import Dataset
 from monoopt.tables.kinds import find_output
 from monoopt.tables.levels import positions_of
 from monoopt.tables.reading import read_table
-from monoopt.tables.table import Table, trimmed
+from monoopt.tables.table import Column, Table, trimmed
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,15 @@ def read_previous(path: Path, data: Dataset) -> Previous:
         raise MonooptError(f"The previous table {path.name}: {error}") from error
 
 
+def match_ids(ids: Column, data: Dataset) -> tuple[list[str], Ints]:
+    """For each line of an earlier table: its id as today's table spells it, and its row there or -1."""
+    today = data.names.keys()
+    texts, row_of_id = as_ids(ids, today), {each: row for row, each in enumerate(today) if each}
+    refuse_duplicates(texts, ids)
+    refuse_duplicates(today, data.names.column)
+    return texts, np.array([row_of_id.get(text, -1) for text in texts])
+
+
 def _interpret(table: Table, data: Dataset) -> Previous:
     label, name = data.label, f"{data.label.name}_monotone"
     is_headless = (
@@ -46,11 +55,7 @@ def _interpret(table: Table, data: Dataset) -> Previous:
     )
     given = label.ranks_in(table.columns[len(data.table.columns)] if is_headless else table.column(name))
     ids = table.column(data.names.heading, "the id")
-    today = data.names.keys()
-    texts, row_of_id = as_ids(ids, today), {each: row for row, each in enumerate(today) if each}
-    refuse_duplicates(texts, ids)
-    refuse_duplicates(today, data.names.column)
-    rows = np.array([row_of_id.get(text, -1) for text in texts])
+    texts, rows = match_ids(ids, data)
     if rows.max() < 0:
         raise MonooptError(
             f"none of its ids, such as {quote(ids.text(0))}, matches a row, such as {quote(data.names[0])}. "
