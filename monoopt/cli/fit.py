@@ -54,7 +54,7 @@ def command(
         if rules:
             _write_rules(rules, problem.data, found)
         repaired = int(predictor.precedents.counts.sum())
-        validation = problem.cross_validate(seed) if repaired > 1 else None
+        validation = problem.cross_validate(seed) if len(predictor.precedents) > 1 else None
 
     if as_json:
         errors = {key: getattr(validation, key, None) for key in ("error", "constant_error", "folds")}
@@ -74,7 +74,7 @@ def command(
 
 def _in_words(validation: "Validation | None") -> str:
     if validation is None:
-        return "unknown, as there is only one row"
+        return "unknown, as all rows are equal"
     return (
         f"{validation.error:.3f} steps on unseen rows, where a constant has {validation.constant_error:.3f} "
         f"(an estimate, cross-validated on {plural(validation.rows, 'row')})"

@@ -2,8 +2,10 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from monoopt.arrays import Bools, Floats, Ints
 from monoopt.errors import MonooptError
@@ -13,6 +15,7 @@ from monoopt.model.rows import Rows
 from monoopt.model.stated_order import Criteria
 from monoopt.model.statement import Statement
 from monoopt.model.weights import Weights
+from monoopt.prediction.cases import Cases, find_cases
 from monoopt.prediction.forecasting.sample import Role, Sample, inputs_of, roles_of
 from monoopt.schema.precedents import Precedents
 from monoopt.schema.table import Schema
@@ -65,55 +68,67 @@ class TrainingData:
             instance, *Schema.of(statement.order, names, usable, statement.as_is.columns), labels, usable
         )
 
-    def sample(self, rows: Ints) -> Sample:
-        """The labels of these rows. A row with votes appears once for each level that got some."""
-        ranks, weights = self.labels[rows], self.instance.weights[rows].astype(np.float64)
-        if (votes := self.instance.statement.votes) is not None:
-            among, ranks = np.nonzero(votes[rows])
-            rows, weights = rows[among], weights[among] * votes[rows[among], ranks]
+    @property
+    def cases(self) -> Cases:
+        return self._cases_and_originals[0]
+
+    @cached_property
+    def originals(self) -> Ints:
+        """For each row, the row of which it is a copy, or else itself."""
+        originals = np.arange(len(self.labels))
+        originals[self.usable] = self._cases_and_originals[1]
+        return originals
+
+    @cached_property
+    def _cases_and_originals(self) -> tuple[Cases, Ints]:
+        rows = np.flatnonzero(self.usable)
+        points, further = self.instance.order.point_of_row[rows], [line[rows] for _, line in self.features]
+        for line in further:  # rows that differ in a feature are not equal
+            points = pd.factorize(pd.factorize(line)[0] * len(self.labels) + points)[0]
+        lines = np.vstack([self.values[:, rows], *further])
+        return find_cases(self.instance.statement, rows, self.labels[rows], points, lines)
+
+    def sample(self, cases: Cases) -> Sample:
         roles = (*roles_of(self.schema), *(role for role, _ in self.features))
-        return Sample(self.inputs(rows), roles, ranks, weights, self.instance.n_levels)
+        return Sample(self.inputs(cases.rows), roles, cases.ranks, cases.weights, self.instance.n_levels)
 
     def inputs(self, rows: Ints) -> Floats:
         return np.vstack(
             [inputs_of(self.schema, self.values[:, rows]), *(line[rows] for _, line in self.features)]
         )
 
+    def repaired(self, result: Result, ids: list[object] | None = None) -> Precedents:
+        """All usable rows, with the labels of ``result``."""
+        rows = np.flatnonzero(self.usable)
+        return self.precedents(rows, np.asarray(result.ranks)[rows], ids)
+
     def precedents(self, rows: Ints, ranks: Ints, ids: list[object] | None = None) -> Precedents:
-        """These rows, at the monotone ``ranks``. Those and the ``ids`` are given for all rows."""
+        """These rows, at the monotone ``ranks``. The ``ids`` are given for all rows."""
         points, n_levels = self.instance.order.point_of_row[rows], self.instance.n_levels
         named = None if ids is None else [ids[row] for row in rows.tolist()]
-        return Precedents.of(self.schema, self.values[:, rows], ranks[rows], points, n_levels, named)
+        return Precedents.of(self.schema, self.values[:, rows], ranks, points, n_levels, named)
 
-    def repair_among(self, rows: Ints) -> Ints:
-        """The ranks that these rows get if they are repaired on their own, and -1 for all others.
+    def repair_among(self, cases: Cases) -> Ints:
+        """The ranks that these cases get if they are repaired on their own.
 
         Constraints across rows, previous labels and decisions stem from the whole table, and are left out.
         """
-        statement, order = self.instance.statement, self.instance.order.take(rows)
-        bounds = self.instance.bounds
+        statement, bounds, rows = self.instance.statement, self.instance.bounds, cases.rows
+        order = self.instance.order.take(rows)
         stated = [(kind, EVERY_ROW) for kind in bounds.ranges if kind not in ("accept", "keep")]
         lows, highs = (each[rows] for each in bounds.hard(stated))
         part = Statement(
             order.stated,
             Rows(None, len(rows)),
             statement.scale,
-            self.labels[rows],
+            cases.ranks,
             statement.losses,
-            Weights(statement.weights.units[rows]),
+            Weights(cases.units),
             None if statement.cost_table is None else statement.cost_table[rows],
-            None if statement.votes is None else statement.votes[rows],
+            None,
             RowRules(lower=lows, upper=highs),
         )
-        ranks = np.full(statement.n_rows, -1)
-        ranks[rows] = repair(Instance(part, order)).ranks
-        return ranks
-
-    def folds(self, count: int, seed: int) -> list[tuple[Ints, Ints]]:
-        """Training rows and held-out rows. Each usable row is held out once."""
-        rows = np.flatnonzero(self.usable)
-        fold = np.random.default_rng(seed).permutation(len(rows)) % count
-        return [(rows[fold != each], rows[fold == each]) for each in range(min(count, len(rows)))]
+        return np.asarray(repair(Instance(part, order)).ranks)
 
 
 def repair(instance: Instance) -> Result:

@@ -12,7 +12,7 @@ from monoopt.arrays import Bools, Floats
 from monoopt.assumptions.refusals import refuse_new_codes
 from monoopt.errors import LimitError, MonooptError
 from monoopt.messages import listing, plural, quote
-from monoopt.model.as_is import read_as_is
+from monoopt.model.as_is import AsIs, read_as_is
 from monoopt.model.columns import Column
 from monoopt.model.rows import Rows
 from monoopt.model.stated_order import Criteria
@@ -84,7 +84,7 @@ class Schema:
         names = (
             self.names if self.positions is None else [self.names[at] for at in np.argsort(self.positions)]
         )
-        stated = read_as_is(as_is, Criteria(tuple(Column(name, values[0]) for name in names))).columns
+        stated = stated_of(as_is, names).columns
         for column, line in zip(self.columns, values, strict=True):
             if column.kind != "number" or column.exact is not None or column.as_is or column.name in stated:
                 continue
@@ -159,6 +159,11 @@ class Schema:
         if positions is None and self.columns[-1].kind == "segment":
             raise MonooptError(f"The segments are found by name. Pass a DataFrame with {listing(names, 30)}.")
         return frame if positions is None else frame.iloc[:, list(positions)]
+
+
+def stated_of(as_is: Any, names: Sequence[Hashable], y: Any = None) -> AsIs:
+    """``as_is`` for a table with these columns, which need not all be criteria."""
+    return read_as_is(as_is, Criteria(tuple(Column(name, np.empty(0)) for name in names)), None, y)
 
 
 def to_pandas(values: Any) -> Any:

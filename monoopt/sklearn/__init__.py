@@ -1,7 +1,8 @@
-"""Estimators for scikit-learn: a monotone classifier, a regressor, and a resampler that cleans labels."""
+"""Estimators for scikit-learn: a monotone classifier, a regressor, and two resamplers that mend labels."""
 
 try:
     from monoopt.sklearn.classifier import MonotoneClassifier
+    from monoopt.sklearn.cleaner import MonotoneCleaner
     from monoopt.sklearn.regressor import MonotoneRegressor
     from monoopt.sklearn.relabeler import MonotoneRelabeler
 except ModuleNotFoundError as error:
@@ -11,4 +12,4 @@ except ModuleNotFoundError as error:
         name=error.name,
     ) from error
 
-__all__ = ["MonotoneClassifier", "MonotoneRegressor", "MonotoneRelabeler"]
+__all__ = ["MonotoneClassifier", "MonotoneCleaner", "MonotoneRegressor", "MonotoneRelabeler"]

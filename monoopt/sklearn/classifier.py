@@ -131,9 +131,8 @@ class MonotoneClassifier(ClassifierMixin, Relabeling):  # type: ignore[misc]
             problem = self._relabel(X, y, sample_weight)
             data = TrainingData.of(problem.instance, "fit", self.result_, self._names)
         self.classes_ = np.asarray(problem.scale.values(np.arange(len(problem.levels))))
-        rows = np.flatnonzero(data.usable)
-        self._precedents = data.precedents(rows, np.asarray(self.result_.ranks))
-        self._forecast = _LazyForecast(data.sample(rows))
+        self._precedents = data.repaired(self.result_)
+        self._forecast = _LazyForecast(data.sample(data.cases))
         self._fitted_rule = self.rule
         if self.rule == "boosting":
             weights = np.bincount(problem.order.point_of_row, np.asarray(problem.weights, dtype=np.float64))

@@ -6,9 +6,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from monoopt.arrays import Ints
+from monoopt.errors import MonooptError
 from monoopt.model.types import ColumnNames, Labels, Levels, LossLike, Table
 from monoopt.problem import Problem
 from monoopt.sklearn.reading import TableEstimator, indexed_as, input_errors, read_labels
+
+_LEAST_CLASS = 20
 
 
 class Relabeling(TableEstimator):
@@ -49,7 +53,9 @@ class Relabeling(TableEstimator):
 
 
 class MonotoneRelabeler(Relabeling):
-    """Replace labels by the cheapest monotone ones. In a pipeline, only the training folds are cleaned.
+    """Replace labels by the cheapest monotone ones. In a pipeline, only the training folds are changed.
+
+    It suits judgements that rest on these columns alone. For noisy outcomes, take `MonotoneCleaner`.
 
     Parameters
     ----------
@@ -67,6 +73,9 @@ class MonotoneRelabeler(Relabeling):
         Columns on which two rows must agree to be compared.
     as_is : ColumnNames or True
         As for `monoopt.Problem`.
+    allow_shrinking : bool
+        On two classes, a repair that takes away more than three quarters of a class of 20 rows or more is
+        refused, since such labels are an outcome and no judgement. True allows it.
 
     Attributes
     ----------
@@ -79,6 +88,29 @@ class MonotoneRelabeler(Relabeling):
     >>> y.tolist()
     [0, 1, 1, 1]
     """
+
+    def __init__(
+        self,
+        loss: LossLike = "l1",
+        *,
+        levels: Levels | None = None,
+        decreasing: ColumnNames = (),
+        pick: str = "closest",
+        solver: str = "auto",
+        segments: ColumnNames = (),
+        as_is: ColumnNames = (),
+        allow_shrinking: bool = False,
+    ) -> None:
+        super().__init__(
+            loss,
+            levels=levels,
+            decreasing=decreasing,
+            pick=pick,
+            solver=solver,
+            segments=segments,
+            as_is=as_is,
+        )
+        self.allow_shrinking = allow_shrinking
 
     def fit(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Relabel the rows, and keep the outcome in `result_`.
@@ -98,7 +130,9 @@ class MonotoneRelabeler(Relabeling):
             This estimator.
         """
         with input_errors():
-            self._relabel(X, y, sample_weight)
+            problem = self._relabel(X, y, sample_weight)
+            if not self.allow_shrinking:
+                _refuse_shrinking(problem, np.asarray(self.result_.ranks))
         return self
 
     def fit_resample(
@@ -124,3 +158,14 @@ class MonotoneRelabeler(Relabeling):
         """
         labels = self.fit(X, y, sample_weight).result_.labels
         return X, labels.copy() if isinstance(y, pd.Series) else np.array(labels)
+
+
+def _refuse_shrinking(problem: Problem, ranks: Ints) -> None:
+    before, after = (np.bincount(each, minlength=len(problem.levels)) for each in (problem.observed, ranks))
+    if np.count_nonzero(before) == 2 and (is_lost := (before >= _LEAST_CLASS) & (4 * after < before)).any():
+        rank = int(is_lost.argmax())
+        raise MonooptError(
+            f"The repair would leave {after[rank]:,} of the {before[rank]:,} rows of class "
+            f"{problem.levels[rank]!r}. Such labels are usually an outcome, which a model learns better as "
+            "it is. Use MonotoneCleaner, or say allow_shrinking=True."
+        )

@@ -1,15 +1,15 @@
 """Pool the opinions of several models on each row's true level, and apply Bayes' rule to its label.
 
 The pool adds up the opinions, which are log probabilities, each with a weight. A label is the true level, or
-with some probability another one, and then perhaps more often a near one. The weights, that rate and how fast
-errors thin out with distance are all fitted to the labels by likelihood.
+with some probability another one: perhaps more often a near one, and perhaps more often a common one. The
+weights, that rate and the strength of both preferences are all fitted to the labels by likelihood.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import logsumexp
+from scipy.special import log_softmax, logsumexp
 
 from monoopt.arrays import Floats, Ints
 
@@ -18,57 +18,69 @@ _MOST_CELLS = 250_000  # rows times levels; more would hardly move so few parame
 
 @dataclass(frozen=True)
 class Pool:
+    """``noise`` holds the log chance of each [label, true level]."""
+
     weights: Floats
     rate: float
     decay: float
+    noise: Floats
 
-    def log_posterior(self, opinions: Floats, labels: Ints) -> Floats:
-        """``opinions`` has a table of rows by levels for each model."""
-        noise = _noise(self.rate, self.decay, opinions.shape[2])[0]
-        noise = np.vstack([noise, np.zeros(len(noise))])  # a blank, which is -1, favours no level
-        return _normalised(np.tensordot(self.weights, opinions, 1) + noise[labels])[0]
+    def log_posterior(self, opinions: Floats, labels: Ints, least: dict[int, Floats]) -> Floats:
+        """``opinions`` has a table of rows by levels for each model. ``least`` bounds some levels' priors."""
+        prior = log_softmax(np.tensordot(self.weights, opinions, 1), axis=1)
+        for level, shares in least.items():
+            prior[:, level] = np.maximum(prior[:, level], np.log(shares))
+        noise = np.vstack([self.noise, np.zeros(len(self.noise))])  # a blank, which is -1, favours no level
+        return np.asarray(log_softmax(prior + noise[labels], axis=1))
 
 
-def fit_pool(opinions: Floats, labels: Ints, row_weights: Ints, least_rate: float) -> Pool:
-    """The rows must come in random order, as only the first may be used."""
+def fit_pool(opinions: Floats, labels: Ints, cases: Floats, least_rate: float) -> Pool:
+    """``cases`` are the rows' weights. The rows must come in random order, as only the first may be used."""
     count, _, n_levels = opinions.shape
+    errors = _Errors(np.bincount(labels, cases, n_levels))
     rows = slice(_MOST_CELLS // n_levels)
-    opinions, labels, shares = opinions[:, rows], labels[rows], row_weights[rows] / row_weights[rows].mean()
-    usual = np.r_[np.full(count, 1 / count), 1]
+    opinions, labels, cases = opinions[:, rows], labels[rows], cases[rows]
+    usual = np.r_[np.full(count, 1 / count), 1, 0]
 
     def cost(point: Floats) -> tuple[float, Floats]:
-        noise, by_rate, by_decay = _noise(np.exp(point[-1]), point[-2], n_levels)
-        prior = _normalised(np.tensordot(point[:count], opinions, 1))[0]
-        posterior, likelihood = _normalised(prior + noise[labels])
-        posterior, prior = np.exp(posterior) * shares[:, None], np.exp(prior) * shares[:, None]
-        slopes = [(posterior * each[labels]).sum() for each in (by_decay, by_rate)]
-        gradient = np.r_[np.tensordot(opinions, posterior - prior, 2), slopes]
+        noise, derivatives = errors.log_chances(labels, *point[count:])
+        prior = log_softmax(np.tensordot(point[:count], opinions, 1), axis=1)
+        likelihood = logsumexp(prior + noise, axis=1)
+        posterior = np.exp(prior + noise - likelihood[:, None]) * cases[:, None]
+        by_opinion = np.tensordot(opinions, posterior - np.exp(prior) * cases[:, None], 2)
+        gradient = np.r_[by_opinion, [(posterior * each).sum() for each in derivatives]]
         away = point[:-1] - usual  # a weak prior, which matters only on few rows
-        return away @ away / 2 - shares @ likelihood, np.r_[away, 0] - gradient
+        return away @ away / 2 - cases @ likelihood, np.r_[away, 0] - gradient
 
     by_chance = 1 - 1 / n_levels
-    rates = np.log([np.clip(least_rate, 1 / (len(labels) + 2), by_chance), by_chance])  # never 0
-    bounds = [*[(0, None)] * count, (0, 3), tuple(rates)]
-    point = minimize(
-        cost, np.r_[usual, np.log(0.1).clip(*rates)], jac=True, bounds=bounds, method="L-BFGS-B"
-    ).x
-    return Pool(point[:count], float(np.exp(point[-1])), float(point[-2]))
+    rates = np.log([np.clip(least_rate, 1 / (cases.sum() + 2), by_chance), by_chance])  # never 0
+    bounds = [*[(0, None)] * count, (0, 3), (0, 1), tuple(rates)]
+    start = np.r_[usual, np.log(0.1).clip(*rates)]
+    point = minimize(cost, start, jac=True, bounds=bounds, method="L-BFGS-B").x
+    noise = errors.log_chances(np.arange(n_levels), *point[count:])[0]
+    return Pool(point[:count], float(np.exp(point[-1])), float(point[count]), noise)
 
 
-def _noise(rate: float, decay: float, n_levels: int) -> tuple[Floats, Floats, Floats]:
-    """The log chance of each [label, true level], and its derivatives by the log rate and by the decay."""
-    right = np.eye(n_levels, dtype=bool)
-    far = np.log(abs(np.subtract.outer(*[np.arange(n_levels)] * 2)) + right)
-    spread = np.exp(-decay * far) * ~right
-    spread /= spread.sum(axis=0)
-    return (
-        np.log(np.where(right, 1 - rate, rate * spread)),
-        np.where(right, -rate / (1 - rate), 1),
-        np.where(right, 0, (spread * far).sum(axis=0) - far),
-    )
+class _Errors:
+    """Where a wrong label lands: in proportion to distance ** -decay, times the level's size ** crowding."""
 
+    def __init__(self, sizes: Floats) -> None:
+        steps = np.arange(len(sizes))
+        self._distances = abs(np.subtract.outer(steps, steps))
+        self._log_steps, self._log_sizes = np.log(steps.clip(1)), np.log(sizes + 0.5)
 
-def _normalised(logs: Floats) -> tuple[Floats, Floats]:
-    """The logs less the log of each row's total, and that."""
-    totals = logsumexp(logs, axis=1)
-    return logs - totals[:, None], totals
+    def log_chances(
+        self, labels: Ints, decay: float, crowding: float, log_rate: float
+    ) -> tuple[Floats, list[Floats]]:
+        """For each label and true level; and the derivatives by the three parameters."""
+        nearness, sizes = np.r_[0, np.exp(-decay * self._log_steps[1:])], np.exp(crowding * self._log_sizes)
+        totals, by_size = np.array([sizes, sizes * self._log_sizes]) @ nearness[self._distances]
+        by_distance = sizes @ (nearness * self._log_steps)[self._distances]
+        far, common = self._log_steps[self._distances[labels]], self._log_sizes[labels, None]
+        right, rate = self._distances[labels] == 0, np.exp(log_rate)
+        wrong = log_rate - decay * far + crowding * common - np.log(totals)
+        return np.where(right, np.log1p(-rate), wrong), [
+            np.where(right, 0, by_distance / totals - far),
+            np.where(right, 0, common - by_size / totals),
+            np.where(right, -rate / (1 - rate), 1),
+        ]

@@ -17,6 +17,7 @@ from monoopt.model.weights import Weights
 from monoopt.order import dominance
 from monoopt.order.criteria import index
 from monoopt.order.tree import TOP
+from monoopt.prediction.cases import Cases
 from monoopt.prediction.cleaning.features import read_features, read_probabilities
 from monoopt.prediction.cleaning.pooling import fit_pool
 from monoopt.prediction.forecasting.boosting import require_lightgbm
@@ -24,7 +25,7 @@ from monoopt.prediction.forecasting.forecast import MOST_ROWS, boost_logit
 from monoopt.prediction.forecasting.logit import fit_logit
 from monoopt.prediction.forecasting.sample import level_shares, sigmoid
 from monoopt.prediction.training import TrainingData, repair
-from monoopt.progress import checkpoint, in_slices
+from monoopt.progress import in_slices, step
 from monoopt.schema.precedents import SLICE, Precedents
 from monoopt.solvers.formulation.instance import Instance
 
@@ -34,24 +35,26 @@ _SHARPENING = 3  # a user's model forecasts noisy labels, so it is flatter than 
 _MOST_COUNTED = 16  # conflicts with the rows of one level
 _COST_STEPS, _DEAREST = 100, 30  # log probabilities become whole costs, in so many steps and down to this
 _IMPLAUSIBLE_SHARE = 1 / 3
+_RARE = 20  # cases at an end of the scale
 
 
 def find_suspects(instance: Instance, features: Any, probabilities: Any, seed: int) -> pd.DataFrame:
     seed, data = whole_number(seed, "seed"), _training_data(instance, features)
     own = [] if probabilities is None else [read_probabilities(probabilities, instance.rows, instance.scale)]
-    opinions, changed = _held_out_opinions(data, seed)
+    opinions, ranks_from_ends, changed = _held_out_opinions(data, seed)
     for shares in own:
         opinions = np.concatenate([opinions, [_SHARPENING * np.log(shares + _LEAST_SHARE)]])
 
+    labels, least = instance.observed, _least_priors(data.cases, ranks_from_ends, instance.n_levels)
+    sample = data.cases.take(np.random.default_rng(seed).permutation(len(data.cases))[:MOST_ROWS])
     # Monotone true labels take about as many errors as a repair makes changes, at the least.
-    rows, labels = np.flatnonzero(data.usable), instance.observed
-    sample = np.random.default_rng(seed).permutation(rows)[:MOST_ROWS]
-    least_rate = changed if features is None else 0
-    pool = fit_pool(opinions[:, sample], data.labels[sample], instance.weights[sample], least_rate)
-    posterior = pool.log_posterior(opinions, labels)
+    pool = fit_pool(
+        opinions[:, sample.rows], sample.ranks, sample.weights, changed if features is None else 0
+    )
+    posterior = pool.log_posterior(opinions, labels, least)
     del opinions
     wrong = np.where(labels < 0, np.nan, -np.expm1(posterior[np.arange(len(labels)), labels]) + 0.0)
-    if (share := pool.rate) > _IMPLAUSIBLE_SHARE:
+    if (share := np.average(wrong[sample.rows], weights=sample.weights)) > _IMPLAUSIBLE_SHARE:
         warnings.warn(
             f"About {share:.0%} of the labels would have to be wrong. More likely the labels do not follow "
             "the criteria closely, and then the suspects mean little. Check the directions, or add the "
@@ -85,33 +88,49 @@ def _training_data(instance: Instance, features: Any) -> TrainingData:
     check_table(statement.n_rows, _MODELS * instance.n_levels, "Finding suspects")
     require_lightgbm()
     _ = instance.box  # rules that clash are reported before any model is fitted
-    if data.usable.sum() < 2 or instance.n_levels < 2:
+    if features is not None:
+        data = replace(data, features=read_features(features, instance.rows))
+    if len(data.cases) < 2 or instance.n_levels < 2:
         raise MonooptError("suspects needs at least two labelled rows, and a scale of at least two levels.")
-    return data if features is None else replace(data, features=read_features(features, instance.rows))
+    return data
 
 
-def _held_out_opinions(data: TrainingData, seed: int) -> tuple[Floats, float]:
-    """Each model's log probabilities for rows that it has not seen, and the share that a repair changes."""
-    instance, count = data.instance, int(data.usable.sum())
-    folds = data.folds(10 if count <= 5_000 else 5 if count <= 50_000 else 3, seed)
-    opinions = np.empty((_MODELS, len(data.labels), instance.n_levels))
+def _held_out_opinions(data: TrainingData, seed: int) -> tuple[Floats, Floats, float]:
+    """`_opinions` for all rows, by models that have not seen them, and the share that a repair changes."""
+    cases, n_rows = data.cases, len(data.labels)
+    if cases.weights.mean() > 1.5:  # the other cases of a count are evidence, as equal rows are
+        cases = replace(cases, groups=None)
+    folds = cases.folds(10 if len(cases) <= 5_000 else 5 if len(cases) <= 50_000 else 3, seed)
+    opinions, ranks_from_ends = np.zeros((_MODELS, n_rows, data.instance.n_levels)), np.ones((2, n_rows))
     changed, unused = [], np.flatnonzero(~data.usable)
     for done, (training, held_out) in enumerate(folds):
-        checkpoint("Judging the labels", done, len(folds))
-        training = np.sort(np.random.default_rng(seed).permutation(training)[:MOST_ROWS])
-        repaired = data.repair_among(training)
-        changed.append(np.average((repaired != data.labels)[training], weights=instance.weights[training]))
-        judged = held_out if done else np.r_[held_out, unused]
-        opinions[:, judged] = _opinions(data, training, repaired, judged, seed)
-    return opinions, float(np.mean(changed))
+        with step("Judging the labels", done, len(folds)):
+            training = training.take(
+                np.sort(np.random.default_rng(seed).permutation(len(training))[:MOST_ROWS])
+            )
+            repaired = data.repair_among(training)
+            changed.append(np.average(repaired != training.ranks, weights=training.weights))
+            judged = held_out.rows if done else np.r_[held_out.rows, unused]
+            opinions[:, judged], ranks_from_ends[:, judged] = _opinions(
+                data, training, repaired, judged, seed
+            )
+    copies = np.flatnonzero(data.originals != np.arange(n_rows))
+    for each in (opinions, ranks_from_ends):
+        each[:, copies] = each[:, data.originals[copies]]
+    return opinions, ranks_from_ends, float(np.mean(changed))
 
 
-def _opinions(data: TrainingData, training: Ints, repaired: Ints, judged: Ints, seed: int) -> Floats:
-    sample, precedents = data.sample(training), data.precedents(training, repaired)
-    count_conflicts = _conflict_counter(precedents)
+def _opinions(
+    data: TrainingData, training: Cases, repaired: Ints, judged: Ints, seed: int
+) -> tuple[Floats, Floats]:
+    """Each model's log probabilities, and each row's rank among the cases by score, from either end."""
+    sample, count_conflicts = (
+        data.sample(training),
+        _conflict_counter(data.precedents(training.rows, repaired)),
+    )
     straight, curved = fit_logit(sample, seed, straight=True), fit_logit(sample, seed)
     # Trees would learn the slips, which the repair has thinned out. But it also erases what features explain.
-    trees = boost_logit(curved, sample if data.features else replace(sample, ranks=repaired[training]), seed)
+    trees = boost_logit(curved, sample if data.features else replace(sample, ranks=repaired), seed)
 
     def judge(start: int, stop: int) -> Floats:
         rows = judged[start:stop]
@@ -121,7 +140,27 @@ def _opinions(data: TrainingData, training: Ints, repaired: Ints, judged: Ints, 
         conflicts = count_conflicts(data.values[:, rows])
         return np.concatenate([np.log(level_shares(above) + _LEAST_SHARE), [-2 * np.log1p(conflicts)]])
 
-    return np.concatenate(in_slices("Judging held-out rows", len(judged), judge, SLICE), axis=1)
+    known, scores = straight.scores(sample.inputs), straight.scores(data.inputs(judged))
+    rising = np.argsort(known)
+    up_to = np.r_[0, sample.weights[rising].cumsum()]
+    below = (
+        up_to[known[rising].searchsorted(scores)] + up_to[known[rising].searchsorted(scores, "right")]
+    ) / 2
+    opinions = np.concatenate(in_slices("Judging held-out rows", len(judged), judge, SLICE), axis=1)
+    return opinions, 1 + np.array([below, up_to[-1] - below])
+
+
+def _least_priors(cases: Cases, ranks_from_ends: Floats, n_levels: int) -> dict[int, Floats]:
+    """For each rare level at an end of the scale, the least chance that a row has it.
+
+    A model that has seen few rows of such a level, or none, cannot place it. If m cases have it or lie beyond
+    it, it is likely for the m rows nearest to that end, and ever less so for the others.
+    """
+    sizes, least = np.bincount(cases.ranks, cases.weights, n_levels), {}
+    for beyond, ranks in zip((sizes.cumsum(), sizes[::-1].cumsum()[::-1]), ranks_from_ends, strict=True):
+        for level in np.flatnonzero((sizes > 0) & (beyond <= min(_RARE, sizes.sum() / 5))).tolist():
+            least[level] = sizes[level] / beyond[level] / 3 * np.minimum(beyond[level] / ranks, 1) ** 2
+    return least
 
 
 def _conflict_counter(precedents: Precedents) -> Callable[[Floats], Ints]:

@@ -13,10 +13,10 @@ from monoopt.progress import checkpoint, in_threads
 _MOST_ENSEMBLES = 12
 _BINS = 128
 _ROUNDS = 60
+_LEAST_CASES_IN_LEAF = 5
 _SETTINGS = {
     "objective": "cross_entropy",
     "learning_rate": 0.1,
-    "min_data_in_leaf": 5,
     "min_data_in_bin": 1,
     "lambda_l2": 1,
     "feature_pre_filter": False,
@@ -59,6 +59,7 @@ def boost(sample: Sample, targets: Floats, starts: Floats, seed: int) -> list[Tr
     depth = int(np.clip(np.log2(len(sample)) - 8, 4, 6))
     settings = _SETTINGS | {
         "monotone_constraints": [int(role == "rising") for role in sample.roles],
+        "min_data_in_leaf": int(_LEAST_CASES_IN_LEAF / sample.weights.mean() + 0.5),
         "max_depth": depth,
         "num_leaves": 2**depth,
         "seed": seed % 2**31,
@@ -70,7 +71,7 @@ def boost(sample: Sample, targets: Floats, starts: Floats, seed: int) -> list[Tr
 
         target, intercept = targets[:, at].copy(), _intercept(targets[:, at], starts[:, at], sample.weights)
         start = starts[:, at] + intercept
-        data = lightgbm.Dataset(bins, target, weight=sample.unit_weights, init_score=start)
+        data = lightgbm.Dataset(bins, target, weight=sample.weights, init_score=start)
         model = lightgbm.train(settings, data, _ROUNDS, callbacks=[report]).dump_model()
         trees = _as_arrays([tree["tree_structure"] for tree in model["tree_info"]], edges, depth)
         trees.leaves[0] += intercept

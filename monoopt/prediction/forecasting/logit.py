@@ -77,7 +77,7 @@ def fit_logit(sample: Sample, seed: int, straight: bool = False) -> Logit:
 
     def fit_to(curves: list[_Curve]) -> tuple[NewtonFit, list[Floats]]:
         rising = np.concatenate([np.full(len(each.basis), each.role == "rising") for each in curves])
-        fit = NewtonFit(np.vstack([each.basis for each in curves]), rising, ranks, sample.unit_weights)
+        fit = NewtonFit(np.vstack([each.basis for each in curves]), rising, ranks, sample.weights)
         if len(seen) > 1:
             fit.run(_prior_parts(curves))
         pieces = np.split(fit.slopes, np.cumsum([len(each.basis) for each in curves])[:-1])

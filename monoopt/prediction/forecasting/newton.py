@@ -11,6 +11,7 @@ from monoopt.prediction.forecasting.sample import sigmoid
 from monoopt.progress import checkpoint
 
 _MOST_STEPS = 40
+_RIDGE = 1e-6
 _VARIANCES = (1e-3, 400.0)
 
 
@@ -23,25 +24,26 @@ class NewtonFit:
         totals = np.bincount(ranks, weights + 1e-6)
         self.cuts = np.log(totals.cumsum()[:-1] / totals[::-1].cumsum()[-2::-1])
         self.slopes = np.zeros(len(basis))
-        self.slips = 1 / (len(ranks) + 2)
+        self.slips = 1 / (weights.sum() + 2)
 
     def run(self, parts: list[Floats]) -> None:
         if not parts:
             return
-        variances, size, self.slips = np.ones(len(parts)), len(self.slopes), 0.05
+        variances, self.slips = np.ones(len(parts)), 0.05
         for step in range(_MOST_STEPS):
             checkpoint("Fitting the logit", step, _MOST_STEPS)
             precision = np.linalg.inv(np.tensordot(variances, parts, 1)).astype(np.float64)
-            gradient, curvature, sound = self._derivatives()
-            gradient[:size] -= precision @ self.slopes
-            curvature[:size, :size] += precision
-            curvature[np.diag_indices_from(curvature)] += 1e-6
-            gain = self._climb(gradient, curvature, precision)
+            gradient, curvature, cut_steps, sound = self._derivatives()
+            gradient -= precision @ self.slopes
+            curvature += precision
+            gain = self._climb(
+                _bounded_step(gradient, curvature, self.slopes, self._rising), cut_steps, precision
+            )
             if step < 2:  # the slopes say little yet
                 continue
-            self.slips = float((self._weights @ (1 - sound) + 0.5) / (len(sound) + 2))
+            self.slips = float((self._weights @ (1 - sound) + 0.5) / (self._weights.sum() + 2))
             pull = precision @ self.slopes
-            learnt = precision - precision @ np.linalg.inv(curvature)[:size, :size] @ precision
+            learnt = precision - precision @ np.linalg.inv(curvature) @ precision
             growth = np.array([pull @ part @ pull / max((learnt * part).sum(), 1e-12) for part in parts])
             variances = (variances * growth.clip(0.2, 5)).clip(*_VARIANCES)
             if gain < 1e-3 + 1e-6 * len(sound):
@@ -62,8 +64,14 @@ class NewtonFit:
         lower, upper = sigmoid(scores - ends[self._ranks]), sigmoid(scores - ends[self._ranks + 1])
         return lower, upper, (1 - self.slips) * (lower - upper) + self.slips / self._n_levels
 
-    def _derivatives(self) -> tuple[Floats, Floats, Floats]:
-        """The gradient, the curvature as EM has it, and for each label the chance that it did not slip."""
+    def _derivatives(self) -> tuple[Floats, Floats, Floats, Floats]:
+        """The slopes' gradient and curvature (as EM has it), if the cuts follow the slopes as best they can.
+
+        Then the cuts' own step and what each slope's step takes from it, and the chance that each label did
+        not slip. A cut meets only its neighbours, so a long scale costs little.
+        """
+        from scipy.linalg import solve_banded
+
         lower, upper, likelihood = self._terms(self.slopes, self.cuts)
         share = np.maximum(lower - upper, 1e-12)
         sound = (1 - self.slips) * share / likelihood
@@ -75,24 +83,21 @@ class NewtonFit:
         def by_cut(of_lower: Floats, of_upper: Floats) -> Floats:
             return np.add(np.bincount(ranks, of_lower, count)[1:], np.bincount(ranks, of_upper, count)[:-1])
 
-        gradient = np.r_[
-            self._basis @ (weights * (1 - lower - upper)), by_cut(-bend_lower / share, bend_upper / share)
-        ]
+        gradient = self._basis @ (weights * (1 - lower - upper))
         scaled = self._basis * np.sqrt(bend_lower + bend_upper)
         mixed = -np.array([by_cut(line * bend_lower, line * bend_upper) for line in self._basis])
-        of_cuts = np.diag(by_cut(bend_lower, bend_upper) + coupling[1:] + coupling[:-1])
-        of_cuts -= np.diag(coupling[1:-1], 1) + np.diag(coupling[1:-1], -1)
-        return gradient, np.block([[scaled @ scaled.T, mixed], [mixed.T, of_cuts]]), sound
+        diagonal = by_cut(bend_lower, bend_upper) + coupling[1:] + coupling[:-1] + _RIDGE
+        pulls = np.column_stack([by_cut(-bend_lower / share, bend_upper / share), mixed.T])
+        cut_steps = solve_banded((1, 1), [-coupling[:-1], diagonal, -coupling[1:]], pulls)
+        curvature = scaled @ scaled.T - mixed @ cut_steps[:, 1:] + _RIDGE * np.eye(len(gradient))
+        return gradient - mixed @ cut_steps[:, 0], curvature, cut_steps, sound
 
-    def _climb(self, gradient: Floats, curvature: Floats, precision: Floats) -> float:
-        """Take a Newton step that leaves no rising slope below 0, and return what it gained."""
-        size, point = len(self.slopes), np.r_[self.slopes, self.cuts]
-        bounded = np.r_[self._rising, np.zeros(len(self.cuts), dtype=bool)]
-        step = _bounded_step(gradient, curvature, point, bounded)
-        before = self._objective(self.slopes, self.cuts, precision)
+    def _climb(self, step: Floats, cut_steps: Floats, precision: Floats) -> float:
+        """Take as much of the slopes' step as gains something, and return the gain."""
+        before, cut_step = self._objective(self.slopes, self.cuts, precision), cut_steps @ np.r_[1, -step]
         for length in 0.5 ** np.arange(12):
-            moved = point + length * step
-            slopes, cuts = np.where(bounded, moved.clip(0), moved)[:size], moved[size:]
+            slopes, cuts = self.slopes + length * step, self.cuts + length * cut_step
+            slopes = np.where(self._rising, slopes.clip(0), slopes)
             if (np.diff(cuts) > 0).all() and (gain := self._objective(slopes, cuts, precision) - before) > 0:
                 self.slopes, self.cuts = slopes, cuts
                 return gain

@@ -16,7 +16,10 @@ _HUGE, _TINY = 1e300, 1e-280
 
 @dataclass(frozen=True)
 class Sample:
-    """``inputs`` has one line for each column, and ``roles`` says how the label may depend on that column."""
+    """``inputs`` has one line for each column, and ``roles`` says how the label may depend on that column.
+
+    ``weights`` say how many cases each row stands for.
+    """
 
     inputs: Floats
     roles: tuple[Role, ...]
@@ -34,11 +37,6 @@ class Sample:
         if len(self) <= count:
             return self
         return self.take(np.sort(np.random.default_rng(seed).choice(len(self), count, replace=False)))
-
-    @property
-    def unit_weights(self) -> Floats:
-        """The weights with a mean of 1, so that their unit does not matter."""
-        return self.weights / self.weights.mean()
 
     def finite_inputs(self) -> Floats:
         """Infinite values and blanks are moved to the nearest end of their column."""

@@ -9,12 +9,14 @@ from monoopt.errors import MonooptError
 from monoopt.model.result import Result
 from monoopt.model.stated_order import Criteria
 from monoopt.model.values import whole_number
+from monoopt.prediction.cases import Cases
 from monoopt.prediction.forecasting.boosting import require_lightgbm
 from monoopt.prediction.forecasting.forecast import fit_forecast
 from monoopt.prediction.rating.predictor import Predictor
 from monoopt.prediction.rating.rules import check_size
 from monoopt.prediction.training import TrainingData, repair
-from monoopt.progress import checkpoint
+from monoopt.progress import step
+from monoopt.schema.precedents import Precedents
 from monoopt.schema.stored import refuse_unstorable
 from monoopt.solvers.formulation.instance import Instance
 
@@ -29,7 +31,7 @@ def fit(instance: Instance, seed: int) -> Predictor:
     data = TrainingData.of(instance, "fit", result)
     refuse_unstorable(data.schema)
     ids = list(instance.rows.all_ids())
-    predictor = _fit_rows(data, np.flatnonzero(data.usable), result.ranks, seed, ids)
+    predictor = _fit_cases(data, data.cases, data.repaired(result, ids), seed)
     predictor.label = str(getattr(result.labels, "name", None) or predictor.label)
     return predictor
 
@@ -44,17 +46,15 @@ def check_rules_fit(instance: Instance) -> None:
 def predicted_ranks(instance: Instance, result: Result) -> Ints:
     """A monotone prediction for every row, which agrees with ``result`` on the repaired rows."""
     data = TrainingData.of(instance, "unlabelled='predict'", result)
-    return _fit_rows(data, np.flatnonzero(data.usable), result.ranks, seed=0).rate(data.values)
+    return _fit_cases(data, data.cases, data.repaired(result), seed=0).rate(data.values)
 
 
-def _fit_rows(
-    data: TrainingData, rows: Ints, ranks: Ints, seed: int, ids: list[object] | None = None
-) -> Predictor:
-    """Learn from the labels of these rows, and agree with their repaired ``ranks``."""
+def _fit_cases(data: TrainingData, cases: Cases, precedents: Precedents, seed: int) -> Predictor:
+    """Learn from the labels of the cases, and agree with the precedents."""
     statement = data.instance.statement
     loss = statement.losses[0].matrix if statement.cost_table is None else None
-    forecast = fit_forecast(data.sample(rows), seed)
-    return Predictor(statement.scale, data.precedents(rows, ranks, ids), forecast, loss)
+    forecast = fit_forecast(data.sample(cases), seed)
+    return Predictor(statement.scale, precedents, forecast, loss)
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Validation:
     Attributes
     ----------
     error : float
-        The mean distance between prediction and label, in steps of the scale. Weights count.
+        The mean distance between prediction and label, in steps of the scale. Weights and votes count.
     constant_error : float
         The same for a constant: the median label of the training rows.
     folds : int
@@ -82,20 +82,17 @@ class Validation:
 def cross_validate(instance: Instance, seed: int) -> Validation:
     """Each fold's training rows are repaired on their own, so a held-out label leaves no trace in them."""
     seed, data = whole_number(seed, "seed"), TrainingData.of(instance, "cross_validate")
-    if data.usable.sum() < 2:
-        raise MonooptError("Cross-validation needs at least two labelled rows.")
-    folds = data.folds(_FOLDS, seed)
+    if not (folds := data.cases.folds(_FOLDS, seed)):
+        raise MonooptError("Cross-validation needs at least two different labelled rows.")
     folds = folds[: -(-_ENOUGH_ROWS // len(folds[0][1]))]
-    totals = np.zeros(3)
+    totals, scored = np.zeros(3), np.zeros(len(data.labels), dtype=bool)
     for done, (training, held_out) in enumerate(folds):
-        checkpoint("Cross-validating", done, len(folds))
-        predicted = _fit_rows(data, training, data.repair_among(training), seed).rate(
-            data.values[:, held_out]
-        )
-        weights = instance.weights.astype(np.float64)
-        up_to = np.bincount(data.labels[training], weights[training]).cumsum()
-        median = np.searchsorted(up_to, up_to[-1] / 2)
-        labels = data.labels[held_out]
-        totals += np.array([abs(predicted - labels), abs(median - labels), labels >= 0]) @ weights[held_out]
+        with step("Cross-validating", done, len(folds)):
+            precedents = data.precedents(training.rows, data.repair_among(training))
+            predicted = _fit_cases(data, training, precedents, seed).rate(data.values[:, held_out.rows])
+        up_to = np.bincount(training.ranks, training.weights).cumsum()
+        median, labels = np.searchsorted(up_to, up_to[-1] / 2), held_out.ranks
+        totals += np.array([abs(predicted - labels), abs(median - labels), labels >= 0]) @ held_out.weights
+        scored[held_out.rows] = True
     error, constant_error = (totals[:2] / totals[2]).tolist()
-    return Validation(error, constant_error, len(folds), sum(len(held_out) for _, held_out in folds))
+    return Validation(error, constant_error, len(folds), int(scored[data.originals].sum()))

@@ -1,30 +1,22 @@
-"""Decision rules that reproduce the repaired labels.
+"""Decision rules that reproduce the repaired labels, as data and in words."""
 
-A rule grows from one row that no rule covers yet. It takes that row's conditions until it covers no row with
-a lower label, sheds those that it can spare, and is loosened as far as the lower rows allow. Rules whose rows
-all have another rule are then dropped. Rules of this form are those of Kotłowski and Słowiński (2009).
-"""
-
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from monoopt.arrays import Bools, Floats, Ints
 from monoopt.errors import LimitError
 from monoopt.model.scale import Scale
 from monoopt.model.types import Level
-from monoopt.progress import checkpoint
+from monoopt.prediction.rating.covering import cover
 from monoopt.schema.columns import FittedColumn
 from monoopt.schema.precedents import Precedents
 from monoopt.schema.table import Schema
 
 MAX_CELLS = 2_000_000
-_QUICK_WORK = 200_000_000  # rules times cells
-
-Thresholds = dict[int, float]  # the least value that a rule allows on each line that it tests
+_QUICK_WORK = 1_000_000_000  # rules times cells
 
 
 @dataclass(frozen=True)
@@ -76,9 +68,11 @@ def check_size(n_distinct_rows: int, n_columns: int) -> None:
 
 
 def are_quick_to_find(precedents: Precedents) -> bool:
-    """There is at most one rule for each row that sets a lower bound, and each is tried on all rows."""
-    size = precedents.values.size
-    return size <= MAX_CELLS and int(precedents.sets_bound(below=True).sum()) * size <= _QUICK_WORK
+    """There is at most one rule for each row that sets a lower bound, and each is tried on its segment."""
+    size, columns = precedents.values.size, precedents.schema.columns
+    segments = [len(each.seen) for each in columns if each.kind == "segment"]
+    work = size // max(segments, default=1)
+    return size <= MAX_CELLS and int(precedents.sets_bound(below=True).sum()) * work <= _QUICK_WORK
 
 
 def find_premises(precedents: Precedents) -> list[Premise]:
@@ -89,75 +83,23 @@ def find_premises(precedents: Precedents) -> list[Premise]:
     apart = [at for at, each in enumerate(columns) if each.missing == "apart"]
     # "This criterion is blank" is one more line that a rule may test.
     lines = np.vstack([values[:n_criteria], np.isinf(values[apart])])
-    segments, segment_of = np.unique(values[n_criteria:], axis=1, return_inverse=True)
-    found = []
-    for number, codes in enumerate(segments.T):
-        members = np.flatnonzero(segment_of.ravel() == number)
-        own, ranks, counts = lines[:, members], precedents.ranks[members], precedents.counts[members]
-        for rank in np.unique(ranks[ranks > 0]).tolist():
-            for thresholds in _cover(own[:, ranks == rank], own[:, ranks < rank]):
-                equal: list[Any] = list(enumerate(map(int, codes), n_criteria))
-                equal += [(apart[at - n_criteria], None) for at in thresholds if at >= n_criteria]
-                least = [
-                    (at, None if np.isinf(value) else float(value))
-                    for at, value in sorted(thresholds.items())
-                    if at < n_criteria
-                ]
-                found.append(Premise(rank, int(counts[_meets(own, thresholds)].sum()), equal, least))
-    return sorted(found, key=lambda each: (-each.rank, -each.rows))
+    distinct, cells = zip(*(np.unique(line, return_inverse=True) for line in lines), strict=True)
+    codes, segments = values[n_criteria:].astype(np.int64), np.zeros(len(precedents), dtype=np.int64)
+    for line in codes:
+        segments = np.unique(segments * (line.max(initial=0) + 1) + line, return_inverse=True)[1]
+    rows = np.lexsort((precedents.ranks, segments))
+    table = np.array(cells, dtype=np.int32).T[rows].copy()
+    seeds, thresholds, sizes = cover(table, segments[rows], precedents.ranks[rows], precedents.counts[rows])
+    ranks, codes = precedents.ranks[rows[seeds]], codes[:, rows[seeds]].T
+    numbers = [np.where(np.isinf(each), np.array(None), each).tolist() for each in distinct[:n_criteria]]
 
+    def premise(rank: int, size: int, segment: list[int], tests: list[int]) -> Premise:
+        blank = [(at, None) for at, test in zip(apart, tests[n_criteria:], strict=True) if test >= 0]
+        least = [(at, numbers[at][test]) for at, test in enumerate(tests[:n_criteria]) if test >= 0]
+        return Premise(rank, size, [*enumerate(segment, n_criteria), *blank], least)
 
-def _meets(lines: Floats, thresholds: Thresholds) -> Bools:
-    met = np.ones(lines.shape[1], dtype=bool)
-    for at, least in thresholds.items():
-        met &= lines[at] >= least
-    return met
-
-
-def _cover(wanted: Floats, lower: Floats) -> Iterator[Thresholds]:
-    """Rules that between them cover the ``wanted`` rows, and none of the ``lower`` ones."""
-    wanted, lower = np.ascontiguousarray(wanted), np.ascontiguousarray(lower)
-    steps = [np.unique(line) for line in wanted]
-    heights = sum(np.searchsorted(each, line) / len(each) for each, line in zip(steps, wanted, strict=True))
-    covers = np.zeros(wanted.shape[1], dtype=np.int64)
-    rules: list[tuple[Thresholds, Ints]] = []
-    for row in np.argsort(heights, kind="stable").tolist():
-        if not covers[row]:
-            checkpoint("Finding rules", int(np.count_nonzero(covers)), len(covers))
-            thresholds = _grow(wanted[:, row], wanted.compress(covers == 0, axis=1), lower, steps)
-            rules.append((thresholds, np.flatnonzero(_meets(wanted, thresholds))))
-            covers[rules[-1][1]] += 1
-    for thresholds, rows in sorted(rules, key=lambda rule: len(rule[1])):
-        if covers[rows].min() > 1:
-            covers[rows] -= 1
-        else:
-            yield thresholds
-
-
-def _grow(seed: Floats, uncovered: Floats, lower: Floats, steps: list[Floats]) -> Thresholds:
-    thresholds: Thresholds = {}
-    admitted, kept = lower >= seed[:, None], uncovered >= seed[:, None]
-    while admitted.shape[1]:
-        left, covered = np.count_nonzero(admitted, axis=1), np.count_nonzero(kept, axis=1)
-        purity = np.where(left < admitted.shape[1], covered / (covered + left), -1)
-        at = int(np.lexsort((covered, purity))[-1])
-        thresholds[at] = seed[at]
-        admitted, kept = admitted.compress(admitted[at], axis=1), kept.compress(kept[at], axis=1)
-    failures = sum(
-        (lower[at] < least for at, least in thresholds.items()), np.zeros(lower.shape[1], np.int16)
-    )
-    # Shedding comes first: a condition that is needed stays so, however the others are loosened.
-    for loosening in (False, True):
-        for at, least in list(thresholds.items()):
-            failures -= lower[at] < least
-            blocking = lower[at, failures == 0]
-            if not len(blocking):
-                del thresholds[at]
-                continue
-            if loosening:
-                thresholds[at] = steps[at][np.searchsorted(steps[at], blocking.max(), "right")]
-            failures += lower[at] < thresholds[at]
-    return thresholds
+    order = np.lexsort((-sizes, -ranks))
+    return list(map(premise, *(each[order].tolist() for each in (ranks, sizes, codes, thresholds))))
 
 
 def rules_of(premises: list[Premise], schema: Schema, scale: Scale) -> list[Rule]:
