@@ -41,12 +41,13 @@ def command(
 ) -> None:
     """Find the monotone labels of least loss."""
     with working(as_json) as watcher:
-        from monoopt.cli import delivery
+        from monoopt.cli import summary
         from monoopt.decisions.standing import Standing
         from monoopt.modelfile.dataset import load
+        from monoopt.modelfile.delivery import Request
         from monoopt.modelfile.opening import ModelProblem, with_advice
 
-        request = delivery.Request(
+        request = Request(
             output, solver, pick, intervals, changes, certificate, report, time_limit, decided_only
         )
         request.check(data := load(source))
@@ -55,12 +56,12 @@ def command(
             result = problem.solve(solver, pick, time_limit)
         except SearchInterrupted as interrupt:
             watcher.allow_time()
-            delivery.save_unproved(problem, interrupt.result, output)
+            summary.save_unproved(problem, interrupt.result, output)
             raise
-        found = delivery.deliver(problem, result, request)
+        found = problem.deliver(result, request)
     if as_json:
-        delivery.sum_up_as_json(problem, result, found, watcher.warnings)
+        summary.sum_up_as_json(problem, result, found, watcher.warnings)
     else:
-        delivery.sum_up(problem, result, request, found)
+        summary.sum_up(problem, result, request, found)
     if decided_only and Standing(problem.statement, result).n_open:
         raise typer.Exit(1)

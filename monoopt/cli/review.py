@@ -40,9 +40,7 @@ def command(
     def write(paths: Mapping[str, Path], is_partial: bool) -> None:
         assert review.now.standing is not None
         only: dict[str, Any] = dict.fromkeys(request.paths) | dict(paths) | {"decided_only": is_partial}
-        found.update(
-            delivery.deliver(review.now.problem, review.now.standing.result, replace(request, **only))
-        )
+        found.update(review.now.problem.deliver(review.now.standing.result, replace(request, **only)))
 
     def announce(address: str) -> None:
         text = f"\nOpen {address}\nEvery decision is saved at once in {stored.path.name}."
@@ -52,10 +50,10 @@ def command(
         with working(as_json) as watcher:
             if not (find_spec("starlette") and find_spec("uvicorn")):
                 raise MonooptError("The page needs monoopt's extra `label`: pip install starlette uvicorn")
-            from monoopt.cli import delivery
+            from monoopt.cli import summary
             from monoopt.modelfile.dataset import load
+            from monoopt.modelfile.delivery import Request
             from monoopt.modelfile.opening import ModelProblem, with_advice
-            from monoopt.modelfile.outcome import review_facts
             from monoopt.pages.review.outputs import Outputs
             from monoopt.pages.review.review import Review
             from monoopt.pages.review.routes import ReviewRoutes
@@ -67,7 +65,7 @@ def command(
                 raise MonooptError(
                     "A review needs a file for its decisions, new or not. Add --decisions D.csv."
                 )
-            request = delivery.Request(
+            request = Request(
                 output, solver, pick, intervals, changes, certificate, report, time_limit, decided_only
             )
             request.check(data)
@@ -83,7 +81,7 @@ def command(
         problem, standing, _ = review.now
         if not as_json:
             facts = (
-                review_facts(problem, standing.result)
+                summary.review_facts(problem, standing.result)
                 if standing
                 else {"Clashes": "resolve them in the page"}
             )
@@ -101,11 +99,11 @@ def command(
     written, check = [str(path) for path in outputs.written.values()], outputs.command(outputs.written)
     if as_json:
         found |= {"written": written, "decisions": str(stored.source), "verify": check}
-        delivery.sum_up_as_json(problem, standing.result, found, watcher.warnings)
+        summary.sum_up_as_json(problem, standing.result, found, watcher.warnings)
     else:
         hint = "none; `monoopt relabel` writes them, with the same options and -o OUT.csv"
         facts = {"Decisions in": str(stored.source), "Files written": listing(written) or hint}
-        say_facts(review_facts(problem, standing.result) | facts)
+        say_facts(summary.review_facts(problem, standing.result) | facts)
         if check:
             say(f"\nTo check them:\n{check}")
     if outputs.decided_only and standing.n_open:

@@ -18,6 +18,7 @@ from monoopt.model.stated_order import Criteria
 from monoopt.modelfile.change_list import explained_list, listed_table, read_decision_file
 from monoopt.modelfile.columns.criteria import categories
 from monoopt.modelfile.dataset import Dataset, load
+from monoopt.modelfile.delivery import Request, write_files
 from monoopt.modelfile.earlier_runs.certificate_source import record
 from monoopt.modelfile.earlier_runs.previous import read_previous
 from monoopt.modelfile.report_origin import origin_of
@@ -141,7 +142,9 @@ class ModelProblem(Problem):
             that loses nothing, and otherwise the text as it was typed.
         """
         data = self.data
-        return extended_frame(data.table, {f"{data.label.name}_monotone": self._cells(result)}, data.rows)
+        return extended_frame(
+            data.table, {f"{data.label.name}_monotone": data.label.cells(self._own(result).ranks)}, data.rows
+        )
 
     def changes(self, result: Result | None = None, solver: str = "auto") -> pd.DataFrame:
         """Return the list of changes that `relabel --changes` writes, with any decisions and notes so far.
@@ -162,26 +165,45 @@ class ModelProblem(Problem):
         columns = explained_list(self, table, result, solver, self.time_limit(None))
         return pa.table(with_numbers(columns, table)).to_pandas()
 
-    def write(self, path: str | PathLike[str], result: Result | None = None, *, force: bool = False) -> None:
-        """Write the table with the column `LABEL_monotone`, in the form that it came in.
+    def write(
+        self,
+        path: str | PathLike[str] | None = None,
+        result: Result | None = None,
+        *,
+        changes: str | PathLike[str] | None = None,
+        certificate: str | PathLike[str] | None = None,
+        report: str | PathLike[str] | None = None,
+        force: bool = False,
+    ) -> None:
+        """Write the files of `monoopt relabel`: all that are named, or none of them.
 
         Parameters
         ----------
-        path : str or path
-            Where to write. The suffix chooses the format: .csv, .tsv, .xlsx or .parquet.
+        path : str or path, optional
+            For the table with the column `LABEL_monotone`. The suffix chooses .csv, .tsv, .xlsx or .parquet.
         result : Result, optional
-            The labels to add. By default the problem is solved.
+            What `solve` returned. By default the problem is solved.
+        changes, certificate, report : str or path, optional
+            For the list of changes, the proof, and the page to hand on.
         force : bool
-            Also replace a file that is no earlier output of this kind.
+            Also replace a file that is no earlier output of its kind.
 
         Raises
         ------
         MonooptError
-            If the path is one of the inputs, holds something that would be lost, or cannot be written.
+            If a path is one of the inputs, holds something that would be lost, or cannot be written.
         """
+        named = {"output": path, "changes": changes, "certificate": certificate, "report": report}
+        paths: dict[str, Any] = {kind: Path(each) for kind, each in named.items() if each is not None}
+        if not paths:
+            raise MonooptError("Name a file to write: the table, changes, certificate or report.")
         with guarded(force):
-            self.data.check_outputs(Path(path), ["monotone"])
-            self.data.write(Path(path), {"monotone": self._cells(result)})
+            (request := Request(**paths)).check(self.data)
+            self.deliver(self._own(result), request)
+
+    def deliver(self, result: Result, request: Request) -> dict[str, Any]:
+        """Internal: write the files of a request that has been checked, and return what that found out."""
+        return write_files(self, self.data, self.previous, result, request)
 
     def inputs(self) -> list[Path]:
         """Internal: the model file, the table, and the files that they name."""
@@ -191,11 +213,12 @@ class ModelProblem(Problem):
         """Internal: what the report says of those files."""
         return origin_of(self._data, self.previous) if self._data else None
 
-    def _cells(self, result: Result | None) -> Any:
-        ranks = np.asarray((self.solve() if result is None else result).ranks)
-        if len(ranks) != self.n_rows or ranks.max() >= len(self.levels):
+    def _own(self, result: Result | None) -> Result:
+        if result is None:
+            return self.solve()
+        if len(result.ranks) != self.n_rows or result.ranks.max() >= len(self.levels):
             raise MonooptError("The result belongs to another problem. Give one from this problem's solve().")
-        return self.data.label.cells(ranks)
+        return result
 
 
 def start(
@@ -226,7 +249,7 @@ def open_model(path: str | PathLike[str], **options: object) -> ModelProblem:
     Returns
     -------
     ModelProblem
-        A `Problem`, with the further methods `output_table` and `write`.
+        A `Problem`, with the further methods `output_table`, `changes` and `write`.
 
     Raises
     ------

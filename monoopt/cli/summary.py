@@ -1,109 +1,21 @@
-"""What `relabel` and `review` have in common: solving a table, writing its files, and summing it up."""
+"""What `relabel` and `review` say of a result."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from monoopt.cli.console import amount, say_facts, say_json, say_table, tell, written
-from monoopt.decisions.standing import Standing
-from monoopt.errors import MonooptError
-from monoopt.messages import plural
+from monoopt.decisions.standing import ExceptionSource, Standing
+from monoopt.messages import listing, plural
 from monoopt.model.result import Result
-from monoopt.modelfile.change_list import explained_list, list_kind, listed_table, write_list
 from monoopt.modelfile.columns.labels import Label
-from monoopt.modelfile.dataset import Dataset
+from monoopt.modelfile.delivery import Request, has_exemptions
 from monoopt.modelfile.opening import ModelProblem
-from monoopt.modelfile.outcome import (
-    partial_violations,
-    review_columns,
-    review_counts,
-    review_facts,
-    review_keys,
-)
-from monoopt.proof import certificate_format
-from monoopt.storage.atomic import free_path, together, write_text
-from monoopt.storage.kinds import CERTIFICATE, REPORT
+from monoopt.storage.atomic import free_path
 
+_MOST_NAMED = 8
 _WIDEST_TABLE = 12
-
-
-@dataclass(frozen=True)
-class Request:
-    """The options of `relabel` that are not the problem's own."""
-
-    output: Path | None = None
-    solver: str = "auto"
-    pick: str = "closest"
-    intervals: bool = False
-    changes: Path | None = None
-    certificate: Path | None = None
-    report: Path | None = None
-    time_limit: float | None = None
-    decided_only: bool = False
-
-    @property
-    def keys(self) -> list[str]:
-        return [
-            "partial" if self.decided_only else "monotone",
-            *(["lowest", "highest"] if self.intervals else []),
-        ]
-
-    @property
-    def paths(self) -> dict[str, Path]:
-        """The files that were asked for, by their option."""
-        kinds = ("output", "changes", "certificate", "report")
-        return {kind: path for kind in kinds if (path := getattr(self, kind))}
-
-    def check(self, data: Dataset) -> None:
-        """Refuse now what would otherwise be refused only after a long solve."""
-        spec = data.spec
-        if self.decided_only and self.certificate:
-            raise MonooptError(
-                "--decided-only leaves changes unmade, so its labels are not monotone and have no "
-                "certificate. Drop one of the two."
-            )
-        if self.decided_only and not spec.decisions:
-            raise MonooptError("--decided-only makes the accepted changes. Name their list with --decisions.")
-        others = [(self.changes, list_kind(data)), (self.certificate, CERTIFICATE), (self.report, REPORT)]
-        data.check_outputs(self.output, self.keys + review_keys(data), others)
-
-
-def deliver(problem: ModelProblem, result: Result, request: Request) -> dict[str, Any]:
-    """Write all the files that were asked for, or none. Return what that found out, for the summary."""
-    data, proof = problem.data, None
-    ranks, found = [Standing(problem.statement, result).partial if request.decided_only else result.ranks], {}
-    with together():
-        if request.intervals:
-            ranks += _intervals(problem, request, found)
-            found["rows_with_a_choice"] = int((ranks[1] != ranks[2]).sum())
-        if request.decided_only:
-            found["violating_pairs"] = partial_violations(problem, result)
-        if request.changes:
-            table, limit = listed_table(data), problem.time_limit(request.time_limit)
-            write_list(request.changes, table, explained_list(problem, table, result, request.solver, limit))
-        if request.certificate:
-            proof = problem.packed_certificate(result, request.solver, request.time_limit)
-            found["certificate_bound"] = proof["bound"]
-            certificate_format.write(proof, request.certificate)
-        if request.report:
-            page = problem.report_page(result, request.solver, request.time_limit, proof)
-            write_text(request.report, page, REPORT)
-        labels = {key: data.label.cells(each) for key, each in zip(request.keys, ranks, strict=True)}
-        data.write(request.output, labels | review_columns(problem, result))
-    return found
-
-
-def _intervals(problem: ModelProblem, request: Request, found: dict[str, Any]) -> list[Any]:
-    """The lowest and the highest ranks. They stay blank for a row that a limit leaves unsettled."""
-    if not problem.constraints:
-        return [problem.scale.ranks(end) for end in problem.intervals(solver=request.solver)]
-    from monoopt.optima.intervals import extremes_of
-
-    sets = problem.label_sets(request.solver, request.time_limit)
-    found["unsettled_rows"] = int(sets.unsettled.sum())
-    return list(extremes_of(sets.found & ~sets.unsettled[:, None]))
 
 
 def save_unproved(problem: ModelProblem, result: Result, output: Path | None) -> None:
@@ -163,6 +75,69 @@ def sum_up(problem: ModelProblem, result: Result, request: Request, found: dict[
     hint = {} if request.output else {"Labels": "not written; say -o OUT.csv"}
     say_facts(facts | written(request.output, request.changes, request.certificate, request.report) | hint)
     _say_moves(problem.data.label, result.ranks)
+
+
+def review_counts(problem: ModelProblem, result: Result) -> dict[str, int]:
+    standing, counts = Standing(problem.statement, result), {}
+    if has_exemptions(problem.data, result):
+        counts["exceptions"] = int(np.sum(result.exceptions))
+    if before := problem.previous:
+        counts |= {"added": before.added, "removed": before.removed, "ignored": before.ignored}
+        counts["moved"] = int(standing.moved.sum())
+    if decided := standing.decisions:
+        counts |= {"open": standing.n_open, "reopened": len(decided.reopened)}
+        counts |= {"set_aside": len(decided.set_aside), "in_bulk": decided.n_bulk}
+    return counts
+
+
+def review_facts(problem: ModelProblem, result: Result) -> dict[str, str]:
+    standing, facts = Standing(problem.statement, result), {}
+    if has_exemptions(problem.data, result):
+        sizes = np.bincount(standing.exception_sources + 1, minlength=len(ExceptionSource))[1:].tolist()
+        sources = zip(sizes, ("declared", "decided", "by the solver"), strict=True)
+        facts["Exceptions"] = plural(sum(sizes), "row")
+        if parts := [f"{size:,} {source}" for size, source in sources if size]:
+            facts["Exceptions"] += f" ({', '.join(parts)})"
+    if problem.previous:
+        facts |= _since_previous(problem, standing)
+    if not (decided := standing.decisions):
+        return facts
+    facts["Open lines"] = (
+        "none: the table is signed off" if standing.is_signed_off else f"{standing.n_open:,}"
+    )
+    if decided.n_bulk:
+        facts["In bulk"] = plural(decided.n_bulk, "decision")
+    if decided.reopened:
+        facts["Reopened"] = (
+            f"{plural(len(decided.reopened), 'decision')}, open until decided again or dismissed"
+        )
+    if decided.set_aside:
+        facts["Set aside"] = f"{plural(len(decided.set_aside), 'decision')}, whose row has gone"
+        if problem.data.skipped:
+            facts["Set aside"] += " or been skipped"
+        if waiting := sum(line.is_reopened for line in decided.gone):
+            facts["Set aside"] += f"; {waiting:,} open until dismissed"
+    return facts
+
+
+def _since_previous(problem: ModelProblem, standing: Standing) -> dict[str, str]:
+    before, rows, levels = problem.previous, np.flatnonzero(standing.moved), problem.levels
+    assert before is not None
+    text = f"{plural(before.added, 'row')} added, {before.removed - before.skipped:,} removed"
+    if before.skipped:
+        text += f", {before.skipped:,} skipped"
+    text += f", {len(rows):,} moved"
+    if before.ignored:
+        text += f"; {before.ignored:,} ignored, as their input label has changed"
+    facts = {"Since the previous": text}
+    if len(rows):
+        facts["Moved"] = listing(
+            f"{problem.data.names[row]} ({levels[before.ranks[row]]} to {levels[standing.result.ranks[row]]})"
+            for row in rows[:_MOST_NAMED]
+        )
+    if len(rows) > _MOST_NAMED:
+        facts["Moved"] += f" and {len(rows) - _MOST_NAMED:,} more"
+    return facts
 
 
 def _say_moves(label: Label, new: Any) -> None:
