@@ -2,9 +2,11 @@
 
 const PAGE_SIZE = 25;
 
-// A value or a level stays on one line, unless it is as long as a phrase. In prose, a hyphen could break one.
+// A value or a level stays on one line, unless it is as long as a phrase. In prose, a hyphen or a blank could break one.
 const unbroken = (text, tag = "span", className = "") => make(tag, { className: `${className} ${text.length <= 24 ? "unbroken" : ""}` }, text);
-const prose = (text) => text.split(/( )/).map((word) => (word.includes("-") ? unbroken(word) : word));
+const phrases = report.levels.filter((name) => name.includes(" ")).map((name) => name.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&"));
+const BREAKABLE = new RegExp(`(${[...phrases.sort((one, other) => other.length - one.length), "(?<!\\S)\\S*-\\S*"].join("|")})`);
+const prose = (text) => text.split(BREAKABLE).map((part, at) => (at % 2 ? unbroken(part) : part));
 const arrow = (from, to) => (from === to ? [unbroken(level(to))] : [unbroken(level(from)), " → ", unbroken(level(to), "b", wayOf(to - from))]);
 const tag = (className, text) => (text ? [make("span", { className: `tag ${className}` }, text)] : []);
 const labelled = (row) => [`${called(row)}, labelled `, ...arrow(row.old, row.rank)];
@@ -54,7 +56,7 @@ class RowList {
     const notice = byId(`${this.table.id}-filtered`);
     const total = count(report.lists[this.table.id].length, this.table.id === "changes" ? "change" : "line");
     notice.hidden = !filters.length;
-    notice.firstChild.textContent = `The list is filtered (${filters.join("; ")}). It shows ${number(items.length)} of ${total}.`;
+    notice.firstElementChild.textContent = `The list is filtered (${filters.join("; ")}). It shows ${number(items.length)} of ${total}.`;
     this.#items = items;
     this.#draw(0);
   }

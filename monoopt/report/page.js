@@ -33,6 +33,9 @@ function onInput() {
   history.replaceState(controls.map(({ value }) => value), "");
 }
 
+for (const text of [...document.querySelectorAll("p, dd, li")].flatMap((each) => [...each.childNodes])) {
+  if (text instanceof Text) text.replaceWith(...prose(text.data));
+}
 byId("contents").append(...[...document.querySelectorAll(".long, #proof")].map((section) => linkTo(section)));
 byId("size")?.append(...sizeOptions(report.lists.changes.map(rowAt)));
 history.state?.forEach((value, at) => (controls[at].value = value));
