@@ -29,7 +29,7 @@ class Curve:
     scores: Floats
     low: int
     high: int
-    level: Any
+    level: object
 
     @property
     def gap(self) -> float:

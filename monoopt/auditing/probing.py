@@ -23,7 +23,7 @@ _EXAMPLE_COLUMNS = ["row", "column", "low", "high", "score_at_low", "score_at_hi
 
 
 def audit_model(
-    model: Any,
+    model: object,
     X: Table,
     increasing: ColumnNames = (),
     decreasing: ColumnNames = (),

@@ -61,7 +61,7 @@ class Conflicts:
             order.coordinates[self._points, dim],
         )
         others = np.delete(places, dim, axis=1)
-        tied = np.bincount(values)[values] > 1
+        tied = _is_shared(values[:, None])
         labelled = np.column_stack([others, self._falling])
         # Pairs in both orders and with themselves, as `_pairs_within` counts equal rows.
         ordered = self.comparable + int(self._per_point @ (self._per_point + 1)) // 2

@@ -2,11 +2,6 @@
 
 const PAGE_SIZE = 25;
 
-// A value or a level stays on one line, unless it is as long as a phrase. In prose, a hyphen or a blank could break one.
-const unbroken = (text, tag = "span", className = "") => make(tag, { className: `${className} ${text.length <= 24 ? "unbroken" : ""}` }, text);
-const phrases = report.levels.filter((name) => name.includes(" ")).map((name) => name.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&"));
-const BREAKABLE = new RegExp(`(${[...phrases.sort((one, other) => other.length - one.length), "(?<!\\S)\\S*-\\S*"].join("|")})`);
-const prose = (text) => text.split(BREAKABLE).map((part, at) => (at % 2 ? unbroken(part) : part));
 const arrow = (from, to) => (from === to ? [unbroken(level(to))] : [unbroken(level(from)), " → ", unbroken(level(to), "b", wayOf(to - from))]);
 const tag = (className, text) => (text ? [make("span", { className: `tag ${className}` }, text)] : []);
 const labelled = (row) => [`${called(row)}, labelled `, ...arrow(row.old, row.rank)];

@@ -4,10 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-
 from monoopt.arrays import Ints
-from monoopt.model.statement import Statement
 
 MAX_LISTED = 50_000  # rows in one list
 
@@ -23,14 +20,8 @@ class Origin:
     title: str
     noun: str  # what the rows are numbered by: "line", "row" or "index"
     lines: Ints
-    has_ids: bool
     skipped: Sequence[SkippedRow] = ()  # the first MAX_LISTED
     n_skipped: int = 0
     banded: Sequence[str] = ()
     values_sha256: str | None = None  # as in the certificate's "source"
     since_previous: str = ""  # which rows came and went, in sentences
-
-    @classmethod
-    def in_memory(cls, statement: Statement) -> "Origin":
-        has_ids = not isinstance(statement.rows.all_ids(), range)
-        return cls("Monotone labels", "index", np.arange(statement.n_rows), has_ids)

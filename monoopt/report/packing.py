@@ -6,6 +6,7 @@ mapping from the few places that have a value.
 """
 
 from collections.abc import Mapping
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -47,10 +48,11 @@ def pack(
     def by_place(rows: Ints, values: Any) -> dict[int, Any]:
         return dict(zip(np.searchsorted(held, rows).tolist(), values, strict=True))
 
+    has_ids = statement.rows.has_ids
     compared = [*order.columns, *order.segments] if isinstance(order, Criteria) else []
     texts = [each.all_shown(cited) for each in compared]
     columns: dict[str, Any] = {
-        "id": [str(statement.rows.id(row)) if origin.has_ids else None for row in held.tolist()],
+        "id": list(map(str, statement.rows.ids_at(held))) if has_ids else [None] * len(held),
         "line": origin.lines[held].tolist(),
         "cells": by_place(cited, zip(*texts, strict=True) if texts else [()] * len(cited)),
         "explained": by_place(changes.rows[shown], _explained(changes, shown, held, compared)),
@@ -92,7 +94,7 @@ def pack(
         "sources": {source: source.name.lower() for source in ExceptionSource if source >= 0},
         "isGraph": not compared,
         "listsEveryChange": len(lists["changes"].rows) == lists["changes"].total,
-        "hasIds": origin.has_ids,
+        "hasIds": has_ids,
         "predicts": statement.unlabelled == "predict",
         "noun": origin.noun,
         "columns": columns,
@@ -128,8 +130,9 @@ def _explained(changes: Changes, shown: Ints, held: Ints, compared: list[Column]
     ]
     lines = np.column_stack(facts).tolist()
     for at, column in enumerate(compared):  # each line ends with the columns in which its two rows differ
-        for line in np.flatnonzero((column.identities(rows) != column.identities(support)) & (support >= 0)):
-            lines[line].append(at)
+        differs = (column.identities(rows) != column.identities(support)) & (support >= 0)
+        for line in compress(lines, differs.tolist()):
+            line.append(at)
     return lines
 
 

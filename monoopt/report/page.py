@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
+import numpy as np
+
 from monoopt import __version__
 from monoopt.assumptions.advice import full_advice
 from monoopt.decisions.standing import Standing
@@ -42,7 +44,8 @@ def report_on(
 ) -> Page:
     """``facts`` say what was asked, and ``constraints`` which bind. ``certify`` gives the proof."""
     statement, result = instance.statement, changes.result
-    origin, standing = origin or Origin.in_memory(statement), Standing(statement, result)
+    origin = origin or Origin("Monotone labels", "index", np.arange(statement.n_rows))
+    standing = Standing(statement, result)
     conflicts = Conflicts(instance) if statement.observed.max() >= 0 else None
     lists = gather_lists(instance, changes, standing)
     packed = pack(

@@ -9,6 +9,12 @@ const nameAt = (place) => report.columns.id[place] ?? lineAt(place);
 const weightOf = (row) => row.weight.toLocaleString("en-US", { maximumSignificantDigits: 15 });
 const wayOf = (steps) => (steps > 0 ? "raised" : steps < 0 ? "lowered" : "unchanged");
 
+// A value or a level stays on one line, unless it is as long as a phrase. In prose, a hyphen or a blank could break one.
+const unbroken = (text, tag = "span", className = "") => make(tag, { className: `${className} ${text.length <= 24 ? "unbroken" : ""}` }, text);
+const phrases = report.levels.filter((name) => name.includes(" ")).map((name) => name.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&"));
+const BREAKABLE = new RegExp(`(${[...phrases.sort((one, other) => other.length - one.length), "(?<!\\S)\\S*-\\S*"].join("|")})`);
+const prose = (text) => text.split(BREAKABLE).map((part, at) => (at % 2 ? unbroken(part) : part));
+
 // In a sentence, an id that is a number or a level would read as a value.
 const isLikeValue = (name) => /^[-+]?\d/.test(name) || report.levels.includes(name);
 const called = ({ name }, word = "row") => (isLikeValue(name) ? `${word} ${name}` : name);

@@ -31,7 +31,7 @@ def agenda(instance: Instance, result: Result | None) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "row": rows,
-            "id": [instance.rows.id(row) for row in rows.tolist()],
+            "id": instance.rows.ids_at(rows),
             "old": instance.scale.array[labels[rows]],
             "new": instance.scale.array[result.ranks[rows]],
             "pairs_left": pd.array(pairs_left + unranked, "Int64")

@@ -4,8 +4,6 @@ A reason cites the rows that support the change, or else the rule or decision th
 cites a row that pulls the other way.
 """
 
-from functools import cache
-
 import numpy as np
 import pandas as pd
 
@@ -25,7 +23,7 @@ def explain(instance: Instance, changes: Changes) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "row": rows,
-            "id": [instance.rows.id(row) for row in rows.tolist()],
+            "id": instance.rows.ids_at(rows),
             "old": levels[instance.observed[rows]],
             "new": levels[changes.result.ranks[rows]],
             "forced": pd.arrays.BooleanArray(changes.forced, unsettled)
@@ -51,7 +49,7 @@ def reasons(instance: Instance, changes: Changes, at: Ints | None = None) -> lis
 
 
 def causes(instance: Instance, changes: Changes, at: Ints) -> list[str]:
-    rows, wording = changes.rows[at], _Wording(instance, changes)
+    rows, wording = changes.rows[at], _Wording(instance, changes, changes.supporters[at])
     values = _differences(instance.statement.order, changes.support[at], rows)
     columns = (changes.kinds, changes.supporters, changes.holders, changes.conflicts)
     lines = zip(rows.tolist(), *(each[at].tolist() for each in columns), values, strict=True)
@@ -73,8 +71,10 @@ def _differences(order: StatedOrder, cited: Ints, rows: Ints) -> list[str]:
 
 
 class _Wording:
-    def __init__(self, instance: Instance, changes: Changes) -> None:
-        self._instance, self._bounds, self._name = instance, instance.bounds, cache(instance.rows.name)
+    def __init__(self, instance: Instance, changes: Changes, supporters: Ints) -> None:
+        self._instance, self._bounds, self._name = instance, instance.bounds, instance.rows.name
+        named = np.unique(supporters[supporters >= 0])
+        self._supporters = dict(zip(named.tolist(), instance.rows.names_at(named), strict=True))
         self._levels = [repr(level) for level in instance.scale.levels]
         self._old, self._new = instance.observed.tolist(), changes.result.ranks.tolist()
         self._limits = instance.bounds.of_rows()
@@ -108,7 +108,7 @@ class _Wording:
 
     def _of_supporter(self, other: int, row: int, rises: bool) -> str:
         old, new = self._old[other], self._new[other]
-        text = f"{self._name(other)} is {_standing(rises)} but is labelled {self._levels[old]}"
+        text = f"{self._supporters[other]} is {_standing(rises)} but is labelled {self._levels[old]}"
         if new not in (old, self._new[row]):
             return f"{text}, though it changes to {self._levels[new]}"
         return f"{text} and {self._firm[other]}" if new == old and other in self._firm else text
