@@ -15,7 +15,6 @@ def origin_of(data: Dataset, previous: Previous | None) -> Origin:
         title=f"Monotone {data.label.name} in {data.table.path.name}",
         noun=data.names.column.noun,
         lines=data.names.column.lines,
-        has_ids=data.names.has_ids,
         skipped=_skipped(data),
         n_skipped=data.skipped,
         banded=[each.name for each in data.criteria if each.spec.bands],
