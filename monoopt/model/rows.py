@@ -12,6 +12,8 @@ from monoopt.errors import MonooptError
 from monoopt.model.scale import Scale
 from monoopt.model.values import as_array, is_a, plain
 
+_PLACE = re.compile(r"(line|row) \d+")
+
 
 class Rows:
     def __init__(self, X: Any, count: int, y: Any = None, ids: Any = None) -> None:
@@ -38,6 +40,10 @@ class Rows:
         """The row's id, index label or node; without any, its position."""
         return int(row) if self._ids is None else plain(self._ids[row])
 
+    def ids_at(self, rows: Ints) -> list[Any]:
+        """As `id`, for many rows. A lazy sequence may offer ``at(rows)`` for that."""
+        return self._ids.at(rows) if hasattr(self._ids, "has_ids") else list(map(self.id, rows.tolist()))
+
     def all_ids(self) -> Iterable[Any]:
         """What decisions call the rows. A lazy sequence may offer ``keys()``, its ids without ornament."""
         if self._ids is None:
@@ -59,10 +65,12 @@ class Rows:
         return {node: row for row, node in enumerate(self._keys or ())}
 
     def name(self, row: int) -> str:
+        return self.names_at(np.array([row]))[0]
+
+    def names_at(self, rows: Ints) -> list[str]:
         if self._ids is None:
-            return f"row {row + 1} (index {row})"
-        known_as = self.id(row)
-        return known_as if re.fullmatch(r"(line|row) \d+", str(known_as)) else f"row {known_as!r}"
+            return [f"row {row + 1} (index {row})" for row in rows.tolist()]
+        return [each if _PLACE.fullmatch(str(each)) else f"row {each!r}" for each in self.ids_at(rows)]
 
     def read(self, values: Any, what: str, dimensions: int = 1) -> Array:
         """One value for each row, from a sequence or from a mapping in which rows may be left out."""

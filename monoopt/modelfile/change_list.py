@@ -132,6 +132,6 @@ def _named(table: ListedTable, partners: Ints) -> Any:
     """For each line of rows, in which -1 stands for none, their names in one cell."""
     is_named = partners >= 0
     rows, places = np.unique(partners[is_named], return_inverse=True)
-    names = as_cells([table.names[row] for row in rows.tolist()]).take(places)
+    names = as_cells(table.names.at(rows)).take(places)
     lists = pa.LargeListArray.from_arrays(np.append(0, is_named.sum(axis=1).cumsum()), names)
     return pc.binary_join(lists, pa.scalar("; ", TEXT))

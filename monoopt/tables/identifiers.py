@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from monoopt.arrays import Bools
+from monoopt.arrays import Bools, Ints
 from monoopt.tables.table import Column, trimmed
 
 
@@ -29,13 +29,21 @@ class RowNames:
         """Each row's id as plain text. Rows without an id column go by their lines."""
         if self.has_ids:
             return trimmed(self.column.cells).to_pylist()
-        return [self[row] for row in range(len(self))]
+        return self.at(np.arange(len(self)))
 
     def __len__(self) -> int:
         return len(self.column.lines)
 
     def __getitem__(self, row: int) -> str:
+        return self._name(self.column.text(row) if self.has_ids else "", row)
+
+    def at(self, rows: Ints) -> list[str]:
+        """Many names, far faster than one by one."""
+        texts = self.column.cells.take(rows).to_pylist() if self.has_ids else [""] * len(rows)
+        return list(map(self._name, map(str.strip, texts), rows.tolist()))
+
+    def _name(self, text: str, row: int) -> str:
+        if text and not self._is_repeated[row]:
+            return text
         line = f"{self.column.noun} {self.column.lines[row]}"
-        if not self.has_ids or not (text := self.column.text(row)):
-            return line
-        return f"{text} ({line})" if self._is_repeated[row] else text
+        return f"{text} ({line})" if text else line
