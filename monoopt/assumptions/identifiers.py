@@ -10,10 +10,15 @@ from monoopt.assumptions.effects import standard_ranks
 from monoopt.errors import MonooptError
 from monoopt.messages import quote
 
+ID_SAMPLE = 500  # among many more rows, numbers that were drawn at random would repeat
 ID_NAME = re.compile(r"(.* )?(id|uuid|guid|identifier)|id .*")
 COUNTER_NAME = re.compile(
     r"(.* )?(no|nr|num|number|key|code|ref|serial)|(row|line|record|case|obs|unnamed|column)( ?(names?|\d+))?"
     r"|index|idx|(row|user|customer|cust|loan|case)id|"
+)
+_ENTITY = re.compile(
+    r"(account|acct|customer|client|policy|member|patient|employee|applicant|invoice|ticket|contract|phone)"
+    r"( ?(no|nr|num|number))?"
 )
 _AMOUNT = re.compile(
     r"amount|amnt|amt|income|salary|wage|price|cost|value|balance|revenue|sales|turnover|assets?|debt|limit"
@@ -43,6 +48,8 @@ def why_numbers_are_ids(name: str, values: Array, labels: Array | None) -> str |
         return f"it is named {quote(name)}"
     if own_share < 0.98 or len(values) < 30 or values.min() < 0:
         return None
+    if _ENTITY.fullmatch(words):
+        return "nearly every row has its own whole number"
     if labels is not None and abs(standard_ranks(values) @ standard_ranks(labels)) > 4 * len(values) ** 0.5:
         return None
     if COUNTER_NAME.fullmatch(words):

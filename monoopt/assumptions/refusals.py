@@ -10,7 +10,7 @@ import numpy as np
 from monoopt.arrays import Array, Bools, Ints
 from monoopt.assumptions.codes import about_codes, may_hold_codes, plain_codes
 from monoopt.assumptions.effects import sample_rows
-from monoopt.assumptions.identifiers import id_refusal, why_numbers_are_ids
+from monoopt.assumptions.identifiers import ID_SAMPLE, id_refusal, why_numbers_are_ids
 from monoopt.assumptions.pairs import are_below
 from monoopt.assumptions.reversals import refuse_wrong_directions
 from monoopt.assumptions.steps import refuse_gaps
@@ -23,7 +23,6 @@ from monoopt.model.statement import Statement
 from monoopt.model.values import is_a
 
 _TOTAL = re.compile(r"(?i)\b((sub)?totals?|sum|all)\b")
-_ID_SAMPLE = 500
 _MOST_PAIRS = 400_000
 _LEAST_UNTESTED_ROWS = 10
 
@@ -138,7 +137,7 @@ def _refuse_ids(columns: list[Column], labels: Array, rows: Ints) -> None:
     if not (named := [each for each in columns if isinstance(each.name, str)]):
         return
     is_labelled = 2 * len(rows) > len(labels)
-    rows = rows[sample_rows(len(rows), _ID_SAMPLE)] if is_labelled else sample_rows(len(labels), _ID_SAMPLE)
+    rows = rows[sample_rows(len(rows), ID_SAMPLE)] if is_labelled else sample_rows(len(labels), ID_SAMPLE)
     for column in named:
         if sign := why_numbers_are_ids(
             column.name, column.values[rows], labels[rows] if is_labelled else None

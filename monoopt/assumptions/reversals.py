@@ -40,6 +40,8 @@ def refuse_wrong_directions(
     weights = np.minimum(weights, cap := np.sort(weights)[-LEAST_ROWS]) / cap
     if not (candidates := list(_falling_sets(order, assumed, labels, weights))):
         return
+    if tuple(assumed) in candidates:  # the whole scale may be upside down
+        candidates = list(dict.fromkeys([*candidates, tuple(range(len(order.columns)))]))
     order = Criteria(tuple(map(_as_small_ranks, order.columns)), order.segments)
     falls = labels[:, None] > labels
     now = _Violations.of(order, (), falls, weights)
@@ -50,7 +52,7 @@ def refuse_wrong_directions(
         # A criterion without an effect changes little either way, so it is not named.
         enough = min(others[each].share for each in better) + now.share / 20
         best = min((each for each in better if others[each].share <= enough), key=len)
-        raise _refusal(order, best, now.share, others[best].share)
+        raise _refusal(order, best, assumed, now.share, others[best].share)
 
 
 def _falling_sets(
@@ -83,7 +85,8 @@ class _Violations:
     @classmethod
     def of(cls, order: Criteria, reverse: Collection[int], falls: Bools, weights: Floats) -> "_Violations":
         columns = (
-            replace(each, decreasing=True) if at in reverse else each for at, each in enumerate(order.columns)
+            replace(each, decreasing=not each.decreasing) if at in reverse else each
+            for at, each in enumerate(order.columns)
         )
         rows, narrow = np.arange(order.n_rows), weights.astype(np.float32)
         below = are_below(Criteria(tuple(columns), order.segments), rows, rows)
@@ -114,18 +117,23 @@ def _many_must_change(pairs: Bools) -> bool:
     return False
 
 
-def _refusal(order: Criteria, reverse: tuple[int, ...], share: float, better: float) -> MonooptError:
-    names = [order.columns[at].name for at in reverse]
-    flag, them = shlex.quote(",".join(map(str, names))), "it" if len(names) == 1 else "them"
-    subject = listing(
-        order.columns[at].title if isinstance(name, int) else quote(name)
-        for at, name in zip(reverse, names, strict=True)
-    )
+def _refusal(
+    order: Criteria, reverse: tuple[int, ...], assumed: list[int], share: float, better: float
+) -> MonooptError:
+    columns = [order.columns[at] for at in reverse if at in assumed]
+    names, them = [each.name for each in columns], "it" if len(columns) == 1 else "them"
+    subject = listing(each.title if isinstance(each.name, int) else quote(each.name) for each in columns)
     text = (
         f"The label falls with {subject}, but is assumed to rise: about {share:.0%} of the comparable pairs "
-        f"violate, and {better:.0%} would with {them} reversed. Add {them} to --decreasing "
-        f'(decreasing={names!r} in Python, direction = "down" in a model file).'
     )
-    if len(names) == len(order.columns):
-        text += " Or, if the label's scale is upside down, list its levels from lowest to highest."
-    return MonooptError(f"{text} If the label must rise all the same, say --as-is {flag} (as_is={names!r}).")
+    if len(columns) < len(reverse):
+        text += f"violate, and {better:.0%} would with the label's scale reversed. "
+    else:
+        text += (
+            f"violate, and {better:.0%} would with {them} reversed. Add {them} to --decreasing "
+            f'(decreasing={names!r} in Python, direction = "down" in a model file). '
+        )
+    if len(reverse) == len(order.columns):
+        text += "If the scale is upside down, list its levels from lowest to highest with --levels. "
+    flag = shlex.quote(",".join(map(str, names)))
+    return MonooptError(f"{text}If the label must rise all the same, say --as-is {flag} (as_is={names!r}).")

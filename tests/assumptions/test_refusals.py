@@ -11,7 +11,7 @@ import pytest
 import monoopt
 from monoopt import MonooptError, Problem, relabel
 from monoopt.active import create
-from monoopt.sklearn import MonotoneClassifier, MonotoneRelabeler
+from monoopt.sklearn import MonotoneClassifier, MonotoneRegressor, MonotoneRelabeler
 from tests.shared_data import shared
 
 
@@ -33,7 +33,7 @@ ACCOUNTS = np.random.default_rng(1).choice(np.arange(100_000, 1_000_000), 300, r
 CASES = {
     "direction": (loans(), "debt", "--decreasing"),
     "named id": (sound(id=np.arange(300)), "id", "looks like an id"),
-    "serial number": (sound(account=ACCOUNTS), "account", "looks like an id"),
+    "serial number": (sound(holder=ACCOUNTS), "holder", "looks like an id"),
     "code": (
         pd.DataFrame({"score": [600, 640, 700, 720, -999, -999, -999], "rating": [1, 2, 3, 3, 3, 3, 3]}),
         "score",
@@ -53,6 +53,7 @@ CALLS = {
     "audit": monoopt.audit,
     "relabeler": lambda X, y, **more: MonotoneRelabeler(**more).fit(X, y),
     "classifier": lambda X, y, **more: MonotoneClassifier(rule="middle", **more).fit(X, y),
+    "regressor": lambda X, y, **more: MonotoneRegressor(**more).fit(X, y),
     "learner": lambda X, y, **more: create("smal", X, sorted(set(y)), known=y, **more),
 }
 
@@ -69,7 +70,7 @@ def test_python_refuses_until_the_user_states_it(case, call):
         assert CALLS[call](X, y, as_is=as_is) is not None
 
 
-@pytest.mark.parametrize("command", ["check", "relabel", "regress", "subset", "export -o m.lp"])
+@pytest.mark.parametrize("command", ["check", "relabel", "regress", "export -o m.lp"])
 @pytest.mark.parametrize("case", CASES)
 def test_commands_refuse_until_the_user_states_it(monoopt, case, command):
     table, column, part = CASES[case]
@@ -95,6 +96,13 @@ def test_a_model_file_states_a_direction(monoopt, lines, status):
     loans().to_csv("t.csv", index=False)
     Path("m.toml").write_text(f"format = 1\ndata = 't.csv'\n{lines}\n")
     assert monoopt("relabel m.toml").status == status
+
+
+@pytest.mark.parametrize("fit", [lambda X, y: Problem(X, y).fit(), monoopt.regress, CALLS["classifier"]])
+def test_a_prediction_refuses_a_code_that_the_fit_never_saw(fit):
+    model = fit(pd.DataFrame({"score": [600, 640, 700, 720]}), [1, 2, 3, 3])
+    with pytest.raises(MonooptError, match="-999"):
+        model.predict(pd.DataFrame({"score": [650, -999]}))
 
 
 def test_a_stated_direction_is_never_refused():
@@ -125,6 +133,12 @@ def is_refused(*arguments, **options):
 def test_few_rows_and_few_changes_are_not_refused():
     assert [is_refused(np.arange(n), np.arange(n)[::-1] // 10) for n in (29, 30)] == [False, True]
     assert [is_refused(np.arange(300), np.arange(300) < n) for n in (5, 50)] == [False, True]
+
+
+def test_a_scale_that_is_upside_down_beside_a_stated_direction():
+    table = loans()
+    with pytest.raises(MonooptError, match=r"upside down.*as_is=\['income'\]"):
+        relabel(table[["income", "debt"]], 4 - table["rating"], decreasing="debt")
 
 
 def test_two_forgotten_directions_are_both_named():

@@ -125,6 +125,12 @@ def test_many_stores_are_a_segment(monoopt, random):
     assert (list(said["criteria"]), said["possible_segments"]) == (["x"], ["store", "outlet"])
 
 
+def test_serial_numbers_are_the_id(monoopt, random):
+    x, (holder, account) = random.random(400).round(3), random.choice(range(10**5, 10**6), (2, 400), False)
+    model, _, _, _ = draft(monoopt, holder=holder, account=account, x=x, y=classes(x))
+    assert (model["id"], list(model["criteria"])) == ("holder", ["x"])
+
+
 def test_a_word_among_bins_is_a_code(monoopt):
     bins = ["(-inf, 20)", "[20, 40)", "[40, 100)"]
     model, _, _, result = draft(monoopt, x=[*bins, "Special"] * 3, y=[1, 3, 2, 1] * 3)

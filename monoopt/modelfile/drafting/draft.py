@@ -10,6 +10,7 @@ from monoopt.arrays import Array, Ints
 from monoopt.assumptions.advice import MOST_CLASSES
 from monoopt.assumptions.directions import SAMPLE
 from monoopt.assumptions.effects import sample_rows
+from monoopt.assumptions.identifiers import ID_SAMPLE, why_numbers_are_ids
 from monoopt.errors import MonooptError
 from monoopt.limits import check_size
 from monoopt.messages import chain_of, listing, quote
@@ -108,6 +109,7 @@ def complete_draft(draft: Draft, ask: Questions) -> Draft:
             del draft.left_out[name]
     refuse_uncomputed([label, *(each.column for each in draft.criteria)])
     sample = _sample(draft)
+    _leave_out_ids(draft, sample, {*stated, *as_is})
     _settle_the_scale(draft, sample, ask)
     _choose_criteria(draft, sample, ask)
     _settle_directions(draft, sample, ask)
@@ -219,6 +221,17 @@ def _suggest_classes(draft: Draft) -> None:
     if len(draft.scale) > MOST_CLASSES:
         quantiles = np.unique(np.quantile(values, np.arange(1, _CLASSES) / _CLASSES))
         draft.cut_points = sorted({float(f"{cut:.12g}") for cut in quantiles})
+
+
+def _leave_out_ids(draft: Draft, sample: Sample, stated: set[str]) -> None:
+    """Some serial numbers give themselves away only by having nothing to do with the label."""
+    rows = sample_rows(len(sample.target), ID_SAMPLE)
+    for each in [each for each in draft.criteria if not each.levels and each.name not in stated]:
+        sign = why_numbers_are_ids(each.name, each.stated.values[rows], sample.target[rows])
+        if sign and len(draft.criteria) > 1:
+            draft.criteria.remove(each)
+            draft.left_out[each.name] = f"it looks like an id: {sign}"
+            draft.ids.append(each.name)
 
 
 def _settle_the_scale(draft: Draft, sample: Sample, ask: Questions) -> None:
