@@ -39,8 +39,10 @@ def may_hold_codes(values: Array) -> bool:
     )
 
 
-def plain_codes(values: Array) -> list[int | float]:
+def plain_codes(values: Array, *, judged: bool = True) -> list[int | float]:
     """The likely codes, if chance cannot explain them. One age of 99 beside 30, 40 and 50 may be an age.
+
+    Unless its label is ``judged`` too, so may any single 99.
 
     >>> [plain_codes(np.array(each)) for each in ([30, 40, 50, 55, 99], [1, 2, 3, 99], [600, 700, -999])]
     [[], [99], [-999]]
@@ -52,7 +54,8 @@ def plain_codes(values: Array) -> list[int | float]:
         return codes
     repeats = max(int((values == code).sum()) for code in codes)
     is_repeated = repeats >= (2 if size > 99 or len(values) >= _MANY_ROWS else 3)
-    return codes if is_repeated or size >= 5 * max(np.abs(rest).max(), 4) else []
+    is_remote = size >= 5 * max(np.abs(rest).max(), 4) and (judged or size > 99)
+    return codes if is_repeated or is_remote else []
 
 
 def spelt(code: float) -> str:

@@ -75,7 +75,7 @@ def check_statement(statement: Statement) -> None:
 def refuse_new_codes(name: Hashable, known: Array, new: Array) -> None:
     """For a prediction: a code among the ``new`` numbers of a criterion, which the fit has never seen."""
     known, new = known[np.isfinite(known)], new[np.isfinite(new)]
-    if codes := [code for code in plain_codes(np.append(known, new)) if code not in known]:
+    if codes := [code for code in plain_codes(np.append(known, new), judged=False) if code not in known]:
         raise MonooptError(f"{about_codes(f'Criterion {quote(name)}', codes, new)} {_if_it_is_a_value(name)}")
 
 
@@ -152,7 +152,8 @@ def _refuse_codes(order: StatedOrder, column: Column, labels: Array, counts: Boo
     is_coded = np.zeros(len(labels), bool)
     is_coded[filled] = np.isin(column.values[filled], codes)
     # A row without a label is to get one from its place, and so from the code.
-    if np.isnan(labels[is_coded]).any() or _any_violates(order, is_coded, labels, counts):
+    is_placed = np.isnan(labels[is_coded]).any() and plain_codes(column.values[filled], judged=False)
+    if is_placed or _any_violates(order, is_coded, labels, counts):
         found = about_codes(f"Criterion {quote(column.name)}", codes, column.values[filled])
         raise MonooptError(f"{found} {_if_it_is_a_value(column.name)}")
 

@@ -208,6 +208,13 @@ def test_a_code_that_changes_nothing_is_not_refused():
     assert relabel([-999, 600, 640, 700], [1, 1, 3, 2]).loss == 1
 
 
+def test_a_single_99_without_a_label_is_a_high_value():
+    assert create("smal", [1, 2, 3, 99], [0, 1], known={2: 1}).predict()[3] == 1
+    assert monoopt.regress([1, 2, 3], [1, 2, 3]).predict([99]).tolist() == [3]
+    with pytest.raises(MonooptError, match="-999"):
+        create("smal", [1, 2, 3, -999], [0, 1])
+
+
 @pytest.mark.parametrize(
     ("y", "options", "whole", "labels"),
     [([1, 9, 2, 2], {"max_down": 1}, 9, [1, 8, 8, 8]), ([5, 1, 1], {"loss": "squared"}, 5, [2, 2, 2])],

@@ -112,10 +112,10 @@ def test_traps_are_refused_by_name(monoopt, file, options, cause):
         ("Qualitative_Bankruptcy.arff", ["upside down"]),
     ],
 )
-def test_an_arff_header_in_the_wrong_order_draws_a_warning(monoopt, file, parts):
-    warnings = " ".join(monoopt("check --json", shared(f"data/raw/{file}")).json["warnings"])
-    assert bool(warnings) == bool(parts)
-    assert all(part in warnings for part in parts)
+def test_an_arff_header_in_the_wrong_order_is_refused(monoopt, file, parts):
+    said = monoopt("check", shared(f"data/raw/{file}"))
+    assert (said.status == 2, bool(said.err)) == (bool(parts), bool(parts))
+    assert all(part in said.err for part in parts)
 
 
 def test_diamonds_take_two_commands_and_a_look_at_the_draft(monoopt):

@@ -74,12 +74,6 @@ CASES = {
         "2 1 1",
         "1 row declared",
     ),
-    "unconfirmed": (
-        {"x": "ab", "y": [1, 2]},
-        X + 'levels = ["a", "b"]\nconfirmed = false',
-        "1 2",
-        "not confirmed",
-    ),
 }
 
 
@@ -108,9 +102,9 @@ def test_a_declaration_that_cannot_hold(monoopt, table, model, part):
     assert part in monoopt("relabel m.toml").err
 
 
-def test_a_likely_code_draws_a_warning_until_it_is_declared(monoopt):
+def test_a_likely_code_is_refused_until_it_is_declared(monoopt):
     write_model(SCORES, "")
-    assert "--missing-code=-999" in monoopt("relabel t.csv --json").json["warnings"][0]
+    assert "--missing-code=-999" in monoopt("relabel t.csv --json").json["error"]
     found = monoopt("relabel t.csv --missing-code -999 --missing skip --certificate c.json --json").json
     assert (found["loss"], found["warnings"]) == (0, [])
     claims = json.loads(Path("c.json").read_text())
