@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from monoopt.arrays import Array, Bools, Floats, Ints
-from monoopt.assumptions.directions import fit_criteria
+from monoopt.assumptions.directions import fit_criteria, rising
 from monoopt.assumptions.effects import standard_ranks
 from monoopt.assumptions.pairs import are_below, sample_with_partners
 from monoopt.errors import MonooptError
@@ -51,7 +51,9 @@ def refuse_wrong_directions(
     if better := [each for each in candidates if others[each].are_far_fewer_than(now)]:
         # A criterion without an effect changes little either way, so it is not named.
         enough = min(others[each].share for each in better) + now.share / 20
-        best = min((each for each in better if others[each].share <= enough), key=len)
+        fitting = sorted((each for each in better if others[each].share <= enough), key=len)
+        alone = [standard_ranks(rising(each)) @ standard_ranks(labels) for each in order.columns]
+        best = fitting[-1] if all(alone[at] < -2 * len(rows) ** 0.5 for at in fitting[-1]) else fitting[0]
         raise _refusal(order, best, assumed, now.share, others[best].share)
 
 
