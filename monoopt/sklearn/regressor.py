@@ -29,6 +29,8 @@ class MonotoneRegressor(RegressorMixin, TableEstimator):  # type: ignore[misc]
         The criteria on which a greater value goes with a lower prediction.
     segments : ColumnNames
         Columns within whose values alone rows compare.
+    as_is : ColumnNames or True
+        As for `monoopt.Problem`.
 
     Attributes
     ----------
@@ -43,11 +45,17 @@ class MonotoneRegressor(RegressorMixin, TableEstimator):  # type: ignore[misc]
     """
 
     def __init__(
-        self, quantile: float | None = None, *, decreasing: ColumnNames = (), segments: ColumnNames = ()
+        self,
+        quantile: float | None = None,
+        *,
+        decreasing: ColumnNames = (),
+        segments: ColumnNames = (),
+        as_is: ColumnNames = (),
     ) -> None:
         self.quantile = quantile
         self.decreasing = decreasing
         self.segments = segments
+        self.as_is = as_is
 
     def fit(self, X: ArrayLike | pd.DataFrame, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit the training rows.
@@ -72,7 +80,13 @@ class MonotoneRegressor(RegressorMixin, TableEstimator):  # type: ignore[misc]
             targets = check_array(to_pandas(y), ensure_2d=False, dtype=np.float64, ensure_all_finite=False)
             targets = column_or_1d(targets, warn=True)
             self.regression_ = regress(
-                indexed_as(table, targets), targets, weights, self.quantile, self.decreasing, self.segments
+                indexed_as(table, targets),
+                targets,
+                weights,
+                self.quantile,
+                self.decreasing,
+                self.segments,
+                as_is=self.as_is,
             )
         return self
 
