@@ -52,7 +52,8 @@ def _read(path: Path, reading: Reading, top_only: bool) -> Table:
         from monoopt.tables.formats.parquet import read_parquet
 
         return read_parquet(path, data or None, top_only)
-    if top_only:
+    # A column without a name shows only where its cells are filled.
+    if top_only and not re.match(rb"[^\n]*[,;\t|]\r?\n", data):
         data = data[: data.find(b"\n", _TOP_BYTES) + 1] or data
     decoded = decode(data, path, reading.encoding)
     del data

@@ -117,6 +117,11 @@ def test_a_column_that_people_added_is_kept(monoopt, name):
     assert_refused(monoopt, "relabel t.csv --id id -o out.csv", "would be lost")
 
 
+def test_a_remark_far_down_a_long_table_is_kept(monoopt):
+    Path("out.csv").write_text("id,x,y,y_monotone,\n" + "a,1,1,1,\n" * 20_000 + "b,1,1,1,ask Ann\n")
+    assert_refused(monoopt, "relabel t.csv --id id -o out.csv", "would be lost")
+
+
 def test_a_sheet_that_people_added_is_kept_and_those_of_the_input_are_not_in_the_way(monoopt):
     book = openpyxl.Workbook()
     for sheet in book.active, book.create_sheet("Q2"):

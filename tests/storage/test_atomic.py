@@ -64,8 +64,12 @@ def test_the_old_content_returns_even_if_nothing_can_be_renamed_any_more(folder,
 
 def test_a_signal_between_the_moves_takes_effect_after_them(folder, monkeypatch):
     before_moving_to(monkeypatch, "b", lambda: signal.raise_signal(signal.SIGINT))
-    with pytest.raises(KeyboardInterrupt):
-        write_all(folder)
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            write_all(folder)
+    finally:
+        signal.signal(signal.SIGINT, earlier)
     assert contents(folder) == dict.fromkeys("abc", "new")
 
 
