@@ -9,12 +9,12 @@ import polars as pl
 import pytest
 from imblearn.pipeline import make_pipeline
 from sklearn.ensemble import BaggingClassifier, StackingClassifier, VotingClassifier
-from sklearn.model_selection import GridSearchCV, KFold, cross_validate
+from sklearn.model_selection import GridSearchCV, KFold, cross_val_score, cross_validate
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, check_estimator
 
 import monoopt
-from monoopt.sklearn import MonotoneClassifier, MonotoneRelabeler
+from monoopt.sklearn import MonotoneClassifier, MonotoneCleaner, MonotoneRegressor, MonotoneRelabeler
 
 RULED_OUT = {"check_classifiers_classes": "text labels have no order, and are never sorted by alphabet"}
 NOT_APPLICABLE = {"check_array_api_input"}
@@ -233,3 +233,74 @@ def test_polars_is_read_as_pandas_is():
     model = MonotoneClassifier(decreasing=["debt"], rule="middle").fit(X, y)
     assert (model.predict(X).tolist(), model.result_.loss) == (list("CBA"), 0)
     assert MonotoneRelabeler(decreasing=["debt"]).fit_resample(X, y)[1].tolist() == list("CBA")
+
+
+def test_an_ensemble_may_not_sort_words_unless_the_levels_say_how():
+    X, y = np.arange(12)[:, None], np.repeat(["low", "mid", "high"], 4)
+    with pytest.raises(ValueError, match="by alphabet"):
+        VotingClassifier([("only", MonotoneClassifier())]).fit(X, y)
+    stated = VotingClassifier([("only", MonotoneClassifier(levels=[1, 2, 0], rule="middle"))])
+    assert stated.fit(X, y).predict(X).tolist() == y.tolist()
+
+
+ESTIMATORS = [MonotoneClassifier, MonotoneRegressor, MonotoneRelabeler]
+
+
+@pytest.mark.parametrize("estimator", [*ESTIMATORS, lambda: MonotoneCleaner("x")])
+def test_labels_with_the_index_of_x_in_another_order_are_refused(estimator):
+    X, y = pd.DataFrame({"x": range(6)}), pd.Series([0, 0, 0, 1, 1, 1])
+    with pytest.raises(ValueError, match="in another order"):
+        estimator().fit(X, y[::-1])
+    estimator().fit(X[2:].reset_index(drop=True), y[2:])
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS)
+def test_a_wrong_direction_is_refused_unless_it_is_stated(estimator):
+    X, y = pd.DataFrame({"debt": np.arange(90) / 2}), np.repeat([2, 1, 0], 30)
+    with pytest.raises(ValueError, match="falls with"):
+        estimator().fit(X, y)
+    estimator(as_is=["debt"]).fit(X, y)
+
+
+@pytest.fixture(scope="module")
+def loans():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"rate": rng.random(400), "trade": rng.choice(["farm", "shop", None], 400)})
+    return X, rng.random(400) < 0.05 + 0.3 * X["rate"]
+
+
+def test_the_auc_is_that_of_the_higher_level_or_is_refused(loans):
+    X, is_bad = loans[0][["rate"]], loans[1]
+    options = {"cv": 2, "scoring": "roc_auc", "error_score": "raise"}
+    scores = cross_val_score(MonotoneClassifier(), X, is_bad, **options)
+    assert scores.min() > 0.6
+    words = MonotoneClassifier(levels=["no", "yes"])
+    assert cross_val_score(words, X, np.where(is_bad, "yes", "no"), **options).tolist() == scores.tolist()
+    with pytest.raises(ValueError, match="reverse the AUC"):
+        cross_val_score(
+            words.set_params(levels=["good", "bad"]), X, np.where(is_bad, "bad", "good"), **options
+        )
+
+
+def test_the_relabeler_does_not_empty_a_class_unless_it_may(loans):
+    X, is_bad = loans[0][["rate"]], loans[1]
+    with pytest.raises(ValueError, match="MonotoneCleaner"):
+        MonotoneRelabeler().fit(X, is_bad)
+    assert MonotoneRelabeler(allow_shrinking=True).fit_resample(X, is_bad)[1].sum() < is_bad.sum() / 4
+
+
+def test_the_cleaner_leaves_an_outcome_alone(loans):
+    X, is_bad = loans
+    assert (MonotoneCleaner("rate").fit_resample(X, is_bad)[1] != is_bad).mean() < 0.05
+
+
+@pytest.mark.parametrize("convert", [lambda X: X, pl.from_pandas, pd.DataFrame.to_numpy])
+def test_the_cleaner_takes_text_categories_and_blanks(loans, convert):
+    X = loans[0][:200].assign(rate=lambda X: -X["rate"].mask(X.index % 50 == 49))
+    truth = np.where((X["trade"] == "farm") | (X["rate"] < -0.6), "bad", "good")
+    y = pd.Series(np.where(X.index % 20 == 0, np.where(truth == "bad", "good", "bad"), truth), name="status")
+    cleaner, table = MonotoneCleaner(decreasing=0, levels=["good", "bad"]), convert(X)
+    same, cleaned = cleaner.fit_resample(table, y)
+    assert (same is table, cleaned.name, cleaned.dtype) == (True, "status", y.dtype)
+    assert (cleaned != truth).sum() <= 3
+    assert cleaner.suspects_["probability_wrong"][::20].median() > 0.9

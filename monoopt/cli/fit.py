@@ -50,7 +50,7 @@ def command(
             check_rules_fit(problem.instance)
         predictor = problem.fit(seed)
         found = predictor.rules() if rules else []
-        held = predictor.save(output, with_ids=with_ids) if output else None
+        held = predictor.save(output, with_ids=with_ids) if output else 0
         if rules:
             _write_rules(rules, problem.data, found)
         repaired = int(predictor.precedents.counts.sum())
@@ -64,7 +64,7 @@ def command(
         return
     facts = {"Learnt from": plural(repaired, "row"), "Error": _in_words(validation)}
     facts |= {"Rules": f"{len(found):,}"} if rules else {}
-    holds = f"the criteria and labels of {plural(held or 0, 'row')}, {'with' if with_ids else 'without'} ids"
+    holds = f"the criteria and labels of {plural(held, 'row')}, {'with' if with_ids else 'without'} ids"
     hint = {"File holds": holds} if output else {"Predictor": "not saved; say -o PREDICTOR.json"}
     say_facts(problem.describe() | facts | written(output, rules) | hint)
     if widest := sorted(found, key=lambda rule: -rule.rows)[:_RULES_SHOWN]:

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 from pydantic import Field
 
 from monoopt.arrays import Floats, Ints
@@ -16,8 +17,9 @@ from monoopt.model.scale import Scale
 from monoopt.modelfile.columns.criteria import Criterion, as_frame, band_names, kind_of, read_criterion
 from monoopt.modelfile.columns.declarations import declare
 from monoopt.modelfile.columns.gaps import complete_rows, criterion_gaps, refuse_uncomputed, segment_gaps
+from monoopt.modelfile.columns.roles import taken_as_is
 from monoopt.modelfile.dataset import Dataset
-from monoopt.modelfile.settings.spec import CriterionSpec, Names, Values
+from monoopt.modelfile.settings.spec import CriterionSpec, ModelSpec, Names, Values
 from monoopt.prediction.rating.predictor import Predictor
 from monoopt.schema.columns import FittedColumn
 from monoopt.schema.table import Schema
@@ -27,13 +29,16 @@ from monoopt.tables.numbers import unit_of
 from monoopt.tables.options import Name, Reading
 from monoopt.tables.reading import read_table
 from monoopt.tables.table import Column, Table
+from monoopt.tables.totals import with_totals
 
+_DIGITS_OF_A_SECOND = {"s": 0, "ms": 3, "us": 6, "ns": 9}
 _KINDS = {"number": "number", "date": "date", "level": "text"}
 
 
 class RecordedCriterion(CriterionSpec):
     kind: Literal["number", "date", "text"]
     unit: str | None = None
+    time_unit: Literal["s", "ms", "us", "ns", "none"] | None = None  # None in a file that did not record it
 
 
 class RecordedColumns(Section):
@@ -43,6 +48,9 @@ class RecordedColumns(Section):
     missing: str = "refuse"
     missing_codes: Values = []
     reading: Reading = Field(default_factory=Reading)
+
+    def levels(self) -> list[Any]:
+        return [level for each in self.criteria.values() for level in each.levels or ()]
 
 
 @dataclass(frozen=True)
@@ -98,6 +106,7 @@ def record_columns(data: Dataset) -> dict[str, Any]:
         else:
             settings["kind"] = "date" if each.values.dtype.kind == "M" else "number"
             read_criterion(each.column, each.spec, data.spec, settings["kind"])
+        settings["time_unit"] = each.column.time_unit or "none"
         criteria[each.name] = settings | ({} if (unit := _unit(each)) is None else {"unit": unit})
     return {
         "criteria": criteria,
@@ -123,11 +132,9 @@ def read_cases(
             "segments": [name for name, each in named if each.kind == "segment"],
         }
         cases = read_new_cases(path, recorded, options)
-    stated = {fold(name) for name in options.get("as_is", ())}
+    stated = set(map(fold, _taken_as_is(cases.table, options)))
     as_is = [
-        name
-        for name, heading in zip(schema.names, cases.X.columns, strict=True)
-        if stated & {"all", fold(heading)}
+        name for name, heading in zip(schema.names, cases.X.columns, strict=True) if fold(heading) in stated
     ]
     X = cases.X if reading is not None else cases.X.set_axis(schema.names, axis="columns")
     return replace(cases, values=schema.read(X, cases.names, as_is)[0])
@@ -139,6 +146,7 @@ def read_new_cases(path: Path, recorded: dict[str, Any], options: dict[str, Any]
     given = {key: value for key, value in options.items() if key in Reading.model_fields}
     reading = validated(Reading, columns.reading.model_dump() | given, as_flags=True)
     table = read_table(path, reading)
+    table = with_totals(table, _taken_as_is(table, options), columns.levels())
     chosen = {table.column(name, "a criterion").name: each for name, each in columns.criteria.items()}
     table = declare(table, [*columns.missing_codes, *options.get("missing_code", ())], chosen)
     segments = [table.column(name, "a segment") for name in columns.segments]
@@ -157,7 +165,27 @@ def read_new_cases(path: Path, recorded: dict[str, Any], options: dict[str, Any]
     return NewCases(table, rows, criteria, X, RowNames((ids or table.columns)[0].take(rows), bool(ids)))
 
 
+def _taken_as_is(table: Table, options: dict[str, Any]) -> set[str]:
+    return taken_as_is(table, ModelSpec.model_construct(as_is=options.get("as_is", [])))
+
+
+def _in_time_unit(column: Column, unit: str) -> Column:
+    """A file of durations holds whole numbers, and states their unit."""
+    assert column.time_unit is not None
+    if unit == "none":
+        raise MonooptError(
+            f"Column {quote(column.name)} holds durations, but the fit was made on plain numbers, whose unit "
+            "it does not know. Convert the durations to such numbers."
+        )
+    # Appending an exponent keeps every digit, where multiplying floats would not.
+    exponent = f"e{_DIGITS_OF_A_SECOND[unit] - _DIGITS_OF_A_SECOND[column.time_unit]}"
+    cells = pc.replace_substring_regex(column.cells, r"^(-?\d+)$", rf"\1{exponent}")
+    return replace(column, cells=cells, time_unit=unit)
+
+
 def _read(column: Column, spec: RecordedCriterion, reading: Reading) -> Criterion:
+    if column.time_unit and spec.time_unit not in (None, column.time_unit):
+        column = _in_time_unit(column, str(spec.time_unit))
     if spec.bands and kind_of(column) == "text":  # the names of the bands, in place of numbers
         names = spec.levels or band_names(spec.bands, spec.closed)
         spec = spec.model_copy(update={"levels": names, "bands": None})

@@ -192,7 +192,7 @@ class MonotoneClassifier(ClassifierMixin, Relabeling):  # type: ignore[misc]
         """
         return level_shares(self._above(self._values(X)))
 
-    @available_if(_has_two_classes)  # type: ignore[untyped-decorator]
+    @available_if(_has_two_classes)
     def decision_function(self, X: Table) -> Floats:
         """On two classes, a monotone score for the higher one, as `scoring="roc_auc"` needs.
 

@@ -116,7 +116,7 @@ def indexed_as(table: pd.DataFrame, y: Any) -> Any:
     """So that results come as y did. Without an index they are arrays, and rows are named by position."""
     if isinstance(y, pd.Series):
         return table.set_axis(y.index)
-    is_array = list(table.columns) == list(range(table.shape[1])) and table.dtypes.nunique() == 1
+    is_array = table.columns.equals(pd.RangeIndex(table.shape[1])) and table.dtypes.nunique() == 1
     return table.to_numpy() if is_array and table.dtypes.iloc[0].kind == "f" else table.reset_index(drop=True)
 
 

@@ -65,7 +65,7 @@ class MonotoneRegressor(RegressorMixin, TableEstimator):  # type: ignore[misc]
         X : array or DataFrame
             The criteria and the segments.
         y : array
-            A finite number for each row. Rows are paired by position.
+            A finite number for each row.
         sample_weight : array, optional
             A weight of 0 or more for each row.
 

@@ -235,3 +235,51 @@ def test_new_cases_in_another_unit_are_refused(monoopt, fitted_as, new, is_read)
         assert pd.read_csv("out.csv")["grade_predicted"].tolist() == [2]
     else:
         assert "Write them in the same way" in " ".join(outcome.err.split())
+
+
+def test_without_ids_the_columns_of_ids_stay_blank_and_all_else_stays_the_same(monoopt, fitted):
+    outcome = monoopt("fit firms.toml -o private.json")
+    assert "5 rows, without ids" in outcome.out
+    assert '"f1"' not in Path("private.json").read_text()
+    for new in ("firms.csv", "--all-combinations"):
+        tables = []
+        for name in ("p", "private"):
+            monoopt(f"predict {name}.json {new} -o out.csv --force")
+            tables.append(pd.read_csv("out.csv"))
+        assert tables[1].equals(tables[0].assign(rating_at_least_id=np.nan, rating_at_most_id=np.nan))
+
+
+@pytest.mark.parametrize(
+    ("fitted_as", "asked_as"),
+    [("timedelta64[ns]", "timedelta64[us]"), ("timedelta64[s]", "timedelta64[ms]"), ("float32", "float64")],
+)
+def test_parquet_values_are_read_in_the_fitted_unit(monoopt, fitted_as, asked_as):
+    x = pd.Series(np.arange(5, 10) / 10 if "float" in fitted_as else pd.to_timedelta(range(1, 6), "D"))
+    pd.DataFrame({"x": x.astype(fitted_as), "y": range(5)}).to_parquet("t.parquet")
+    pd.DataFrame({"x": x.astype(asked_as)}).to_parquet("new.parquet")
+    assert monoopt("fit t.parquet -o p.json").status == 0
+    assert monoopt("predict p.json new.parquet -o out.csv --json").json["settled"] == 5
+    assert pd.read_csv("out.csv")["y_predicted"].tolist() == list(range(5))
+
+
+def test_a_row_of_totals_is_not_rated(monoopt):
+    Path("t.csv").write_text("name,x,y\na,10,0\nb,20,1\nc,40,2\n")
+    Path("new.csv").write_text("name,x\nd,11\ne,23\nf,42\nTotal,76\n")
+    monoopt("fit t.csv --id name -o p.json")
+    assert monoopt("predict p.json new.csv --json").json["rows"] == 3
+    assert monoopt("predict p.json new.csv --as-is name --json").json["rows"] == 4
+
+
+def test_too_many_cells_for_rules_are_refused_before_the_fit(monoopt, monkeypatch):
+    monkeypatch.setattr("monoopt.prediction.rating.rules.MAX_CELLS", 2)
+    monkeypatch.setattr("monoopt.prediction.rating.fitting.fit", None)
+    Path("t.csv").write_text("x,y\n1,0\n2,1\n3,1\n")
+    assert "there are 3" in monoopt("fit t.csv --rules r.csv").err
+
+
+@pytest.mark.usefixtures("slipped")
+def test_features_serve_an_opened_model_with_skipped_rows():
+    problem = open_model("t.csv", id="id", criteria=["a", "size"], missing="skip")
+    by_name, whole = (problem.suspects(each) for each in (["trade"], pd.read_csv("t.csv")[["trade"]]))
+    assert by_name.equals(whole)
+    assert set(by_name.id[by_name.label != by_name.suggested]) == {"r4", "r55"}

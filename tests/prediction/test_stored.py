@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import monoopt
-from tests.prediction.tables import draw_cases, draw_problem
+from tests.prediction.tables import TREATMENTS, below, draw_cases, draw_problem
 
 
 @pytest.fixture(scope="module")
@@ -91,3 +91,40 @@ def test_a_file_of_version_1_keeps_opening():
     X = pd.DataFrame({"income": [1, 4, 9], "debt": [5, None, 1]})
     assert predictor.predict(X).tolist() == ["B", "B", "A"]
     assert predictor.probabilities(X)[:, 1] == pytest.approx([0.0081, 0.0081, 0.992], abs=1e-4)
+
+
+@pytest.mark.parametrize("missing", TREATMENTS)
+def test_by_default_the_file_holds_no_ids_and_only_the_rows_that_set_a_bound(missing, tmp_path):
+    X, problem, repaired = draw_problem(1, missing, count=150)
+    predictor, new = problem.fit(), draw_cases(np.random.default_rng(1), 300)
+    held = predictor.save(tmp_path / "p.json")
+    assert "case" not in (tmp_path / "p.json").read_text()
+
+    distinct = repaired & ~X.assign(repaired=repaired).duplicated().to_numpy()
+    ranks = problem.solve().ranks[distinct]
+    under = below(X[distinct], X[distinct], missing) & (ranks[:, None] == ranks)
+    sets_bound = ((under.sum(axis=0) == 1) & (ranks > 0)) | ((under.sum(axis=1) == 1) & (ranks < 3))
+    loaded = monoopt.load(tmp_path / "p.json")
+    assert held == len(loaded.precedents) == sets_bound.sum() < len(ranks)
+
+    assert loaded.predict(new).equals(predictor.predict(new))
+    assert loaded.explain(new).equals(predictor.explain(new).assign(at_least_id=None, at_most_id=None))
+    assert loaded.rules() == predictor.rules()
+    assert np.array_equal(*(each.precedents.schema.combinations()[0] for each in (loaded, predictor)))
+
+
+def test_values_that_no_table_of_combinations_could_use_stay_out_of_the_file(tmp_path):
+    X = np.random.default_rng(0).random((200, 3))
+    monoopt.Problem(X, X.sum(axis=1) > 1.5).fit().save(tmp_path / "p.json")
+    text = (tmp_path / "p.json").read_text()
+    assert sum(all(repr(value) in text for value in row) for row in X.tolist()) < 100
+    with pytest.raises(monoopt.LimitError, match="8,000,000 combinations"):
+        monoopt.load(tmp_path / "p.json").precedents.schema.combinations()
+
+
+def test_another_file_is_replaced_only_by_force(saved, tmp_path):
+    (tmp_path / "notes.json").write_text("{}")
+    with pytest.raises(monoopt.MonooptError, match="force"):
+        saved[0].save(tmp_path / "notes.json")
+    saved[0].save(tmp_path / "notes.json", force=True)
+    assert monoopt.load(tmp_path / "notes.json").levels == saved[0].levels

@@ -113,3 +113,13 @@ def test_the_pool_recovers_a_known_rate_and_ignores_a_useless_opinion():
 def test_refusals(problem, arguments, message):
     with pytest.raises(monoopt.MonooptError, match=message):
         monoopt.Problem(**{"X": [1, 2], "y": [0, 1]} | problem).suspects(**arguments)
+
+
+@pytest.mark.filterwarnings("error")
+def test_probabilities_that_explain_the_labels_bring_no_warning():
+    rng, levels = np.random.default_rng(0), np.array(["low", "mid", "high"])
+    truth = rng.integers(3, size=200)
+    own = pd.DataFrame(np.eye(3)[truth] * 0.94 + 0.02, columns=["Low", "Mid", "High"])
+    problem = monoopt.Problem(rng.random((200, 2)), levels[(truth + (np.arange(200) < 8)) % 3], levels=levels)
+    found = problem.suspects(probabilities=own[["High", "Low", "Mid"]])
+    assert np.flatnonzero(found.probability_wrong > 0.5).tolist() == list(range(8))

@@ -9,7 +9,7 @@ from monoopt.sklearn import MonotoneRegressor
 
 @pytest.mark.parametrize("quantile", [None, 0.5])
 def test_passes_the_estimator_checks(quantile):
-    results = check_estimator(MonotoneRegressor(quantile), on_skip=None)
+    results = check_estimator(MonotoneRegressor(quantile, as_is=True), on_skip=None)
     assert sum(each["status"] == "passed" for each in results) > 40
 
 

@@ -40,7 +40,7 @@ def check_rules_fit(instance: Instance) -> None:
     """Refuse a table that is too large for `Predictor.rules`, before anything is fitted."""
     if isinstance(stated := instance.statement.order, Criteria) and not instance.seeks_exceptions:
         points = instance.order.point_of_row[(instance.observed >= 0) & (instance.weights > 0)]
-        check_size(np.count_nonzero(np.bincount(points)), len(stated.columns) + len(stated.segments))
+        check_size(int(np.count_nonzero(np.bincount(points))), len(stated.columns) + len(stated.segments))
 
 
 def predicted_ranks(instance: Instance, result: Result) -> Ints:

@@ -106,9 +106,10 @@ def read_parts(file: dict[str, Any], origin: str) -> dict[str, Any]:
 
 def _premise(rule: _Rule, schema: Schema, scale: Scale) -> Premise:
     require(rule.rank < len(scale), "a rule's label is not on the scale")
-    for at, value in (*rule.equal, *rule.least):
+    tests: list[Any] = [*rule.equal, *rule.least]
+    for at, value in tests:
         require(isinstance(at, int) and at < len(schema.columns), "a rule tests a column that does not exist")
-        levels = schema.columns[int(at or 0)].levels
+        levels = schema.columns[at].levels
         require(value is None or not levels or abs(value) < len(levels), "a rule names an unknown level")
     return Premise(**vars(rule))
 
