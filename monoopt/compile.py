@@ -16,6 +16,7 @@ from monoopt.active import create
 from monoopt.compiling.interpreting import stop_interpreting
 from monoopt.model.constraints import MaxChanges
 from monoopt.prediction.forecasting.trees import Trees
+from monoopt.prediction.rating.covering import cover
 from monoopt.problem import Problem, count_lower_sets, sample_monotone
 from monoopt.regression.audit import audit
 from monoopt.regression.fitting import regress
@@ -72,6 +73,8 @@ def _regression() -> None:
 def _prediction() -> None:
     """Fitting needs an extra, and predicting does not, so these trees are made by hand."""
     Trees(np.zeros((1, 1), dtype=np.uint32), np.zeros((1, 1)), np.zeros((1, 2))).total(_X.T)
+    ranks = np.arange(3)
+    cover(ranks[:, None].astype(np.int32), 0 * ranks, ranks, ranks + 1)
 
 
 def _learners() -> None:

@@ -127,6 +127,32 @@ class ModelProblem(Problem):
         predictor = super().fit(seed)
         return with_reading(predictor, self._data) if self._data else predictor
 
+    def suspects(self, features: Any = None, probabilities: Any = None, seed: int = 0) -> pd.DataFrame:
+        """Estimate which labels are wrong, as `monoopt suspects` does.
+
+        Parameters
+        ----------
+        features : list of str, or array or DataFrame, optional
+            Names of the table's unused columns, or a table with a line for each of the file's rows.
+        probabilities : array or DataFrame, optional
+            As for `Problem.suspects`. Both tables may also leave out the rows that were skipped.
+        seed : int
+            The same seed gives the same answer.
+
+        Returns
+        -------
+        DataFrame
+            A line for each row that was not skipped.
+        """
+        from monoopt.modelfile.columns.features import as_features, for_rows_in_use
+
+        if self._data:
+            features, probabilities = (
+                as_features(self._data, features),
+                for_rows_in_use(self._data, probabilities),
+            )
+        return super().suspects(features, probabilities, seed)
+
     def output_table(self, result: Result | None = None) -> pd.DataFrame:
         """Return the whole table, with the new labels in a column `LABEL_monotone`.
 
