@@ -43,7 +43,7 @@ function drawLevels() {
     const hint = keys.length && keys[rank] !== level.toLowerCase() ? [make("kbd", {}, keys[rank])] : [];
     const button = make("button", { className: "pick", ariaLabel: level, onclick: once(() => pick(rank)) }, whole(level), ...hint);
     const inner = rank > 0 && rank < highest && levels.length <= 12;
-    const [lower, higher] = levels.length > 6 ? ["←", "→"] : ["or lower", "or higher"];
+    const [lower, higher] = levels.length > 6 ? ["←", "→"] : ["← or lower", "or higher →"];
     const ranges = inner ? [openRange(lower, 0, rank), openRange(higher, rank, highest)] : [];
     return make("div", { className: "level" }, button, ...ranges);
   });

@@ -104,9 +104,10 @@ def describe_findings(interview: Interview, *, own_only: bool = False) -> dict[s
 
 
 def describe_case(interview: Interview, row: int) -> dict[str, Any]:
-    """A row beside the nearest answered rows above and below it."""
-    answers = interview.answers
-    return _compare(interview.cases, answers, row, answers, _NEIGHBOURS)
+    """A row beside the nearest answered rows above and below it. An overruled answer would be a bad guide."""
+    findings = Findings(interview, own_only=True)
+    upheld = [answer.row for answer in findings.answers if not findings.is_overruled(answer)]
+    return _compare(interview.cases, interview.answers, row, upheld, _NEIGHBOURS)
 
 
 def _compare(
