@@ -11,7 +11,7 @@ from typing import Any, get_args
 
 from monoopt import __version__
 from monoopt.errors import MonooptError, MonooptWarning
-from monoopt.experiments.own_code import as_json, source_digests
+from monoopt.experiments.own_code import as_json, code_of
 from monoopt.experiments.plan import Plan, Trial
 from monoopt.experiments.pools import TablePool, fingerprint
 from monoopt.experiments.results import Results
@@ -61,8 +61,7 @@ class Journal:
         self._learners = {name: _digest(section.model_dump()) for name, section in spec.variants.items()}
         self._measures = {name: _digest(function) for name, function in spec.measures.items()}
         plan.find_modules()
-        definitions = json.dumps(spec.model_dump(), default=as_json)
-        self._code = source_digests(definitions)
+        self._code = {name: list(map(_digest, texts)) for name, texts in code_of(spec.model_dump()).items()}
         self.outcomes: dict[Trial, dict[str, RunRecord]] = {}
         for line, entry in file.records.items():
             try:
@@ -71,18 +70,15 @@ class Journal:
                 raise file.damaged(line) from error
         self._other_releases = {str(each.get("monoopt", "0.1.0")) for each in file.records.values()}
         self._other_releases.discard(__version__)
-        if self.outcomes and ("<lambda>" in definitions or "<locals>" in definitions):
-            self._warn(
-                "runs that are used again, but a lambda or an inner function cannot be told from an earlier "
-                "one. If yours has changed, choose another folder."
-            )
 
     def add(self, trial: Trial, outcomes: dict[str, RunRecord]) -> None:
         if self._other_releases:
-            self._warn(
-                f"runs by monoopt {min(self._other_releases)}, to which {__version__} now adds. A learner "
-                "can change between releases. To keep them apart, choose another folder."
+            message = (
+                f"{self._file.path.parent} holds runs by monoopt {min(self._other_releases)}, to which "
+                f"{__version__} now adds. A learner can change between releases. To keep them apart, choose "
+                "another folder."
             )
+            warnings.warn(message, MonooptWarning, stacklevel=2)
             self._other_releases.clear()
         digests = {
             "setup": self._setup,
@@ -93,9 +89,6 @@ class Journal:
         marked = {name: outcome | {"digest": self._learners[name]} for name, outcome in outcomes.items()}
         self._file.append(trial._asdict() | {"monoopt": __version__, "digests": digests, "learners": marked})
 
-    def _warn(self, holds: str) -> None:
-        warnings.warn(f"{self._file.path.parent} holds {holds}", MonooptWarning, stacklevel=2)
-
     def _admit(self, entry: dict[str, Any]) -> None:
         trial, digests = Trial(*(entry[field] for field in Trial._fields)), entry["digests"]
         self._expect(
@@ -105,8 +98,8 @@ class Journal:
         self._expect(self._pools.get(trial.pool), digests["pool"], other_pool)
         for name, outcome in entry["learners"].items():
             self._expect(self._learners.get(name), outcome.pop("digest"), f"another learner named {name!r}")
-        for name, digest in digests.get("code", {}).items():
-            if self._code.get(name, digest) != digest and not is_forced():
+        for name, earlier in digests.get("code", {}).items():
+            if not set(earlier) <= set(self._code.get(name, earlier)) and not is_forced():
                 raise MonooptError(
                     f"{self._file.path.parent} holds results made before {name} was edited. Choose another "
                     "folder, or keep them with --force (force=True in Python)."

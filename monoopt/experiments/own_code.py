@@ -1,7 +1,7 @@
 """Functions of the user's own: calling them, naming them, and checking what they return."""
 
-import hashlib
 import inspect
+import json
 import pkgutil
 import re
 import reprlib
@@ -38,14 +38,22 @@ def as_json(value: Any) -> Any:
     return np.asarray(value).tolist() if hasattr(value, "__array__") else str(value)
 
 
-def source_digests(definitions: str) -> dict[str, str]:
-    """For each "module:function" in this JSON whose source can be found, a digest of that source."""
-    digests = {}
-    for name in set(re.findall(r'"([\w.]+:[\w.]+)"', definitions)):
+def code_of(definitions: Any) -> dict[str, list[str]]:
+    """The code of the functions in a spec, by name. Lambdas and inner functions can share a name."""
+    found: dict[str, list[str]] = {}
+
+    def noting(value: Any) -> Any:
+        if inspect.isfunction(value) and "<" in value.__qualname__:
+            code, held = value.__code__, inspect.getclosurevars(value).nonlocals.values()
+            constants = [*code.co_consts, *(value.__defaults__ or ()), *held]
+            plain = [each for each in constants if isinstance(each, int | float | str)]
+            found.setdefault(as_json(value), []).append(repr([code.co_code, code.co_names, plain]))
+        return as_json(value)
+
+    for name in set(re.findall(r'"([\w.]+:[\w.]+)"', json.dumps(definitions, default=noting))):
         with suppress(Exception):  # a run that needs the function says what is wrong with it
-            source = inspect.getsource(pkgutil.resolve_name(name))
-            digests[name] = hashlib.sha256(source.encode()).hexdigest()[:12]
-    return digests
+            found[name] = [inspect.getsource(pkgutil.resolve_name(name))]
+    return found
 
 
 def as_ranks(labels: Any, n_rows: int, n_levels: int, source: str) -> Ints:

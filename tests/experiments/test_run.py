@@ -10,7 +10,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from monoopt import Problem
-from monoopt.errors import MonooptError, MonooptWarning
+from monoopt.errors import MonooptError
 from monoopt.experiments import run
 
 SPEC = {
@@ -185,10 +185,13 @@ def test_recorded_labels_may_not_be_blank():
         start(pools=pools, expert="recorded", error_rates=[])
 
 
-def test_runs_of_a_lambda_are_not_used_again_in_silence(tmp_path):
-    start(tmp_path, expert=lambda X, truth, *_, seed: truth)
-    with pytest.warns(MonooptWarning, match="a lambda or an inner function"):
-        start(tmp_path, expert=lambda X, truth, *_, seed: 0 * truth)
+def test_runs_of_a_lambda_are_used_again_only_while_it_is_the_same(tmp_path):
+    def expert(factor):
+        return lambda X, truth, *_, seed: factor * truth
+
+    assert [start(tmp_path, expert=expert(1)).resumed for _ in range(2)] == [0, 2]
+    with pytest.raises(MonooptError, match="<lambda> was edited"):
+        start(tmp_path, expert=expert(0))
 
 
 def test_a_folder_loses_nothing_that_people_added_unless_forced(tmp_path):
