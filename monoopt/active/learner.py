@@ -23,6 +23,7 @@ from monoopt.active.state import Relabeler, State
 from monoopt.arrays import Array, Bools, Ints
 from monoopt.assumptions.refusals import check_assumptions
 from monoopt.errors import MonooptError
+from monoopt.model.as_is import read_as_is
 from monoopt.model.scale import Scale
 from monoopt.model.types import ColumnNames, Level, Levels, PerRow, Table
 from monoopt.model.values import whole_number
@@ -102,7 +103,8 @@ class Learner(ABC):
         self._known = self._reader.known(known, X)
         labels = np.full(self.n_rows, np.nan)
         labels[[each.row for each in self._known]] = [each.ranks[0] for each in self._known]
-        check_assumptions(self.order.stated, as_is, labels, X=X, y=known)
+        self._as_is = read_as_is(as_is, self.order.stated, X, known)
+        check_assumptions(self.order.stated, self._as_is, labels, X=X)
         self._history: list[Event] = []
         self._state: State | None = None
 
@@ -317,7 +319,13 @@ class Learner(ABC):
         """
         if not self.answers:
             raise MonooptError("There are no answers to fit a predictor to. Give some with tell() first.")
-        return Problem(self.order, self.predict(), levels=self.levels, as_is=True).fit(self.seed)
+        return self.labelled().fit(self.seed)
+
+    def labelled(self, ids: "PerRow | None" = None) -> Problem:
+        """Internal: the pool with the labels of `predict`. Its predictor still refuses codes in new rows."""
+        names = read_as_is(True, self.order.stated).columns
+        checked = replace(self._as_is, label=True, directed=names, chosen=names, from_file=True)
+        return Problem(self.order, self.predict(), levels=self.levels, ids=ids, as_is=checked)
 
     @abstractmethod
     def _choose(self, askable: Bools, pending: Sequence[int]) -> int | None:

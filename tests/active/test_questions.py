@@ -116,7 +116,7 @@ def test_highs_asks_the_same_questions_as_flow(score):
 
 
 def test_a_sample_of_functions_is_seeded_and_announced():
-    X = [[2 * pair + side, 2 * -pair + side] for pair in range(9) for side in (0, 1)] + [[99, 99]]
+    X = [[2 * pair + side, 2 * -pair + side] for pair in range(9) for side in (0, 1)] + [[18, 18]]
     conflicts = {row: 1 - row % 2 for row in range(18)}  # 2^9 optima
 
     def learner(**options):

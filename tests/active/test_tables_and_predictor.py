@@ -82,3 +82,13 @@ def test_a_weight_that_is_no_number_from_0_is_refused(weight):
         create("smal", [1, 2], LEVELS, score="wrel", weight=weight).ask()
     with pytest.raises(MonooptError, match="`weight` belongs"):
         create("smal", [1, 2], LEVELS, weight=weight)
+
+
+def test_known_labels_and_new_rows_are_judged_as_in_a_problem():
+    X, falling = pd.DataFrame({"debt": [600 + row * 1.5 for row in range(60)]}), ["A"] * 30 + ["C"] * 30
+    with pytest.raises(MonooptError, match="falls with 'debt'"):
+        create("smal", X, LEVELS, known=falling)
+    assert len(set(create("smal", X, LEVELS, known=falling, as_is="debt").predict())) == 1
+    predictor = create("smal", X, LEVELS, known=falling, decreasing="debt").predictor()
+    with pytest.raises(MonooptError, match="-999"):
+        predictor.predict(pd.DataFrame({"debt": [-999]}))

@@ -134,7 +134,7 @@ class BayesLearner(Learner):
         Parameters
         ----------
         coverage : float
-            How often the range is meant to hold the true count. docs/bayes.md tells how often it did.
+            How often the range is meant to hold the true count. docs/results.md tells how often it did.
 
         Returns
         -------

@@ -15,7 +15,6 @@ from monoopt.messages import listing
 from monoopt.pages.labelling.cases import Cases
 from monoopt.pages.labelling.findings import Findings
 from monoopt.pages.labelling.interview import Interview
-from monoopt.problem import Problem
 from monoopt.storage.atomic import free_path, together
 
 _ENDINGS = ("monotone", "lowest", "highest", "probability", "source", "answer")
@@ -85,9 +84,7 @@ def _write_predictor(interview: Interview, target: Path, with_ids: bool) -> None
 
     # The learner's own predictor would name the rows by position.
     learner, data = interview.learner, interview.cases.data
-    problem = Problem(
-        learner.order, learner.predict(), levels=learner.levels, ids=data.order_options()["ids"], as_is=True
-    )
+    problem = learner.labelled(data.order_options()["ids"])
     with_reading(problem.fit(learner.seed), data).save(target, with_ids=with_ids)
 
 

@@ -150,7 +150,9 @@ def test_trusted_answers_are_kept_however_odd(prior, k):
 @pytest.mark.parametrize("prior", PRIORS)
 def test_trusted_answers_that_all_contradict_each_other_still_give_probabilities(prior):
     known = [1] * 60 + [0] * 90
-    learner = create("bayes", np.arange(150)[:, None], [0, 1], prior=prior, error_rate=0, known=known)
+    learner = create(
+        "bayes", np.arange(150)[:, None], [0, 1], prior=prior, error_rate=0, known=known, as_is=True
+    )
     assert learner.probabilities().sum(axis=1) == pytest.approx(np.ones(150))
     assert learner.predict().tolist() == [0] * 150
 
