@@ -89,7 +89,10 @@ def report(runs):
             ratios = part[above].clip(LEAST) / part[below].clip(LEAST)
             if ratios.notna().all():
                 mean, ends = np.exp(np.log(ratios).mean()), f"{ratios.min():.2f} to {ratios.max():.2f}"
-                print(f"{above} / {below}: geometric mean {mean:.2f}; pools from {ends}")
+                total = part[above].sum() / part[below].sum()
+                print(
+                    f"{above} / {below}: {total:.2f} in total; geometric mean {mean:.2f}; pools from {ends}"
+                )
         print(
             f"The 90% range held the number of wrong labels in {part['runs in range'].mean():.0f}% of runs."
         )

@@ -2,7 +2,7 @@
 
     monoopt experiment models/kolkman-2015.toml -o out/kolkman-2015
     python scripts/check_thesis.py out/kolkman-2015             # exit status 1 if a cell is off
-    python scripts/check_thesis.py out/kolkman-2015 --markdown  # the tables of docs/thesis.md
+    python scripts/check_thesis.py out/kolkman-2015 --markdown  # our means beside the printed ones
 
 The references are in ../shared/reference: the printed tables, and the means of an independent program.
 docs/thesis.md explains the tests.
@@ -132,7 +132,7 @@ def check(runs, reference):
 
 
 def print_findings(runs, printed):
-    """What docs/thesis.md says about the learners, at the printed pools and checkpoints."""
+    """What docs/results.md says about the learners, at the printed pools and checkpoints."""
     above = judge(runs, printed.query("learner == 'smal minmax'"))["gap"]
     print(
         f"SMAL is above its printed mean in {(above > 0).sum()} of {len(above)} settings, "
