@@ -24,6 +24,7 @@ _LIKE_A_DATE = re.compile(
     rf"(?i)\d{{1,4}}([-/:]\d{{1,4}}|(\.\d{{1,4}}){{2}})[-/:. \d]*([ap]m)?"
     rf"|(\d+[-/. ]*)?{_MONTH}[-/., ]*\d[-/, \d]*|\d+[-/. ]*{_MONTH}"
 )
+_GARBLED = re.compile("[?\ufffdÂÃÄÅÐÑ√]")  # what accents become in the wrong code page
 _DAY_NUMBER = re.compile(r"[1-6]\d{4}")  # how a spreadsheet counts dates
 
 
@@ -56,8 +57,12 @@ def as_ids(column: Column, ids: Collection[str], claimed: Collection[str] = ()) 
     if not any(texts):
         return texts
     unclaimed = _Unclaimed(known, known.difference(texts, claimed))
+    if not unclaimed.by_number and known.issuperset(texts):
+        return texts
     # A spreadsheet respells all ids of a kind, so one that still has an odd spelling vouches for the rest.
-    is_unspoilt = any(text in known and _as_number(text) not in (None, text) for text in texts)
+    is_unspoilt = not unclaimed.by_number or any(
+        text in known and _as_number(text) not in (None, text) for text in texts
+    )
     for at, text in enumerate(texts):
         if not text or (text in known and (is_unspoilt or text not in unclaimed.by_number)):
             continue
@@ -107,7 +112,7 @@ class _Unclaimed:
         """An id from which a spreadsheet may have made this text."""
         if (number := _as_number(text)) in self.by_number:
             return self.by_number[number]
-        if re.search("[?\ufffdÃÂÅÄÐÑ√]", text) and _ascii_part(text) in self._by_ascii:
+        if _GARBLED.search(text) and _ascii_part(text) in self._by_ascii:
             return self._by_ascii[_ascii_part(text)]
         is_dated = _LIKE_A_DATE.fullmatch(text) or _DAY_NUMBER.fullmatch(text)
         return self._like_a_date if is_dated and _shape(text) not in self._shapes else None
@@ -121,7 +126,8 @@ def may_become(original: str, text: str) -> bool:
     """
     if (number := _as_number(original)) is not None:
         return number == _as_number(text) or not original.isdecimal() or bool(_SHORTENED.fullmatch(text))
-    return bool(_LIKE_A_DATE.fullmatch(original)) or _ascii_part(fold(original)) == _ascii_part(fold(text))
+    is_garbled = bool(_GARBLED.search(text)) and _ascii_part(original) == _ascii_part(text)
+    return is_garbled or fold(original) == fold(text) or bool(_LIKE_A_DATE.fullmatch(original))
 
 
 def _loosely(text: str) -> str:

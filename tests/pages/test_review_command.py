@@ -9,11 +9,13 @@ import sys
 from contextlib import contextmanager
 from itertools import product
 from pathlib import Path
+from urllib.request import url2pathname
 
 import openpyxl
 import pandas as pd
 import pytest
 
+from monoopt.pages.server.local import LocalServer, listen_on
 from tests.pages.labelling import client
 from tests.pages.reviewing import MODEL, TABLE, Page, lines, reviewing, write_loans
 
@@ -155,12 +157,14 @@ def test_a_workbook_with_more_than_the_list_is_kept_in_a_copy(monoopt):
     book.create_sheet("minutes")["A1"] = "=1+1"
     book.save("d.xlsx")
     original = Path("d.xlsx").read_bytes()
+    Path("t.csv").chmod(0o600)
     with page_of("--decisions d.xlsx") as page:
         assert "further sheets; formulas" in page.post("show")["file_notice"]
         assert Path("d.xlsx").read_bytes() == original
         page.decide(3, "exempt")
         page.post("undo")
     assert [path.read_bytes() for path in Path().glob("d-*")] == [original]
+    assert [path.stat().st_mode & 0o077 for path in Path().glob("d*.xlsx")] == [0, 0]
     assert pd.read_excel("d.xlsx", engine="openpyxl")["limit"].max() == 250
 
 
@@ -261,3 +265,65 @@ def test_it_goes_on_after_a_kill_and_writes_the_table_on_ctrl_c():
         printed = json.loads(process.communicate(timeout=120)[0])
     assert (process.returncode, printed["open"], printed["written"]) == (0, 1, ["out.csv"])
     assert lines("out.csv", "loan").loc["a", "rating_exception"] == "decided"
+
+
+def test_the_lines_that_a_filter_shows_are_accepted_in_bulk_with_one_undo(monoopt):
+    rows = "a,10,50,n,A\nb,20,40,n,C\nc,30,30,n,C\nd,10,50,s,B\ne,20,40,s,B\nf,30,30,s,C\n"
+    Path("t.csv").write_text(f"loan,income,debt,region,rating\n{rows}")
+    with page_of("--decisions d.csv --segments region") as page:
+        filters = {"direction": "up"}, {"steps": 2}, {"segment": [0, 1]}, {"kind": "tie-break"}
+        assert [page.names(**each) for each in filters] == [["f"], ["a"], ["f"], []]
+        before = Path("d.csv").read_bytes()
+        effect = page.post("preview-all", direction="down")
+        assert (effect["lines"], effect["moved"], effect["open"]) == (1, 0, 1)
+        assert Path("d.csv").read_bytes() == before
+        assert page.post("decide-all")["in_bulk"] == 2
+        page.post("undo")
+        assert Path("d.csv").read_bytes() == before
+        page.post("decide-all")
+        page.decide(0, "accept", 0)
+    assert lines()["decided_in_bulk"].to_dict() == {"a": "", "f": "yes"}
+    assert monoopt("relabel m.toml --decisions d.csv --segments region --json").json["in_bulk"] == 1
+
+
+def test_a_signed_list_stays_as_it_is_and_the_same_command_goes_on_in_the_new_file(monoopt):
+    with page_of() as page:
+        page.post("decide-all")
+        check = page.post("finish")["command"].removeprefix("monoopt ")
+    signed = Path("d.csv").read_bytes()
+    Path("next.csv").write_text(TABLE + "g,70,1,C\n")
+    for decided in 2, 3:
+        with page_of("--decisions d.csv --data next.csv") as page:
+            assert page.post("show")["decided"] == decided
+            name = page.decide(6, "exempt")["file"]
+    assert (Path("d.csv").read_bytes(), lines(name).loc["g", "decision"]) == (signed, "exempt")
+    assert monoopt(check).status == monoopt("verify m.toml t-certificate.json --decisions d.csv").status == 0
+
+
+def test_under_a_budget_reopening_is_offered_only_where_it_works():
+    with page_of("--decisions d.csv --max-changes 2") as page:
+        page.decide(1, "keep")
+        effect = page.preview(0, "keep")
+    assert (effect["status"], effect["reopens"]) == ("clash", 0)
+    assert "agenda" not in effect["clashes"][0]["text"]
+
+
+def test_the_browser_gets_a_private_file_and_never_the_token(monkeypatch):
+    seen = []
+
+    def open_browser(target):
+        path = Path(url2pathname(target.removeprefix("file://")))
+        seen.extend([target, path, path.read_text(), path.stat().st_mode & 0o077])
+        server.stop()
+
+    monkeypatch.setattr("webbrowser.open", open_browser)
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    with listen_on(0) as listener:
+        (server := LocalServer(listener)).run_in_foreground(print, browser=True)
+    target, path, content, shared_access = seen
+    assert ("token" in target, server.address in content, shared_access, path.exists()) == (
+        False,
+        True,
+        0,
+        False,
+    )

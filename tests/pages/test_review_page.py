@@ -111,3 +111,42 @@ def test_a_tab_that_is_behind_records_nothing(tabs):
         assert lines().loc["a", "decision"] == "exempt"
     second.click("#after")
     second.locator("#notice", has_text="The command has stopped").wait_for()
+
+
+def test_a_note_that_is_begun_while_a_decision_saves_belongs_to_that_line(tabs):
+    with reviewing(REVIEW) as address:
+        page = settled(tabs(address))
+        page.keyboard.type("anagreed with desk")
+        page.locator("#heading", has_text="accepted").wait_for()
+        press(page, "Enter").locator("#heading", has_text="d:").wait_for()
+        assert lines()[["decision", "note"]].to_numpy().tolist() == [["accept", "agreed with desk"], ["", ""]]
+
+
+def test_a_chosen_level_is_accepted_by_the_key(tabs):
+    with reviewing(REVIEW) as address:
+        page = settled(tabs(address))
+        assert press(page, "l", "a").input_value("#level") == "2"
+        press(page, "Escape", "ArrowRight", "l", "c", "a")
+        assert lines().loc["d", ["decision", "new"]].tolist() == ["accept", "C"]
+
+
+def test_many_lines_are_accepted_at_once_and_the_rest_can_be_left_unmade(tabs):
+    Path("d.csv").write_text("id,decision,income\nf,keep,55\nz,keep,1\nb,,20\n")
+    with reviewing(REVIEW) as address:
+        page = settled(tabs(address))
+        page.select_option("#kind", "gone")
+        page.click("#lines >> text=z")
+        assert press(page, "d").inner_text("#open") == "3 open"
+        page.select_option("#kind", "")
+        page.locator("#accept-all", has_text="3 lines").wait_for()
+        assert "Dismiss 1 earlier decision" in press(page, "b").inner_text("#bulk")
+        assert "".join(lines()["decision"]) == "dismiss"
+        page.click("#confirm-all")
+        assert settled(page).inner_text("#verdict") == "The table is signed off"
+        assert press(page, "u").inner_text("#open") == "3 open"
+        assert "nobody has agreed" in press(page, "a", "f").inner_text("#standing")
+        page.check("#decided-only")
+        page.wait_for_selector("#download-certificate", state="detached")
+        page.click("#stop")
+        page.wait_for_selector("#farewell")
+    assert "".join(lines("t-reviewed.csv", "loan")["rating_partial"]) == "CCCABB"

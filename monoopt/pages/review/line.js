@@ -25,7 +25,7 @@ function drawLine(line) {
   byId("counter").textContent = line.place === null ? "Not on the list" : `Line ${number(line.place + 1)} of ${number(line.lines)}`;
   for (const way of ["before", "after"]) byId(way).disabled = line[way] === null;
   byId("why").replaceChildren(...explanation(line));
-  byId("comparison").hidden = line.gone;
+  byId("comparison").hidden = byId("legend").hidden = line.gone;
   if (!line.gone) drawEvidence(line);
   const entries = (line.details ?? []).flatMap(([name, text]) => [make("dt", {}, name), make("dd", {}, text)]);
   byId("details").hidden = !entries.length;

@@ -24,8 +24,8 @@ function drawTally() {
   byId("done").style.width = clash ? 0 : `${100 - (100 * (open + suspects)) / (open + suspects + decided || 1)}%`;
   const parts = [`${number(decided)} decided${in_bulk ? `, ${number(in_bulk)} of them in bulk` : ""}.`];
   if (suspects) parts.push(`${counted(suspects, "further suspect")} to look at, by an estimate.`);
-  if (reopened) parts.push(`Among the open lines: ${counted(reopened, "earlier decision")} to look at again.`);
-  if (!clash) parts.push(`The loss, which is what all changes cost, is ${number(state.loss)}${state.status === "optimal" ? "" : ", not proved least"}.`);
+  if (reopened) parts.push(`${counted(reopened, "earlier decision")} to look at again.`);
+  if (!clash) parts.push(`Loss (the cost of all changes): ${number(state.loss)}${state.status === "optimal" ? "" : ", not proved least"}.`);
   byId("tally").textContent = parts.join(" ");
   byId("undo").disabled = !state.undo;
   byId("undo").title = state.undo ? `Undo ${state.undo}` : "";
@@ -41,7 +41,7 @@ function drawList() {
     if (!ok) return;
     const { count, waiting, lines } = content;
     byId("accept-all").disabled = !waiting || Boolean(state.clash);
-    byId("accept-all").firstChild.textContent = waiting ? `Accept all ${number(waiting)} to do…` : "Accept all…";
+    byId("accept-all").firstChild.textContent = waiting ? `Accept ${counted(waiting, "line")} at once…` : "Accept at once…";
     byId("lines").replaceChildren(...lines.map(entry));
     byId("more").hidden = lines.length === count;
     const none = text.trim() ? `No id or note ${byId("shown").value === "all" ? "among the rows in use" : "on these lines"} holds “${text}”.` : "No lines.";

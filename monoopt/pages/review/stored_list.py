@@ -102,7 +102,8 @@ class StoredList(ExitStack):
         if self.is_absent or not self._was_signed_off(today, standing, clash):
             return False
         # The same command finds its way back to the same file, given the same signed list and table.
-        mark = hashlib.sha256(self._seen + self.table.table.path.name.encode()).hexdigest()[:6]
+        names = f"{self.path.name} {self.table.table.path.name}"
+        mark = hashlib.sha256(self._seen + names.encode()).hexdigest()[:6]
         self._signed, self._copy = self.path, None
         self.path = self._given.with_stem(
             f"{re.sub('-continued-[0-9a-f]{6}$', '', self._given.stem)}-continued-{mark}"

@@ -19,7 +19,7 @@ from monoopt.review.reasons import causes
 Content = dict[str, Any]
 
 _PAGE = 100
-_NAMED = 5
+_NAMED = 3
 _MOST_SEGMENTS = 500  # in a menu; the search finds the lines of any other
 
 
