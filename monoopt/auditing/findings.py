@@ -107,7 +107,9 @@ class ModelAudit:
         if stated.levels is not None:
             ticks = stated.values[worst.donors[:: -(-len(worst.donors) // 8)]]
             ax.set_xticks(ticks, [plot_text(stated.levels[at], 14) for at in ticks])
-        tried, found = (self.columns[name].loc[[column]].item() for name in ("rows_tried", "rows_reversed"))
+        tried, found = self.columns[["rows_tried", "rows_reversed"]].to_numpy()[
+            list(self._curves).index(column)
+        ]
         verdict = f"Reversed in {found:,}" if found else "No reversal found in any"
         ax.set_title(f"{verdict} of the {plural(tried, 'row')} tried", size="medium")
         score = self.score if worst.level is None else f"the chance of reaching {worst.level!r}"

@@ -104,7 +104,7 @@ class _Table:
 
     def __init__(self, X: Any) -> None:
         self._is_pandas, self._other = is_a(X, "pandas", "DataFrame"), foreign(X)
-        self._X = X if self._is_pandas or self._other is not None else as_array(X)
+        self._X: Any = X if self._is_pandas or self._other is not None else as_array(X)
         shape = (self._X if self._other is None else self._other).shape
         if len(shape) != 2 or 0 in shape:
             raise MonooptError(f"X must be a dense table with rows and columns; it has the shape {shape}.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -64,7 +65,7 @@ def scorer_of(model: Any, levels: Any) -> Scorer:
             )
         return Scorer(model, levels=levels)
     if is_a(model, "monoopt.prediction.rating.predictor", "Predictor"):
-        classes, chances = list(model.levels), model.probabilities
+        classes, chances = list(model.levels), partial(model.probabilities, as_is=True)
     elif hasattr(model, "classes_"):
         classes = [plain(each) for each in model.classes_]
         chances = getattr(model, "predict_proba", None) or getattr(model, "level_probabilities", None)
@@ -77,10 +78,17 @@ def scorer_of(model: Any, levels: Any) -> Scorer:
     if chances is not None:
         name = f"the chance of {scale[-1]!r}" if len(scale) == 2 else "the chance of reaching each level"
         return Scorer(lambda table: np.asarray(chances(table))[:, places], name, scale)
-    if len(scale) == 2 and hasattr(model, "decision_function"):
+    if len(scale) == 2 and hasattr(model, "decision_function") and not _is_ours(model):
         sign = 1 if places[1] else -1
         return Scorer(lambda table: sign * model.decision_function(table), f"the score for {scale[-1]!r}")
     return Scorer(model.predict, "the predicted level, counted from 0", scale)
+
+
+def _is_ours(model: Any) -> bool:
+    """Whether the model is, or ends in, one of monoopt's, whose classes stand in the order of the scale."""
+    while (inner := getattr(model, "best_estimator_", None)) is not None or hasattr(model, "steps"):
+        model = model.steps[-1][1] if inner is None else inner
+    return any(each.__module__.startswith("monoopt.") for each in type(model).__mro__)
 
 
 def _scale_of(model: Any, classes: list[Any], levels: tuple[Any, ...] | None) -> tuple[Any, ...]:
@@ -91,10 +99,8 @@ def _scale_of(model: Any, classes: list[Any], levels: tuple[Any, ...] | None) ->
         if unknown := [each for each in classes if each not in levels]:
             raise MonooptError(f"The model has the class {unknown[0]!r}, which is not in levels. Add it.")
         return tuple(level for level in levels if level in classes)
-    while (inner := getattr(model, "best_estimator_", None)) is not None or hasattr(model, "steps"):
-        model = model.steps[-1][1] if inner is None else inner
-    if any(each.__module__.startswith("monoopt.") for each in type(model).__mro__):
-        return tuple(map(plain, getattr(model, "levels_", classes)))
+    if _is_ours(model):
+        return tuple(classes)
     if all(map(is_number, classes)):
         return tuple(sorted(classes))
     names = list(map(str, classes))

@@ -17,7 +17,9 @@ const prose = (text) => text.split(BREAKABLE).map((part, at) => (at % 2 ? unbrok
 
 // In a sentence, an id that is a number or a level would read as a value.
 const isLikeValue = (name) => /^[-+]?\d/.test(name) || report.levels.includes(name);
-const called = ({ name }, word = "row") => (isLikeValue(name) ? `${word} ${name}` : name);
+const capital = (text) => text[0].toUpperCase() + text.slice(1);
+const called = ({ name }) => (isLikeValue(name) ? `row ${name}` : name);
+const opening = (row) => (report.hasIds && !isLikeValue(row.name) ? row.name : capital(called(row)));
 
 // A row is unpacked when it is first needed, since most never are.
 const unpacked = new Array(places.length);
@@ -52,14 +54,14 @@ function standingOf(row) {
 }
 
 function reasonOf(row) {
-  if (row.reason) return `${row.reason[0].toUpperCase()}${row.reason.slice(1)}.`;
+  if (row.reason) return `${capital(row.reason)}.`;
   const other = rowAt(row.support);
   if (!other) return row.steps || row.exception ? "" : `This row ${fateOf(row)}.`;
   const marks = [...rulesOf(other), ["accept", "keep"].includes(other.decision) && DECISIONS[other.decision]];
   marks.push(other.steps && `itself ${other.way} to ${level(other.rank)}`);
   const aside = marks.some(Boolean) ? ` (${marks.filter(Boolean).join(", ")})` : "";
   const own = rulesOf(row).length ? ` This row must be ${rulesOf(row).join(" and ")}.` : "";
-  return `${called(other, "Row")} ${standingOf(row)} this row, but is labelled ${level(other.old)}${aside}.${own}`;
+  return `${opening(other)} ${standingOf(row)} this row, but is labelled ${level(other.old)}${aside}.${own}`;
 }
 
 function differencesOf(row) {
@@ -118,7 +120,7 @@ function sentenceOn(row, other) {
     ? `it ends at ${level(other.rank)}, and ${called(row)} was labelled ${level(row.old)}`
     : `it was labelled ${level(other.old)}, and ${called(row)} ${isUp ? "only" : "as high as"} ${level(row.old)}`;
   return [
-    `${called(other, "Row")} ${standingOf(row)} ${called(row)} ${where}, so its label should be no ${isUp ? "higher" : "lower"}.`,
+    `${opening(other)} ${standingOf(row)} ${called(row)} ${where}, so its label should be no ${isUp ? "higher" : "lower"}.`,
     `Yet ${labels}.`,
     path.length ? `The path is: ${path.map(nameAt).join(" → ")}.` : "",
     "What differs is in bold.",

@@ -33,7 +33,7 @@ function mentions(place, words) {
 function storiesOf(found) {
   const stories = found.slice(0, MOST_ANSWERS).map((place) => {
     const where = nameAt(place).includes(lineAt(place)) ? " " : ` (${lineAt(place)}) `;
-    return make("p", {}, make("b", {}, called(rowAt(place), "Row")), where, ...prose(storyOf(rowAt(place))));
+    return make("p", {}, make("b", {}, opening(rowAt(place))), where, ...prose(storyOf(rowAt(place))));
   });
   return found.length > MOST_ANSWERS ? [...stories, make("p", {}, `And ${count(found.length - MOST_ANSWERS, "more row")}.`)] : stories;
 }

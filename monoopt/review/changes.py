@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from monoopt.arrays import Bools, Ints
+from monoopt.arrays import Array, Bools, Ints
 from monoopt.errors import MonooptError
 from monoopt.model.result import Result
 from monoopt.optima.intervals import extremes_of, label_sets
@@ -79,7 +79,18 @@ def changes_of(
     supporters, holders = _causes(instance, result, rows, conflicts)
     partners = _partners(instance, result, rows, supporters, conflicts)
     surest_first = np.lexsort((-np.abs(result.ranks[rows] - observed[rows]), -conflicts, ~forced, ~excused))
-    columns = rows, kinds, forced, settled, lowest, highest, conflicts, partners, supporters, holders
+    columns: tuple[Array, ...] = (
+        rows,
+        kinds,
+        forced,
+        settled,
+        lowest,
+        highest,
+        conflicts,
+        partners,
+        supporters,
+        holders,
+    )
     _latest[instance] = Changes(result, *(each[surest_first] for each in columns))
     return _latest[instance]
 
@@ -140,7 +151,8 @@ def _causes(instance: Instance, result: Result, rows: Ints, conflicts: Ints) -> 
         return found
 
     def among(lines: Bools, candidates: Bools, ranks: Ints, count: int = _NAMED) -> Ints:
-        return reaching(lines, *[np.where(candidates, ranks, -1)] * 2, count)
+        ranks = np.where(candidates, ranks, -1)
+        return reaching(lines, ranks, ranks, count)
 
     stays, every = (final == observed) & (final >= 0), np.ones(len(rows), dtype=bool)
     is_firm = np.logical_or.reduce(list(firm_rows(instance).values()))
@@ -151,9 +163,9 @@ def _causes(instance: Instance, result: Result, rows: Ints, conflicts: Ints) -> 
     supporters = _merged(supporters, among(undecided & _lacking(supporters, conflicts), final >= 0, observed))
     if instance.bounds:
         lows, highs = instance.bounds.of_rows()
-        limits = (np.where(final < 0, -1, each) for each in (lows, highs))
+        floors, ceilings = (np.where(final < 0, -1, each) for each in (lows, highs))
         is_own = np.where(rises, lows[rows], highs[rows]) == new
-        holders = np.maximum(holders, reaching(unexplained & undecided & ~is_own, *limits, 1)[:, 0])
+        holders = np.maximum(holders, reaching(unexplained & undecided & ~is_own, floors, ceilings, 1)[:, 0])
         excused = rows[new < 0]
         above = _find(order, excused, lows[excused], final, False, 1)
         holders[new < 0] = np.maximum(above, _find(order, excused, highs[excused], final, True, 1))[:, 0]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from monoopt.arrays import Ints
-from monoopt.messages import plural
+from monoopt.messages import listing, plural
 from monoopt.model.stated_order import Criteria, StatedOrder
 from monoopt.review.changes import Changes, Kind, firm_rows
 from monoopt.solvers.formulation.instance import Instance
@@ -18,7 +18,7 @@ def explain(instance: Instance, changes: Changes) -> pd.DataFrame:
     rows, levels, unsettled = changes.rows, instance.scale.array, ~changes.settled
 
     def named(ranks: Ints) -> object:
-        return np.where(ranks < 0, None, levels[ranks]) if (ranks < 0).any() else levels[ranks]
+        return np.append(levels.astype(object), np.array(None))[ranks] if (ranks < 0).any() else levels[ranks]
 
     return pd.DataFrame(
         {
@@ -78,6 +78,8 @@ class _Wording:
         self._levels = [repr(level) for level in instance.scale.levels]
         self._old, self._new = instance.observed.tolist(), changes.result.ranks.tolist()
         self._limits = instance.bounds.of_rows()
+        ranks = changes.result.ranks.clip(0)  # a row that stays blank counts the same at any rank
+        self._rooms = [(rule, rule.most - rule.costs.total(ranks)) for rule in instance.side_rules]
         self._firm = {
             row: why for why, rows in firm_rows(instance).items() for row in rows.nonzero()[0].tolist()
         }
@@ -127,10 +129,20 @@ class _Wording:
             self._name(row)
         )
 
+    def _constraints_needing(self, row: int) -> list[str]:
+        texts = []
+        for rule, room in self._rooms:
+            costs = rule.costs.table[rule.costs.kinds[row]]
+            if int(costs[self._old[row]] - costs[self._new[row]]) * int(rule.costs.weights[row]) > room:
+                texts.append(rule.text)
+        return texts
+
     def _without_support(self, row: int) -> str:
         statement = self._instance.statement
-        if demands := [each.demand(side) for each in statement.constraints for side in each.limits()]:
-            return f"it helps to meet the constraints ({'; '.join(demands)})"
+        if needing := self._constraints_needing(row):
+            return f"with its old label, a constraint would fail ({listing(needing, most=3)})"
+        if statement.constraints:
+            return "no label demands it, but it is part of the repair that meets the constraints"
         if statement.previous is not None and statement.previous[row] == self._new[row]:
             return "the new label is its previous one, and costs no more"
         if statement.votes is not None or statement.cost_table is not None:

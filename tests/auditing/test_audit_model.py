@@ -14,7 +14,7 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
-from monoopt import LimitError, MonooptError, audit_model
+from monoopt import LimitError, MonooptError, Problem, audit_model
 from monoopt.sklearn import MonotoneClassifier
 
 
@@ -76,7 +76,11 @@ def test_each_level_of_an_ordinal_classifier_is_tested():
     assert (worst.level, worst.score_at_low, worst.score_at_high) == ("mid", 0.9, 0.8)
     with pytest.raises(MonooptError, match="in levels"):
         audit_model(model, X, [0])
-    assert audit_model(MonotoneClassifier(levels=levels).fit(X, y), X, [0]).passed
+    predictor = Problem(X, y, levels=levels).fit()
+    last = make_pipeline(MonotoneClassifier(levels=["low", "high"])).fit([[0], [1]], ["low", "high"])
+    for ours in (MonotoneClassifier(levels=levels).fit(X, y), predictor, last):
+        assert audit_model(ours, X, [0]).passed
+    assert not audit_model(predictor, X, decreasing=[0]).passed
 
 
 @pytest.mark.parametrize("size", [1000, 20_000])

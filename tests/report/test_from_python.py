@@ -25,7 +25,7 @@ def test_a_plain_problem_has_a_report(tabs, tmp_path):
     page = tabs(path.as_uri())
     assert [(row["name"], row["move"]) for row in entries(page, "changes")] == [("index 1", "0 → 1")]
     assert "highest labels" in page.inner_text("#asked")
-    assert answer(page, "1").startswith("index 1 was raised")
+    assert answer(page, "1").startswith("Index 1 was raised")
 
 
 def test_in_a_notebook_the_page_works_inside_a_frame(tabs, tmp_path):

@@ -77,11 +77,19 @@ def test_a_change_that_no_label_supports_names_the_bound_that_moved_it():
     ]
 
 
-def test_a_change_that_only_a_constraint_asks_for_names_it():
-    problem = monoopt.Problem([1, 2], [0, 0], levels=[0, 1], constraints=monoopt.ClassCount(1, at_least=1))
-    assert problem.explain()["reason"].tolist() == [
-        "Unsettled: it helps to meet the constraints (the number of rows at 1 is at least 1)."
+def test_a_change_that_only_a_constraint_asks_for_names_that_one():
+    rules = [monoopt.ClassCount(1, at_least=1), monoopt.MaxChanges(2)]
+    assert monoopt.Problem([1, 2], [0, 0], levels=[0, 1], constraints=rules).explain()["reason"].tolist() == [
+        "Forced: with its old label, a constraint would fail (the number of rows at 1 is at least 1)."
     ]
+
+
+def test_a_change_for_parity_names_the_two_groups():
+    parity = monoopt.Parity(list("nnss"), 1, at_most=0.5)
+    (reason,) = monoopt.Problem(
+        [1, 2, 3, 4], [0, 0, 1, 1], weights=[1, 1, 2, 2], constraints=parity
+    ).explain()["reason"]
+    assert "the lead of 's' over 'n' in the share at 1 or above" in reason
 
 
 def decided(*lines):
