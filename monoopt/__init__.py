@@ -12,6 +12,7 @@ from monoopt.errors import (
     SolverError,
     TimeLimitError,
 )
+from monoopt.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from monoopt import active
@@ -25,8 +26,6 @@ if TYPE_CHECKING:
     from monoopt.proof.checker import verify
     from monoopt.regression.audit import audit
     from monoopt.regression.fitting import regress
-
-__version__ = "0.2.0"
 
 __all__ = [
     "CertificateError",

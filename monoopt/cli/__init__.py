@@ -10,10 +10,10 @@ from typing import Annotated
 
 import typer
 
-from monoopt import __version__
 from monoopt.cli.console import tell
 from monoopt.cli.options import flags_of, with_force, with_options
 from monoopt.errors import CertificateError, InfeasibleError, MonooptError
+from monoopt.version import __version__
 
 _COMMANDS = {
     "Start": ["example", "init", "check"],

@@ -3,13 +3,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from monoopt import __version__
 from monoopt.cli.console import say_facts, say_json, say_table, written
 from monoopt.cli.options import Json, Output
 from monoopt.cli.watch import working
 from monoopt.errors import MonooptError
 from monoopt.messages import plural
 from monoopt.options import Source
+from monoopt.version import __version__
 
 if TYPE_CHECKING:
     from monoopt.modelfile.rates import TableFit

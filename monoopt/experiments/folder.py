@@ -9,7 +9,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, get_args
 
-from monoopt import __version__
 from monoopt.errors import MonooptError, MonooptWarning
 from monoopt.experiments.own_code import as_json, code_of
 from monoopt.experiments.plan import Plan, Trial
@@ -24,6 +23,7 @@ from monoopt.storage.guard import Kind, check_targets, is_forced
 from monoopt.storage.journal import JournalFile, JournalFormat, open_journal_file
 from monoopt.storage.kinds import json_kind
 from monoopt.tables.kinds import list_kind
+from monoopt.version import __version__
 
 FORMAT = JournalFormat(
     "monoopt-experiment",

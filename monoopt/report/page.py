@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from monoopt import __version__
 from monoopt.assumptions.advice import full_advice
 from monoopt.decisions.standing import Standing
 from monoopt.display.moves import Moves
@@ -25,6 +24,7 @@ from monoopt.report.origin import Origin
 from monoopt.report.packing import pack
 from monoopt.review.changes import Changes, Kind
 from monoopt.solvers.formulation.instance import Instance
+from monoopt.version import __version__
 
 _MOST_LEVELS_PRICED = 24
 _PICKS = {
