@@ -141,6 +141,8 @@ def _changes(filled: FilledList, at: int, statement: Statement, row: int) -> lis
     line, rank = filled.lines[at], statement.observed[row]
     if filled.differences is not None:
         changes = list(filled.differences.get(at, ()))
+    elif all(value is None for value in line.values.values()):
+        changes = []
     else:
         changes = [
             f"{column.name} was {'blank' if then is None else then} and is {column.shown(row)}"

@@ -65,8 +65,8 @@ class ListedTable:
             ids = trimmed(self.names.column.cells.take(new)).to_pylist()
             parts = zip([each.encode().hex() for each in ids], self.checksums(np.array(new)), strict=True)
             self._key_parts.update(zip(new, parts, strict=True))
-        parts = zip(map(self._key_parts.__getitem__, rows.tolist()), offered.tolist(), strict=True)
-        return [f"k{known_as}-{levels[rank]}-{checksum}" for (known_as, checksum), rank in parts]
+        pairs = zip(map(self._key_parts.__getitem__, rows.tolist()), offered.tolist(), strict=True)
+        return [f"k{known_as}-{levels[rank]}-{checksum}" for (known_as, checksum), rank in pairs]
 
     @cached_property
     def _key_parts(self) -> dict[int, tuple[str, str]]:

@@ -49,7 +49,7 @@ def columns_of(file: Table, table: ListedTable) -> dict[str, Column]:
         name = known.get(fold(column.name.removeprefix("'")), column.name)
         if name in found:
             raise MonooptError(f"{file.path.name} has two columns named {quote(name)}. Rename one.")
-        found[name] = replace(column, cells=trimmed(undefused(column.cells)))
+        found[name] = column if name == "reason" else replace(column, cells=trimmed(undefused(column.cells)))
     return found
 
 
@@ -139,7 +139,11 @@ def _differences(
     """By line, how its row's values have changed. A checksum that still fits overrules respelt cells."""
     listed = [name for name in table.columns if name in columns]
     stored = np.array([key.checksum if key else "" for key in keys], dtype=str)
-    lines = np.flatnonzero(rows >= 0)
+    # A line that somebody added with just an id and a decision says nothing of the values.
+    is_described = np.array(
+        [any(cells) for cells in zip(stored, *(columns[n] for n in listed), strict=True)], bool
+    )
+    lines = np.flatnonzero((rows >= 0) & is_described)
     for names in (table.columns, listed):  # the model may have gained a criterion
         lines = lines[stored[lines] != np.array(table.checksums(rows[lines], names), dtype=str)]
     found: dict[int, list[str]] = {}

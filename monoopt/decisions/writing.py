@@ -1,7 +1,7 @@
 """Write a list of changes for people to fill in, with all that they wrote in the list before it."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import date, datetime, time
 from pathlib import Path
@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from monoopt.arrays import Bools, Ints
 from monoopt.decisions.binding import DecisionList
-from monoopt.decisions.keys import Key, ListedTable, read_key
+from monoopt.decisions.keys import Key, ListedTable
 from monoopt.decisions.lines import (
     IN_BULK,
     KEY,
@@ -25,13 +25,9 @@ from monoopt.decisions.lines import (
     Line,
     LineKind,
 )
-from monoopt.decisions.reading import VERSION, columns_of, is_bare
-from monoopt.decisions.respelling import are_same_numbers
-from monoopt.errors import MonooptError
-from monoopt.messages import fold, plural, quote
+from monoopt.decisions.reading import VERSION
 from monoopt.storage.guard import OWNED, Kind
-from monoopt.tables.reading import read_list
-from monoopt.tables.table import TEXT, Column, as_cells, is_blank, to_cells, trimmed
+from monoopt.tables.table import TEXT, Column, as_cells, to_cells, trimmed
 from monoopt.tables.writing import typed, write_columns
 
 Columns = dict[str, Any]  # of pyarrow arrays
@@ -190,61 +186,3 @@ def _sheet_value(text: str, decimal_mark: str) -> Any:
             if str(value := kind.fromisoformat(text)) == text and not getattr(value, "tzinfo", None):
                 return value
     return text
-
-
-def would_lose(
-    target: Path, table: ListedTable, columns: Columns | None, is_early: bool = False
-) -> str | None:
-    """Completes "it ...", unless the file is a list of which ``columns`` keep all that people wrote.
-
-    Before the new list is composed, ``is_early`` says that it may yet carry their writing forward.
-    """
-    try:
-        found = columns_of(file := read_list(target), table)
-    except MonooptError:
-        return "is not a list of changes that monoopt wrote"
-    names = list(found)
-    supplied = {*OUR_COLUMNS, *table.columns}
-    if "decision" in found:  # an earlier run may have had other criteria
-        supplied |= {name for name in names[: names.index("decision")] if table.table.matching(name)}
-    own = [name for name in names if name not in supplied]
-    if "decision" in found and not is_early:
-        there = _writings({name: column.cells for name, column in found.items()}, own)
-        here = _writings(columns, own) if there and columns else {}
-        if lost := sum(not _is_carried(cells, here.get(line, {})) for line, cells in there.items()):
-            return f"holds decisions or notes on {plural(lost, 'line')} that the new list would lose"
-    if is_bare(file) and not {"old", "new", "reason (own)"} <= found.keys():
-        return "is not a list of changes that monoopt wrote"
-    own = [name for name in own if name not in (columns or ()) and not name.endswith(" (own)")]
-    if own and not is_early:
-        return f"has a column {quote(own[0])} that would be lost"
-    if len(file.sheets) > 1:
-        return "has further sheets that would be lost"
-    return None
-
-
-def _writings(columns: Mapping[str, Any], own: Sequence[str]) -> dict[str, dict[str, str]]:
-    """By the id of each line, what people wrote on it."""
-    names = [name for name in ("decision", "note", "earlier", *own) if name in columns]
-    cells = {name: to_cells(values) for name, values in columns.items()}
-    is_filled = np.logical_or.reduce([~is_blank(cells[name]) for name in names])
-    blanks = [""] * len(is_filled)
-    ids = next(cells[name] for name in ("id", "line", "row", "decision") if name in cells).to_pylist()
-    keys, new = (cells[name].to_pylist() if name in cells else blanks for name in (KEY, "new"))
-    found: dict[str, dict[str, str]] = {}
-    for at, key in enumerate(map(read_key, keys)):
-        texts = {name: cells[name][at].as_py().strip() for name in names} if is_filled[at] else {}
-        if fold(texts.get("decision", "")) == Decision.ACCEPT:
-            texts["decision"] = f"accept {new[at]}"
-        elif key and new[at] and new[at] != key.offered and not are_same_numbers([new[at]], [key.offered])[0]:
-            texts["new"] = new[at]
-        if texts:
-            found[(key.id if key else ids[at]) or str(texts)] = texts
-    return found
-
-
-def _is_carried(there: Mapping[str, str], here: Mapping[str, str]) -> bool:
-    history = fold(here.get("earlier", ""))
-    return all(
-        fold(text) == fold(here.get(name, "")) or fold(text) in history for name, text in there.items()
-    )

@@ -12,8 +12,9 @@ from monoopt.decisions.binding import bind, decisions_of
 from monoopt.decisions.keys import ListedTable
 from monoopt.decisions.lines import EXPLAINING, OUR_COLUMNS, PROBABILITY, FilledList, LineKind
 from monoopt.decisions.reading import read_decisions
+from monoopt.decisions.replacing import would_lose, would_surely_lose
 from monoopt.decisions.standing import Standing
-from monoopt.decisions.writing import Columns, compose_list, save_list, would_lose
+from monoopt.decisions.writing import Columns, compose_list, save_list
 from monoopt.messages import fold
 from monoopt.model.result import Result
 from monoopt.model.statement import Statement
@@ -53,7 +54,7 @@ def read_decision_file(path: Path, data: Dataset) -> FilledList:
 def list_kind(data: Dataset) -> Kind:
     """For checking, before the work, the file that a new list is to replace."""
     carries = bool(data.spec.decisions)
-    return Kind(lambda path: would_lose(path, listed_table(data), None, is_early=carries), SUFFIXES)
+    return Kind(lambda path: would_surely_lose(path, listed_table(data), carries), SUFFIXES)
 
 
 def write_list(target: Path, table: ListedTable, columns: Columns) -> None:

@@ -194,3 +194,12 @@ def test_a_list_survives_libreoffice_as_csv_and_xlsx(monoopt, tmp_path):
         assert "signed off" in monoopt(f"{run} --decisions {name} --changes {number}.csv").out
         again = read(f"{number}.csv")
         assert (set(again["id"].str.lstrip("'")), set(again["note"])) == (set(ids), {"déjà vu"})
+
+
+def test_lines_that_look_like_totals_or_notes_are_decisions_too(monoopt):
+    run = write_pairs(["Total", "b", "Source: c"])
+    monoopt(f"{run} --changes d.csv")
+    edit("d.csv", decision="exempt")
+    added = pd.DataFrame({"id": ["other pa", "other pb"], "decision": "keep"})
+    pd.concat([read("d.csv")[::-1], added]).to_csv("d.csv", index=False)
+    assert "2 rows kept, 3 rows exempt" in monoopt(f"{run} --decisions d.csv").out

@@ -73,6 +73,8 @@ class Review:
         self.explains_at_once = self.data.n_rows <= _EXPLAINED_AT_ONCE and not undecided.constraints
         self._undecided, self._steps = undecided, deque[_Step](maxlen=_UNDO_STEPS)
         self._previews: dict[object, Attempt] = {}
+        self._changes: Changes | None = None
+        self.lacks_explanations = False
         require_ids(self.data.names, "decisions")
         if "" in (ids := self.data.names.keys()):
             place = self.data.names.column.place(ids.index(""))
@@ -327,7 +329,7 @@ class Review:
     def _enter(self, now: Attempt, rows: list[int]) -> None:
         """``waiting`` holds the lines that need a look, and ``_carried`` the list as the file now has it."""
         self.now, self.rows, self._previews, self._carried = now, rows, {}, now.decisions
-        self._changes: Changes | None = None
+        self._changes = None
         lines = now.decisions.lines
         if now.standing:
             changing = np.flatnonzero(now.standing.to_decide)
