@@ -60,8 +60,8 @@ function reasonOf(row) {
   const marks = [...rulesOf(other), ["accept", "keep"].includes(other.decision) && DECISIONS[other.decision]];
   marks.push(other.steps && `itself ${other.way} to ${level(other.rank)}`);
   const aside = marks.some(Boolean) ? ` (${marks.filter(Boolean).join(", ")})` : "";
-  const own = rulesOf(row).length ? ` This row must be ${rulesOf(row).join(" and ")}.` : "";
-  return `${opening(other)} ${standingOf(row)} this row, but is labelled ${level(other.old)}${aside}.${own}`;
+  const own = rulesOf(row).length ? `This row must be ${rulesOf(row).join(" and ")}. ` : "";
+  return `${own}${opening(other)} ${standingOf(row)} this row, but is labelled ${level(other.old)}${aside}.`;
 }
 
 function differencesOf(row) {

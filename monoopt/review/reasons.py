@@ -101,7 +101,8 @@ class _Wording:
         limit = self._limits[0 if rises else 1][row] if self._bounds else self._old[row]
         is_explained = parts or limit == self._new[row]
         if limit > self._old[row] if rises else limit < self._old[row]:
-            parts.append(self._own_rule(row, int(not rises)))
+            # A rule that sets the new label is the cause, whatever other rows say.
+            parts.insert(0 if limit == self._new[row] else len(parts), self._own_rule(row, int(not rises)))
         if not is_explained:
             parts.append(self._without_support(row))
         if more:

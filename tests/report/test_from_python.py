@@ -1,5 +1,6 @@
 """The report from Python, and in a notebook."""
 
+import json
 import re
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import pytest
 
 import monoopt
 from monoopt.cli import run
+from tests.brute_force import feasible_cases
 from tests.pages.reports import answer, entries
 from tests.shared_data import ROOT
 
@@ -65,3 +67,13 @@ def test_a_proof_that_is_cut_short_gives_its_own_bound():
     assert proof.bound < result.loss
     text = " ".join(problem.report_page(result, certificate=cut_short).split())
     assert f"It shows only that no repair costs less than <b>{proof.bound}</b>" in text
+
+
+def test_every_small_problem_has_a_report_that_holds_each_row_it_names():
+    for case in feasible_cases(range(40)):
+        problem = case.problem(ids=[f"<{row}>" for row in range(len(case.y))])
+        page, changes = problem.report(), problem.explain()
+        packed = json.loads(re.search(r'id="data">(.*)</script>', page)[1])
+        ids = packed["columns"]["id"]
+        assert [ids[place] for place in packed["lists"]["changes"]] == changes["id"].tolist()
+        assert set(re.findall(r"<\d+>", " ".join(packed["columns"]["reason"].values()))) <= set(ids)

@@ -139,3 +139,10 @@ def test_values_read_as_their_cells_show_them(tmp_path):
 def test_the_changes_of_one_result_are_not_taken_for_those_of_another():
     problem = monoopt.Problem([1, 2], [1, 0])
     assert [problem.explain(problem.solve(pick=pick))["row"][0] for pick in ("lowest", "highest")] == [0, 1]
+
+
+def test_a_bound_that_sets_the_label_comes_before_a_row_that_ends_elsewhere():
+    problem = monoopt.Problem([1, 2, 3], [2, 0, 0], levels=range(3), lower=[None, None, 2], weights=[1, 5, 1])
+    reason = problem.explain().set_index("row")["reason"][2]
+    assert reason.startswith("Forced: this row must be at least 2; row 1 (index 0) is no better")
+    assert "though it changes to 0" in reason
