@@ -92,7 +92,7 @@ def audit_model(
     examples.sort(key=lambda each: -each.gap)
     frame = pd.DataFrame([each.example() for each in examples], columns=_EXAMPLE_COLUMNS)
     if search.n_scores > 1:
-        frame["level"] = [each.level for each in examples]
+        frame["level"] = pd.Series([each.level for each in examples])
     names = pd.Index(list(curves), name="column", tupleize_cols=False)
     by_column = pd.DataFrame(summary, names, ["rows_tried", "rows_reversed", "largest_gap"])
     probes = sum(count * column.n_tried for count, column in zip(counts, columns, strict=True))

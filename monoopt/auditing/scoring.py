@@ -64,6 +64,7 @@ def scorer_of(model: Any, levels: Any) -> Scorer:
                 f"{type(model).__name__}."
             )
         return Scorer(model, levels=levels)
+    chances: Any
     if is_a(model, "monoopt.prediction.rating.predictor", "Predictor"):
         classes, chances = list(model.levels), partial(model.probabilities, as_is=True)
     elif hasattr(model, "classes_"):
