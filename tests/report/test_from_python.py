@@ -66,6 +66,7 @@ def test_a_proof_that_is_cut_short_gives_its_own_bound():
     proof = monoopt.verify(problem, cut_short)
     assert proof.bound < result.loss
     text = " ".join(problem.report_page(result, certificate=cut_short).split())
+    assert "met a limit" in problem.revised().report(result, time_limit=1e-9)
     assert f"It shows only that no repair costs less than <b>{proof.bound}</b>" in text
 
 
