@@ -417,7 +417,12 @@ class Problem:
         return agenda(self.instance, result)
 
     def report(
-        self, result: Result | None = None, path: str | PathLike[str] | None = None, *, force: bool = False
+        self,
+        result: Result | None = None,
+        path: str | PathLike[str] | None = None,
+        *,
+        time_limit: float | None = None,
+        force: bool = False,
     ) -> str:
         """Return the report on a repair: one HTML page that loads nothing. A notebook shows it.
 
@@ -427,6 +432,8 @@ class Problem:
             What `solve` returned. By default the problem is solved.
         path : str or path, optional
             Where to write the page. It ends in .html.
+        time_limit : float, optional
+            Seconds, for each search that constraints need. The page says what is then left unsettled.
         force : bool
             Also replace a file that is no earlier report.
         """
@@ -436,7 +443,7 @@ class Problem:
         target = None if path is None else Path(path)
         with guarded(force):
             check_targets([(target, REPORT)], self.inputs())
-            page = self.report_page(result or self.solve())
+            page = self.report_page(result or self.solve(time_limit=time_limit), time_limit=time_limit)
             if target:
                 write_text(target, page, REPORT)
         return page
