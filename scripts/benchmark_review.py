@@ -69,7 +69,7 @@ def steps():
     """Ten lines are decided singly and the rest in bulk, each as soon as the page allows."""
     from playwright.sync_api import sync_playwright
 
-    with review_of(1_700) as address, sync_playwright() as playwright:
+    with review_of(3_500) as address, sync_playwright() as playwright:
         program = shutil.which("chromium") or shutil.which("chromium-browser")
         page = playwright.chromium.launch(executable_path=program).new_page()
         page.goto(address)
@@ -82,7 +82,7 @@ def steps():
             page.click(action) if action.startswith("#") else page.keyboard.press(action)
         page.wait_for_selector("#farewell")
         waited = time.perf_counter() - started
-    assert pd.read_csv("d1700.csv")["decision"].notna().all()
+    assert pd.read_csv("d3500.csv")["decision"].notna().all()
     report(f"a review with {n_open} lines, in {len(actions)} steps: the page's share", waited)
     report("the same, with time to read", waited + 10 * TO_STUDY_A_LINE + 2 * TO_READ_A_SUMMARY)
 

@@ -1,7 +1,8 @@
 """The key of a line, which says what the line is about in a form that no spreadsheet respells.
 
 A key is "k", the id, the level that the list offered, and a checksum of the row's values, with hyphens
-between the three. The id and the level are UTF-8 in hexadecimal.
+between the three. The id and the level are UTF-8 in hexadecimal. Where people wrote beside a decision, that
+decision and a checksum of each of their cells follow, each after a full stop.
 """
 
 import re
@@ -14,17 +15,22 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from monoopt.arrays import Array, Floats, Ints
+from monoopt.decisions.lines import Decision, Line
 from monoopt.messages import fold
 from monoopt.tables.identifiers import RowNames
 from monoopt.tables.table import Column, Table, trimmed
 
-_KEY = re.compile(r"k([0-9a-f]*)-([0-9a-f]*)-([0-9a-f]{8}|)")
+_KEY = re.compile(
+    r"k([0-9a-f]*)-([0-9a-f]*)-([0-9a-f]{8}|)(?:\.(accept|keep|exempt|dismiss)((?:\.[0-9a-f]{8})+))?"
+)
 
 
 class Key(NamedTuple):
     id: str
     offered: str
     checksum: str
+    decision: Decision | None = None
+    beside: str = ""  # the checksums of what was written beside it
 
     def __str__(self) -> str:
         return f"k{self.id.encode().hex()}-{self.offered.encode().hex()}-{self.checksum}"
@@ -34,14 +40,25 @@ def read_key(text: str) -> Key | None:
     """None for a blank or a damaged key.
 
     >>> read_key(str(Key("3-12", "B", "0a1b2c3d")))
-    Key(id='3-12', offered='B', checksum='0a1b2c3d')
+    Key(id='3-12', offered='B', checksum='0a1b2c3d', decision=None, beside='')
     """
     if not (found := _KEY.fullmatch(text.strip().lower())):
         return None
     try:
-        return Key(bytes.fromhex(found[1]).decode(), bytes.fromhex(found[2]).decode(), found[3])
+        known_as, offered = bytes.fromhex(found[1]).decode(), bytes.fromhex(found[2]).decode()
     except ValueError:
         return None
+    return Key(known_as, offered, found[3], Decision(found[4]) if found[4] else None, found[5] or "")
+
+
+def key_ending(line: Line) -> str:
+    """By which a later run can tell that the decision was changed, and the writing beside it was not."""
+    checksums = "".join(text_checksum(text) for text in (line.note, *line.own.values()) if text)
+    return f".{line.decision}{checksums}" if line.decision and checksums else ""
+
+
+def text_checksum(text: str) -> str:
+    return f".{zlib.crc32(fold(text).encode()):08x}"
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from monoopt.arrays import Ints
-from monoopt.decisions.keys import Key, ListedTable, read_key
+from monoopt.decisions.keys import Key, ListedTable, read_key, text_checksum
 from monoopt.decisions.lines import (
     EXPLAINING,
     KEY,
     OUR_COLUMNS,
     SUGGESTED,
     VERSION_COLUMN,
+    Decision,
     FilledList,
     Line,
     LineKind,
@@ -77,10 +78,11 @@ def read_decisions(file: Table, table: ListedTable) -> FilledList:
     ends = [_levels(found[end], table) for end in ("lowest", "highest") if end in found]
     ranges = zip(*ends, strict=True) if ends else [()] * file.n_rows
     offers = _levels(replace(ids, cells=as_cells([key.offered if key else "" for key in keys])), table)
-    lines = [
-        replace(line, is_typed=True) if _is_typed(line, offer if key else None, set(optimal)) else line
-        for line, key, offer, optimal in zip(filled.lines, keys, offers, ranges, strict=True)
-    ]
+    lines = []
+    for line, key, offer, optimal in zip(filled.lines, keys, offers, ranges, strict=True):
+        if _is_typed(line, offer if key else None, set(optimal)):
+            line = replace(line, is_typed=True)
+        lines.append(_without_stale_writing(line, key, offer) if key and key.decision else line)
     rows = np.array([row_of_id.get(each, -1) if each else -1 for each in columns["id"]], dtype=np.int64)
     return replace(filled, lines=lines, differences=_differences(columns, keys, rows, table))
 
@@ -131,6 +133,24 @@ def _is_typed(line: Line, offered: Any, optimal_ends: set[Any]) -> bool:
     if line.kind == LineKind.CHANGE:
         return len(optimal_ends) == 1 and not optimal_ends & {line.new, ""}
     return line.new != line.old and line.probability is None and line.kind != LineKind.GONE
+
+
+def _without_stale_writing(line: Line, key: Key, offered: Any) -> Line:
+    """If the decision was changed in the file, the unchanged writing beside it goes with the old one."""
+    if line.decision == key.decision and (line.decision != Decision.ACCEPT or line.new == offered):
+        return line
+    note = line.note if text_checksum(line.note) in key.beside else ""
+    own = {name: text for name, text in line.own.items() if text_checksum(text) in key.beside}
+    if not note and not own:
+        return line
+    old = replace(line, decision=key.decision, new=offered, note=note, own=own)
+    return replace(
+        line,
+        note="" if note else line.note,
+        own={name: text for name, text in line.own.items() if name not in own},
+        earlier=old.reopened("replaced" if line.decision else "cleared").earlier,
+        in_bulk=False,
+    )
 
 
 def _differences(

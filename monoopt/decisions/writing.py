@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from monoopt.arrays import Bools, Ints
 from monoopt.decisions.binding import DecisionList
-from monoopt.decisions.keys import Key, ListedTable
+from monoopt.decisions.keys import Key, ListedTable, key_ending
 from monoopt.decisions.lines import (
     IN_BULK,
     KEY,
@@ -110,8 +110,11 @@ def compose_list(
         columns[IN_BULK] = of_lines(lambda line: "yes" if line.in_bulk else None)
     columns[VERSION_COLUMN] = pa.array(np.full(size, VERSION))
     if table.names.has_ids:
-        keys = as_cells(table.keys(listed, offered))
-        columns[KEY] = with_gone(keys, lambda line: line.id and Key(line.id, _text(line.new), ""))
+        keys = table.keys(listed, offered)
+        for at, line in written.items():
+            if at < len(listed):
+                keys[at] += key_ending(line)
+        columns[KEY] = with_gone(as_cells(keys), lambda line: line.id and Key(line.id, _text(line.new), ""))
     if has_suspects:
         order = np.argsort(-columns[PROBABILITY].to_numpy(zero_copy_only=False), kind="stable")
         columns = {name: cells.take(order) for name, cells in columns.items()}

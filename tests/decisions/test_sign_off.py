@@ -203,3 +203,17 @@ def test_lines_that_look_like_totals_or_notes_are_decisions_too(monoopt):
     added = pd.DataFrame({"id": ["other pa", "other pb"], "decision": "keep"})
     pd.concat([read("d.csv")[::-1], added]).to_csv("d.csv", index=False)
     assert "2 rows kept, 3 rows exempt" in monoopt(f"{run} --decisions d.csv").out
+
+
+def test_an_approval_does_not_pass_to_a_decision_that_is_changed_in_the_file(monoopt):
+    run = write_pairs(["a", "b", "c"])
+    monoopt(f"{run} --changes d.csv")
+    edit("d.csv", decision="accept", note="agreed", by="M")
+    monoopt(f"{run} --decisions d.csv --changes e.csv")
+    edit("e.csv", decision=["accept", "exempt", "exempt"], by=["M", "M", "N"])
+    assert "signed off" in monoopt(f"{run} --decisions e.csv --changes f.csv").out
+    assert read("f.csv")[["note", "by", "earlier"]].to_numpy().tolist() == [
+        ["agreed", "M", ""],
+        ["", "", "accept 2 (note: agreed; by: M); replaced"],
+        ["", "N", "accept 2 (note: agreed); replaced"],
+    ]

@@ -328,3 +328,12 @@ def test_the_browser_gets_a_private_file_and_never_the_token(monkeypatch):
         0,
         False,
     )
+
+
+def test_a_note_during_a_clash_leaves_a_reopened_decision_reopened(monoopt):
+    Path("d.csv").write_text("id,decision,income\na,keep,10\nb,keep,20\nf,exempt,55\n")
+    with page_of() as page:
+        page.post("note", row=5, text="look again")
+        assert lines().loc["f", ["decision", "note"]].tolist() == ["", "look again"]
+        page.decide(1, "clear")
+        assert page.post("show", row=5)["line"]["reopened"]

@@ -54,7 +54,7 @@ class Outputs:
 
     def finish(self, decided_only: bool) -> None:
         paths = self.paths(decided_only)
-        proof = [kind for kind in ("certificate", "decisions") if kind in paths]
+        proof: list[str] = [kind for kind in ("certificate", "decisions") if kind in paths]
         asked = [kind for kind in paths if kind in self._named or (kind in proof and proof[0] in self._named)]
         self._keep(paths, asked, decided_only)
         for kinds in (["output"], ["report"], proof):
