@@ -21,7 +21,7 @@ LARGE = ("diamonds", "nursery")
 
 def rate(X, y, new, n_levels, alone):
     """For each model, its ranks and its probabilities of lying above each threshold."""
-    predictor = monoopt.Problem(X, y, levels=range(n_levels)).fit()
+    predictor = monoopt.Problem(X, y, levels=range(n_levels), as_is=True).fit()
     yield "`Problem.fit`", predictor.predict(new), 1 - predictor.probabilities(new).cumsum(axis=1)[:, :-1]
     if alone:
         return
@@ -40,7 +40,11 @@ def rate(X, y, new, n_levels, alone):
     }
     for name, above in forecasts.items():
         yield name, (above > 0.5).sum(axis=1), above
-    yield "`MonotoneClassifier()`", MonotoneClassifier(levels=range(n_levels)).fit(X, y).predict(new), np.nan
+    yield (
+        "`MonotoneClassifier()`",
+        MonotoneClassifier(levels=range(n_levels), as_is=True).fit(X, y).predict(new),
+        np.nan,
+    )
 
 
 def measure(name, split, alone):

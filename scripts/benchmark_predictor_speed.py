@@ -1,6 +1,6 @@
 """The time and memory of `fit`, `predict` and `suspects`, beside LightGBM's own and a plain solve.
 
-    python scripts/benchmark_predictor_speed.py [fit] [predict] [suspects] [million]
+    python scripts/benchmark_predictor_speed.py [fit] [predict] [suspects] [million] [long] [segments]
 
 Each part runs once in a fresh process, after a small run that loads the kernels. Times are CPU times,
 on one thread. The peak memory is that of the whole process, with the rows and the peers in it.
@@ -11,6 +11,7 @@ import sys
 import time
 
 import lightgbm
+import numpy as np
 from measuring import alone, make_rows
 
 import monoopt
@@ -33,7 +34,9 @@ def boost_each_threshold(X, y):
 
 def warm_up():
     X, y = make_rows(5_000, CRITERIA)  # a small table would only be interpreted
-    monoopt.Problem(X, y).fit().predict(X)
+    predictor = monoopt.Problem(X, y).fit()
+    predictor.predict(X)
+    predictor.rules()
     monoopt.Problem(X, y).suspects()
 
 
@@ -64,11 +67,32 @@ def time_million():
     return f"suspects, a million rows: {took:.0f} s, {took / boosting:.1f} times LightGBM's {boosting:.0f} s"
 
 
+def time_long_scale():
+    warm_up()
+    X = np.random.default_rng(0).random((3_000, 4))
+    y = X.mean(axis=1).argsort().argsort() // 3
+    y[::10] = np.random.default_rng(1).integers(1_000, size=300)
+    problem = monoopt.Problem(X, y, levels=range(1_000))
+    rules = once(lambda: (problem.fit().rules(), problem.cross_validate()))[0]
+    suspects = once(problem.suspects)[0]
+    return f"3,000 rows, 1,000 levels: fit, rules and validation {rules:.1f} s; suspects {suspects:.1f} s"
+
+
+def time_segments():
+    warm_up()
+    X, y = make_rows(200_000, 4)
+    problem = monoopt.Problem(np.column_stack([X, np.arange(len(X)) // 4]), y, segments=4)
+    took = once(lambda: (problem.fit().rules(), problem.cross_validate()))[0]
+    return f"200,000 rows in 50,000 segments: fit, rules and validation {took:.1f} s"
+
+
 PARTS = {
     "fit": (time_queries, "fit", "cross_validate"),
     "predict": (time_predict,),
     "suspects": (time_queries, "suspects"),
     "million": (time_million,),
+    "long": (time_long_scale,),
+    "segments": (time_segments,),
 }
 
 if __name__ == "__main__":

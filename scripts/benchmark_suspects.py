@@ -73,7 +73,7 @@ def on_odd_tables(seed):
 def suspected(X, y, seed):
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        found = monoopt.Problem(X, y).suspects(seed=seed)
+        found = monoopt.Problem(X, y, as_is=True).suspects(seed=seed)
     wrong, changed = found["probability_wrong"], found["suggested"] != y
     return {
         "expected": wrong.mean(),

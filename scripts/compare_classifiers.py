@@ -2,7 +2,7 @@
 
     python scripts/compare_classifiers.py [NAME ...]
 
-Prints the tables of docs/scikit-learn.md. Every model has its default settings and gets the same folds.
+Prints the tables of docs/results.md. Every model has its default settings and gets the same folds.
 """
 
 import sys
@@ -20,8 +20,8 @@ from monoopt.sklearn import MonotoneClassifier
 
 FOLDS = KFold(5, shuffle=True, random_state=0)
 MODELS = {
-    "monotone": MonotoneClassifier(),
-    "monotone, middle": MonotoneClassifier(rule="middle"),
+    "monotone": MonotoneClassifier(as_is=True),
+    "monotone, middle": MonotoneClassifier(rule="middle", as_is=True),
     "tree": DecisionTreeClassifier(random_state=0),
     "boosting": HistGradientBoostingClassifier(early_stopping=False, random_state=0),
 }
@@ -33,7 +33,7 @@ def measure(model, X, y):
     conflicts = 0
     for train, test in FOLDS.split(X):
         predicted[test] = clone(model).fit(X[train], y[train]).predict(X[test])
-        conflicts += monoopt.Problem(X[test], predicted[test]).check().violating_pairs
+        conflicts += monoopt.Problem(X[test], predicted[test], as_is=True).check().violating_pairs
     return {"steps": np.abs(predicted - y).mean(), "wrong": (predicted != y).mean(), "conflicts": conflicts}
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from imblearn.pipeline import make_pipeline
+from joblib import parallel_config
 from sklearn.ensemble import BaggingClassifier, StackingClassifier, VotingClassifier
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_score, cross_validate
 from sklearn.neighbors import KNeighborsClassifier
@@ -27,6 +28,7 @@ NOT_APPLICABLE = {"check_array_api_input"}
         MonotoneClassifier(as_is=True),
         MonotoneClassifier(rule="middle", as_is=True),
         MonotoneRelabeler(as_is=True),
+        MonotoneCleaner(increasing=[0]),
     ],
     ids=repr,
 )
@@ -241,6 +243,15 @@ def test_an_ensemble_may_not_sort_words_unless_the_levels_say_how():
         VotingClassifier([("only", MonotoneClassifier())]).fit(X, y)
     stated = VotingClassifier([("only", MonotoneClassifier(levels=[1, 2, 0], rule="middle"))])
     assert stated.fit(X, y).predict(X).tolist() == y.tolist()
+
+
+def test_an_ensembles_workers_refuse_labels_that_are_plainly_out_of_order():
+    X, ranks = np.arange(12)[:, None], np.arange(12) // 4
+    ensemble = VotingClassifier([(name, MonotoneClassifier(rule="middle")) for name in "ab"], n_jobs=2)
+    with parallel_config("threading"):
+        with pytest.raises(ValueError, match="plainly worse"):
+            ensemble.fit(X, np.array(["low", "mid", "high"])[ranks])
+        assert ensemble.fit(X, ranks).predict(X).tolist() == ranks.tolist()
 
 
 ESTIMATORS = [MonotoneClassifier, MonotoneRegressor, MonotoneRelabeler]

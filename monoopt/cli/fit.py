@@ -50,7 +50,9 @@ def command(
             check_rules_fit(problem.instance)
         predictor = problem.fit(seed)
         found = predictor.rules() if rules else []
-        held = predictor.save(output, with_ids=with_ids) if output else 0
+        if output:
+            predictor.save(output, with_ids=with_ids)
+        held = len(predictor.precedents.bounding() if output and not with_ids else predictor.precedents)
         if rules:
             _write_rules(rules, problem.data, found)
         repaired = int(predictor.precedents.counts.sum())

@@ -61,7 +61,8 @@ def command(
         ranking = np.argsort(-wrong, kind="stable")[: np.count_nonzero(old >= 0)]
         exempt, excused = problem.instance.exempt, np.zeros(len(old), bool)
         excused[list(found.attrs.get("exceptions", ()))] = True
-        excused &= True if exempt is None else ~exempt
+        if exempt is not None:
+            excused &= ~exempt
         rows = ranking[:top] if top else ranking[(changed | excused)[ranking]]
         problem.data.write(output, {"suggested": data.label.cells(new), "probability_wrong": wrong.round(6)})
         if changes:

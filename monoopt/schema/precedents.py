@@ -73,11 +73,19 @@ class Precedents:
 
     def bounding(self) -> "Precedents":
         """Only the rows that set a bound, without ids. They leave every new row the same interval."""
-        kept = self.sets_bound(below=True) | self.sets_bound(below=False)
+        kept = self.sets_lower_bound | self._sets_upper_bound
         values, ranks, counts = self.values[:, kept], self.ranks[kept], self.counts[kept]
         return replace(self, values=values, ranks=ranks, counts=counts, ids=None)
 
-    def sets_bound(self, below: bool) -> Bools:
+    @cached_property
+    def sets_lower_bound(self) -> Bools:
+        return self._sets_bound(below=True)
+
+    @cached_property
+    def _sets_upper_bound(self) -> Bools:
+        return self._sets_bound(below=False)
+
+    def _sets_bound(self, below: bool) -> Bools:
         """The rows that have no other row of their rank below them (or above), except at the scale's end."""
         queries = self._ranked(self.places, self.ranks, below)
         tree, found = self._indexes[below][0], np.full((len(self), 2), -1, dtype=np.int32)

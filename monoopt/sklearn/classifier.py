@@ -17,6 +17,7 @@ from monoopt.model.values import listed
 from monoopt.prediction.forecasting.forecast import Forecast, fit_forecast
 from monoopt.prediction.forecasting.sample import Sample, inputs_of, level_shares
 from monoopt.prediction.training import TrainingData
+from monoopt.sklearn.ensembles import refuse_disordered_labels
 from monoopt.sklearn.reading import InputError, input_errors
 from monoopt.sklearn.relabeler import Relabeling
 
@@ -130,6 +131,9 @@ class MonotoneClassifier(ClassifierMixin, Relabeling):  # type: ignore[misc]
                 raise MonooptError(f"There is no rule {self.rule!r}. Choose from: {', '.join(_RULES)}.")
             problem = self._relabel(X, y, sample_weight)
             data = TrainingData.of(problem.instance, "fit", self.result_, self._names)
+            if self.levels is None:
+                criteria = [each.kind != "segment" for each in data.schema.columns]
+                refuse_disordered_labels(data.values[criteria], data.labels)
         self.classes_ = np.asarray(problem.scale.values(np.arange(len(problem.levels))))
         self._precedents = data.repaired(self.result_)
         self._forecast = _LazyForecast(data.sample(data.cases))

@@ -20,7 +20,8 @@ class MonotoneCleaner(TableEstimator):
     """Replace the labels that are likely wrong. In a pipeline, only the training folds are cleaned.
 
     It takes the suggestions of `Problem.suspects`, whose models read every column. So a label that the other
-    columns explain stays, and the new labels are estimates that need not be monotone. It needs LightGBM.
+    columns explain stays, and so does the least suspect quarter of each class. The new labels are estimates,
+    and need not be monotone. It needs LightGBM.
 
     Parameters
     ----------
@@ -113,6 +114,8 @@ class MonotoneCleaner(TableEstimator):
                 missing={name: "apart" for name, cells in criteria.items() if cells.isna().any()},
                 as_is=replace(stated, directed=named, chosen=named),
             )
+            if len(problem.levels) < 2:
+                raise MonooptError("y has only one class, so no label can be told wrong. Give two or more.")
             # Without any feature, the suggestions would be forced to be monotone, as an outcome is not.
             features = features if features.size else np.zeros(len(table))
             self.suspects_ = problem.suspects(features, seed=self._seed())
@@ -135,7 +138,11 @@ class MonotoneCleaner(TableEstimator):
         labels : Labels
             The new labels. A pandas Series keeps its index, name and type.
         """
-        labels = self.fit(X, y).suspects_["suggested"]
+        found = self.fit(X, y).suspects_
+        # Where the columns say little, all rows of a small class look wrong. Its least suspect ones stay.
+        by_class = found.groupby("label", observed=True)["probability_wrong"]
+        is_kept = by_class.rank(method="first") <= by_class.transform("size") // 4
+        labels = found["suggested"].mask(is_kept.to_numpy(), found["label"].to_numpy())
         if isinstance(y, pd.Series):
             return X, pd.Series(labels.to_numpy(), y.index, y.dtype, y.name)
         return X, np.array(labels)

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from monoopt.arrays import Floats, Ints
 from monoopt.errors import MonooptError
 from monoopt.model.values import as_array, is_number, plain
 from monoopt.schema.table import to_pandas
@@ -17,11 +18,7 @@ def refuse_renumbered_labels(received: Any) -> None:
     Voting, bagging and stacking hand their members each label's position among the sorted labels, and nothing
     else. The labels that the user gave survive only in the arguments of the ensemble's own `fit`.
     """
-    ensembles = [
-        (type(estimator).__name__, to_pandas(y))
-        for estimator, y in _enclosing_fits()
-        if y is not None and type(estimator).__module__.startswith("sklearn.ensemble")
-    ]
+    ensembles = _enclosing_ensembles()
     if not ensembles or received.dtype.kind not in "iuf":
         return
     name, labels = ensembles[-1]  # the outermost has them as the user gave them
@@ -37,6 +34,31 @@ def refuse_renumbered_labels(received: Any) -> None:
             f"{name} sorts labels such as {plain(first)!r} by alphabet, which need not be their order. Fit "
             "it on their ranks, 0 for the lowest level, and leave out levels."
         )
+
+
+def refuse_disordered_labels(criteria: Floats, ranks: Ints) -> None:
+    """In a worker of an ensemble the user's labels are out of sight, so the rows must show their order.
+
+    ``criteria`` has a line of rising values for each criterion.
+    """
+    if next(_enclosing_fits(), None) is None or _enclosing_ensembles():
+        return
+    classes = pd.DataFrame(criteria.T).rank().sum(axis=1).groupby(ranks)
+    variances = classes.sem().fillna(0) ** 2
+    if (classes.mean().diff() < -3 * (variances + variances.shift()) ** 0.5).any():
+        raise MonooptError(
+            "The ensemble has numbered the sorted labels, and the rows of a later one are plainly worse than "
+            "those of an earlier one. Fit it on the labels' ranks, 0 for the lowest level. If it was, state "
+            "them with levels=[0, 1, ...]."
+        )
+
+
+def _enclosing_ensembles() -> list[tuple[str, Any]]:
+    return [
+        (type(estimator).__name__, to_pandas(y))
+        for estimator, y in _enclosing_fits()
+        if y is not None and type(estimator).__module__.startswith("sklearn.ensemble")
+    ]
 
 
 def _enclosing_fits() -> Iterator[tuple[Any, Any]]:

@@ -72,7 +72,11 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         table = to_pandas(X)
         if isinstance(table, pd.DataFrame):
             validate_data(self, table, reset=reset, skip_check_array=True)
-        elif (cells := as_array(table)).ndim != 2 or (is_numeric and cells.dtype.kind not in "mMO"):
+        elif (
+            (cells := as_array(table)).ndim != 2
+            or not cells.size
+            or (is_numeric and cells.dtype.kind not in "mMO")
+        ):
             floats = [np.float64, np.float32, np.float16]
             table = pd.DataFrame(validate_data(self, table, reset=reset, dtype=floats), copy=False)
         else:

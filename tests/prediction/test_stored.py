@@ -97,7 +97,7 @@ def test_a_file_of_version_1_keeps_opening():
 def test_by_default_the_file_holds_no_ids_and_only_the_rows_that_set_a_bound(missing, tmp_path):
     X, problem, repaired = draw_problem(1, missing, count=150)
     predictor, new = problem.fit(), draw_cases(np.random.default_rng(1), 300)
-    held = predictor.save(tmp_path / "p.json")
+    predictor.save(tmp_path / "p.json")
     assert "case" not in (tmp_path / "p.json").read_text()
 
     distinct = repaired & ~X.assign(repaired=repaired).duplicated().to_numpy()
@@ -105,7 +105,7 @@ def test_by_default_the_file_holds_no_ids_and_only_the_rows_that_set_a_bound(mis
     under = below(X[distinct], X[distinct], missing) & (ranks[:, None] == ranks)
     sets_bound = ((under.sum(axis=0) == 1) & (ranks > 0)) | ((under.sum(axis=1) == 1) & (ranks < 3))
     loaded = monoopt.load(tmp_path / "p.json")
-    assert held == len(loaded.precedents) == sets_bound.sum() < len(ranks)
+    assert len(loaded.precedents) == sets_bound.sum() < len(ranks)
 
     assert loaded.predict(new).equals(predictor.predict(new))
     assert loaded.explain(new).equals(predictor.explain(new).assign(at_least_id=None, at_most_id=None))

@@ -14,6 +14,7 @@ from scipy.special import log_softmax, logsumexp
 from monoopt.arrays import Floats, Ints
 
 _MOST_CELLS = 250_000  # rows times levels; more would hardly move so few parameters
+_PRIOR_ERRORS = 3
 
 
 @dataclass(frozen=True)
@@ -34,12 +35,17 @@ class Pool:
         return np.asarray(log_softmax(prior + noise[labels], axis=1))
 
 
-def fit_pool(opinions: Floats, labels: Ints, cases: Floats, least_rate: float) -> Pool:
-    """``cases`` are the rows' weights. The rows must come in random order, as only the first may be used."""
+def fit_pool(opinions: Floats, labels: Ints, cases: Floats, least_rate: float | None) -> Pool:
+    """``cases`` are the rows' weights. The rows must come in random order, as only the first may be used.
+
+    Errors can pass for the models' own uncertainty, so any rate below the true one fits about as well. If no
+    ``least_rate`` is known, a prior of a few errors leads to the high end of the rates that fit.
+    """
     count, _, n_levels = opinions.shape
     errors = _Errors(np.bincount(labels, cases, n_levels))
     rows = slice(_MOST_CELLS // n_levels)
     opinions, labels, cases = opinions[:, rows], labels[rows], cases[rows]
+    prior_errors = min(_PRIOR_ERRORS, len(labels) / 300) if least_rate is None else 0
     usual = np.r_[np.full(count, 1 / count), 1, 0]
 
     def cost(point: Floats) -> tuple[float, Floats]:
@@ -50,10 +56,11 @@ def fit_pool(opinions: Floats, labels: Ints, cases: Floats, least_rate: float) -
         by_opinion = np.tensordot(opinions, posterior - np.exp(prior) * cases[:, None], 2)
         gradient = np.r_[by_opinion, [(posterior * each).sum() for each in derivatives]]
         away = point[:-1] - usual  # a weak prior, which matters only on few rows
-        return away @ away / 2 - cases @ likelihood, np.r_[away, 0] - gradient
+        penalty = away @ away / 2 - prior_errors * point[-1]
+        return penalty - cases @ likelihood, np.r_[away, -prior_errors] - gradient
 
     by_chance = 1 - 1 / n_levels
-    rates = np.log([np.clip(least_rate, 1 / (cases.sum() + 2), by_chance), by_chance])  # never 0
+    rates = np.log([np.clip(least_rate or 0, 1 / (cases.sum() + 2), by_chance), by_chance])  # never 0
     bounds = [*[(0, None)] * count, (0, 3), (0, 1), tuple(rates)]
     start = np.r_[usual, np.log(0.1).clip(*rates)]
     point = minimize(cost, start, jac=True, bounds=bounds, method="L-BFGS-B").x

@@ -35,6 +35,7 @@ _SHARPENING = 3  # a user's model forecasts noisy labels, so it is flatter than 
 _MOST_COUNTED = 16  # conflicts with the rows of one level
 _COST_STEPS, _DEAREST = 100, 30  # log probabilities become whole costs, in so many steps and down to this
 _IMPLAUSIBLE_SHARE = 1 / 3
+_LONG_SCALE = 128  # levels
 _RARE = 20  # cases at an end of the scale
 
 
@@ -49,7 +50,7 @@ def find_suspects(instance: Instance, features: Any, probabilities: Any, seed: i
     sample = data.cases.take(np.random.default_rng(seed).permutation(len(data.cases))[:MOST_ROWS])
     # Monotone true labels take about as many errors as a repair makes changes, at the least.
     pool = fit_pool(
-        opinions[:, sample.rows], sample.ranks, sample.weights, changed if features is None else 0
+        opinions[:, sample.rows], sample.ranks, sample.weights, changed if features is None else None
     )
     posterior = pool.log_posterior(opinions, labels, least)
     del opinions
@@ -100,7 +101,8 @@ def _held_out_opinions(data: TrainingData, seed: int) -> tuple[Floats, Floats, f
     cases, n_rows = data.cases, len(data.labels)
     if cases.weights.mean() > 1.5:  # the other cases of a count are evidence, as equal rows are
         cases = replace(cases, groups=None)
-    folds = cases.folds(10 if len(cases) <= 5_000 else 5 if len(cases) <= 50_000 else 3, seed)
+    is_large = len(cases) > 50_000 or data.instance.n_levels > _LONG_SCALE
+    folds = cases.folds(3 if is_large else 5 if len(cases) > 5_000 else 10, seed)
     opinions, ranks_from_ends = np.zeros((_MODELS, n_rows, data.instance.n_levels)), np.ones((2, n_rows))
     changed, unused = [], np.flatnonzero(~data.usable)
     for done, (training, held_out) in enumerate(folds):
@@ -192,7 +194,12 @@ def _monotone_labels(instance: Instance, posterior: Floats) -> Result:
     """The likeliest monotone labeling that meets the problem's rules."""
     statement = instance.statement
     weights = statement.weights.units / np.mean(statement.weights.units, dtype=np.float64)
-    costs = np.rint(-posterior.clip(-_DEAREST) * _COST_STEPS * weights[:, None]).astype(np.int64)
+    costs = -posterior.clip(-_DEAREST) * _COST_STEPS * weights[:, None]
+    if instance.n_levels > _LONG_SCALE:
+        # Costs that are convex take far less work: the distance from the likeliest level, times its chance.
+        slopes = np.ceil(np.exp(posterior.max(axis=1)) * _COST_STEPS * weights)
+        costs = slopes[:, None] * abs(np.arange(instance.n_levels) - posterior.argmax(axis=1)[:, None])
+    costs = np.rint(costs).astype(np.int64)
     priced = replace(statement, losses=(), cost_table=costs, weights=Weights.ones(statement.n_rows))
     return repair(Instance(priced, instance.order))
 

@@ -186,7 +186,7 @@ class Predictor:
             self.premises = find_premises(self.precedents)
         return rules_of(self.premises, self.precedents.schema, self.scale)
 
-    def save(self, path: str | PathLike[str], *, with_ids: bool = False, force: bool = False) -> int:
+    def save(self, path: str | PathLike[str], *, with_ids: bool = False, force: bool = False) -> None:
         """Write the predictor as versioned JSON, with the criteria and labels of the rows that set a bound.
 
         Parameters
@@ -197,11 +197,6 @@ class Predictor:
             Keep all repaired rows and their ids, so that `explain` can name them.
         force : bool
             Replace the file even if it is not an earlier predictor.
-
-        Returns
-        -------
-        int
-            How many distinct rows the file holds.
         """
         held = self.precedents if with_ids else self.precedents.bounding()
         if self.premises is None and len(held) < len(self.precedents) and are_quick_to_find(self.precedents):
@@ -210,7 +205,6 @@ class Predictor:
         with guarded(force, self.inputs):
             saved = vars(self) | {"precedents": held, "premises": None if is_whole else self.premises}
             write_text(Path(path), stored.as_text(saved), PREDICTOR)
-        return len(held)
 
     def rate(self, values: Floats) -> Ints:
         """Internal: the ranks of rows that the schema has read."""

@@ -72,7 +72,7 @@ def are_quick_to_find(precedents: Precedents) -> bool:
     size, columns = precedents.values.size, precedents.schema.columns
     segments = [len(each.seen) for each in columns if each.kind == "segment"]
     work = size // max(segments, default=1)
-    return size <= MAX_CELLS and int(precedents.sets_bound(below=True).sum()) * work <= _QUICK_WORK
+    return size <= MAX_CELLS and int(precedents.sets_lower_bound.sum()) * work <= _QUICK_WORK
 
 
 def find_premises(precedents: Precedents) -> list[Premise]:
