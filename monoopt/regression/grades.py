@@ -32,6 +32,56 @@ class _Grouping(NamedTuple):
     counts: Ints  # of the levels that take each value
 
 
+class _Levels:
+    """The best fit without grades of the points' means under a ``shift``, and what it says of tables.
+
+    Among tables with the kept total, the loss on the shifted means is the true loss but for a constant
+    and a factor. So ``least``, which no table's shifted loss is under, gives a bound for any shift.
+    """
+
+    def __init__(self, search: GradeSearch, fitted: Floats, shift: float) -> None:
+        self.search, self.fitted, self.loss = search, fitted, search.rules.loss
+        self.factor = shift if self.loss is MeanLoss.POISSON else 1.0
+        weights, self.ends = search.weights, (search.box.lows.min(), search.box.highs.max())
+        means = np.divide(search.sums, weights, out=fitted.copy(), where=weights > 0)
+        self.means = self.loss.shifted(means, shift)
+        self.values, levels = np.unique(fitted[weights > 0], return_inverse=True)
+        self.sizes: Array = np.bincount(levels, weights[weights > 0])
+        # A table costs what this fit does, and at least its distance from this fit besides. A level at the
+        # floor or the cap of all the rows counts by its mean, since it is pressed against that.
+        is_inside = self.values > self.ends[0], self.values < self.ends[1]
+        self.aims = (np.bincount(levels, (weights * self.means)[weights > 0]) / self.sizes).clip(
+            np.where(is_inside[0], self.values, -np.inf), np.where(is_inside[1], self.values, np.inf)
+        )
+        self.groupings = self.merge(0)
+        merged = self.loss.of(self.aims, np.repeat(*self.groupings[0]), self.sizes)
+        self.least = self._cost(fitted) + merged - self.loss.of(self.aims, self.values, self.sizes)
+
+    def merge(self, least_weight: float) -> list[_Grouping]:
+        """The best mergers of neighbouring levels. The search is offered the very best."""
+        found = _groupings(self.aims, self.sizes, self.loss, self.search.most, least_weight, self.ends)
+        self.search.offer(self.values[found[0].counts.cumsum()[:-1]].searchsorted(self.fitted, "right"))
+        return found
+
+    def tighten(self) -> list[Floats]:
+        """Narrow ranges can prove more than the order does. Return the values that suit them."""
+        search, starts = self.search, []
+        for aims in (self.means, self.fitted):
+            least, values = best_without_order(aims, search.weights, search.box, self.loss, search.most)
+            further = least - self.loss.of(aims, self.fitted, search.weights)
+            self.least = max(self.least, self._cost(self.fitted) + further)
+            starts.append(values)
+        return starts
+
+    @property
+    def gap(self) -> float:
+        """By how much the best table so far may exceed the least loss."""
+        return (self._cost(self.search.fitted) - self.least) / self.factor if self.search.found else np.inf
+
+    def _cost(self, values: Floats) -> float:
+        return self.loss.of(self.means, values, self.search.weights)
+
+
 def fit_grades(
     order: Order, y: Floats, weights: Floats, rules: Rules, box: Box, ungraded: Floats, shift: float
 ) -> tuple[Floats, float]:
@@ -39,61 +89,44 @@ def fit_grades(
 
     ``ungraded`` is the best fit without grades, which is that of y under ``shift``.
     """
-    assert rules.most_values is not None
-    loss, most, points = rules.loss, rules.most_values, order.point_of_row
     search = GradeSearch(order.gather(np.add, weights * y), order.gather(np.add, weights), box, rules)
-    levels, level_of_point = np.unique(ungraded, return_inverse=True)
-    sizes: Array = np.bincount(level_of_point, search.weights)
-    if len(levels) <= most and sizes.min() >= search.least_weight:
+    sizes = np.bincount(np.unique(ungraded, return_inverse=True)[1], search.weights)
+    if len(sizes) <= search.most and sizes.min() >= search.least_weight:
         return ungraded, np.inf
 
-    # A table costs what the ungraded fit does, and at least its own distance from that fit besides. Only
-    # the levels at a floor or a cap of all the rows count by their mean, since they are pressed against it.
-    ends, is_held = (box.lows.min(), box.highs.max()), sizes > 0
-    means = np.bincount(level_of_point, search.sums)[is_held] / sizes[is_held]
-    means = loss.shifted(means, shift if shift < np.inf else loss.no_shift)
-    levels, sizes = levels[is_held], sizes[is_held]
-    targets = means.clip(
-        np.where(levels > ends[0], levels, -np.inf), np.where(levels < ends[1], levels, np.inf)
-    )
-    groupings = _groupings(targets, sizes, loss, most, 0.0, ends)
-    further = loss.of(targets, np.repeat(*groupings[0]), sizes) - loss.of(targets, levels, sizes)
+    def loss_of(values: Floats) -> float:
+        return rules.loss.of(y, values[order.point_of_row], weights)
 
-    def bound() -> float:
-        scale = shift if loss is MeanLoss.POISSON else 1
-        return loss.of(y, ungraded[points], weights) + max(further, 0) / scale
+    def levels_under(shift: float) -> _Levels:
+        return _Levels(search, fit_within(order, rules.loss.shifted(y, shift), weights, box), shift)
 
-    def offer(grouping: _Grouping) -> None:
-        firsts = levels[grouping.counts.cumsum()[:-1]]
-        search.offer(firsts.searchsorted(ungraded, "right"))
-
-    offer(groupings[0])
-    if search.found and loss.of(y, search.fitted[points], weights) * (1 - MEETS_BOUND) <= bound():
+    levels = _Levels(search, ungraded, shift) if shift < np.inf else levels_under(rules.loss.no_shift)
+    if search.found and levels.gap <= MEETS_BOUND * loss_of(search.fitted):
         return search.fitted, np.inf
-    if rules.min_weight:
-        groupings = _groupings(targets, sizes, loss, most, search.least_weight, ends)
-        offer(groupings[0])
+    groupings = levels.merge(search.least_weight) if rules.min_weight else levels.groupings
     starts = [each.values for each in groupings[:: len(groupings) // _STARTS + 1]]
     is_uneven = any(each.min() < each.max() for each in box)
-    if is_uneven and order.n_points <= MOST_POINTS and most <= _MOST_RELAXED and shift < np.inf:
-        # Narrow ranges can prove more than the order does, for the points' own means or for their fit.
-        with np.errstate(invalid="ignore"):
-            own = np.where(search.weights > 0, loss.shifted(search.sums / search.weights, shift), ungraded)
-        for aims in (own, ungraded):
-            least, values = best_without_order(aims, search.weights, box, loss, most)
-            further = max(further, least - loss.of(aims, ungraded, search.weights))
-            starts.append(values)
+    if is_uneven and order.n_points <= MOST_POINTS and search.most <= _MOST_RELAXED:
+        starts += levels.tighten()
     search.improve(ungraded, shift, starts)
-    if search.found and is_uneven:
-        # Bounds force rows away from their nearest value. A fit that knows of that orders the rest better.
-        shifted = loss.shifted(y, search.best.shift)
-        search.improve(fit_within(order, shifted, weights, box.snapped(search.best.values)), shift, [])
     if not search.found:
         raise LimitError(
             "The search found no table that meets all the rules, but did not prove that there is none. Allow "
             "more grades, lower the least weight, widen the bounds, or drop the kept total."
         )
-    return search.fitted, bound()
+    proofs = [levels]
+    if is_uneven:
+        # Bounds force rows away from their nearest value. A fit that knows of that orders the rest better.
+        shifted = rules.loss.shifted(y, search.best.shift)
+        search.improve(fit_within(order, shifted, weights, box.snapped(search.best.values)), shift, [])
+    elif (
+        rules.keep_total
+        and rules.bounds
+        and (rules.loss is MeanLoss.SQUARED or 0.01 < search.best.shift < 100)
+    ):
+        # Under the shift that the table itself needs, the bound is often tight.
+        proofs.append(levels_under(search.best.shift))
+    return search.fitted, max(loss_of(ungraded), loss_of(search.fitted) - min(each.gap for each in proofs))
 
 
 def _groupings(

@@ -278,3 +278,10 @@ def test_a_table_that_breaks_a_rule_gives_no_result(monkeypatch):
     monkeypatch.setattr(grades.GradeSearch, "fitted", np.array([1.0, 2.0, 3.0]))
     with pytest.raises(SolverError):
         monoopt.regress([1, 2, 3], [1, 2, 3], grades=2)
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+def test_grades_under_a_floor_and_a_total_are_often_proved_optimal(loss):
+    y = [0, 0.1, 0.3, 1, 1.2, 3, 3.4]
+    fit = monoopt.regress(np.arange(7), y, lower=0.2, keep_total=True, grades=3, loss=loss)
+    assert (fit.status, fit.table().rows.tolist(), fit.fitted[0]) == ("optimal", [3, 2, 2], 0.2)
