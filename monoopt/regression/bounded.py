@@ -141,12 +141,13 @@ def _keeping_total(
             rest = totals[held], lifted[held], box.highs[held]
             level = MeanLoss.SQUARED.shift_for(total, np.zeros(held.sum()), *rest)
             return np.clip(level, lifted, box.highs), np.inf
-    shift, known, last_miss = loss.no_shift, None, np.inf
+    shift, known, last_miss, stride = loss.no_shift, None, np.inf, 0.0
+    aim = ROUNDING * float(weights @ np.abs(y - total / weights.sum()))  # finer, where y is far from 0
     too_low, too_high = 0.0 if loss is MeanLoss.POISSON else -np.inf, np.inf
     for _ in range(_MOST_SHIFTS):
         values = fit_within(order, loss.shifted(y, shift), weights, box, known)
         miss = float(weights @ (y - values[order.point_of_row]))
-        if abs(miss) <= allowed / 1000 or last_miss / 2 < abs(miss) <= allowed:
+        if abs(miss) <= min(aim, allowed):
             break
         too_low, too_high = (shift, too_high) if miss > 0 else (too_low, shift)
         levels = Blocks.levels(values)
@@ -159,16 +160,18 @@ def _keeping_total(
         )
         step = loss.shift_for(total, level_sums / level_weights, level_weights, lows, highs)
         if not too_low < step < too_high or abs(miss) > last_miss / 2:
-            stride = 1.0 if loss is MeanLoss.POISSON else np.ptp(y[weights > 0]) + abs(miss) / totals.sum()
-            doubled = shift + np.sign(miss) * (abs(shift) + stride)
-            step = (too_low + too_high) / 2 if np.isfinite(too_high - too_low) else doubled
+            if abs(miss) <= allowed:
+                break
+            least_step = abs(miss) / (total if loss is MeanLoss.POISSON else totals.sum())
+            further = shift + np.sign(miss) * 8 * max(stride, least_step, np.spacing(shift))
+            step = further if too_low < further < too_high else (too_low + too_high) / 2
         if not too_low < step < too_high:
             break
         # No value moves further than y does.
         moved = values * (step / shift) if loss is MeanLoss.POISSON else values + (step - shift)
         margin = optimality.TOLERANCE * np.abs(np.append(loss.shifted(y, shift), values)).max()
         known = Box(np.minimum(values, moved) - margin, np.maximum(values, moved) + margin)
-        shift, last_miss = float(step), abs(miss)
+        shift, last_miss, stride = float(step), abs(miss), abs(step - shift)
     return values, shift
 
 

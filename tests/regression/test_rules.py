@@ -285,3 +285,14 @@ def test_grades_under_a_floor_and_a_total_are_often_proved_optimal(loss):
     y = [0, 0.1, 0.3, 1, 1.2, 3, 3.4]
     fit = monoopt.regress(np.arange(7), y, lower=0.2, keep_total=True, grades=3, loss=loss)
     assert (fit.status, fit.table().rows.tolist(), fit.fitted[0]) == ("optimal", [3, 2, 2], 0.2)
+
+
+def test_a_total_that_is_met_to_rounding_ends_the_search(monkeypatch):
+    fits, fit_within = [], bounded.fit_within
+    monkeypatch.setattr(bounded, "fit_within", lambda *given: fits.append(1) or fit_within(*given))
+    rng = np.random.default_rng(7)
+    for offset in (0, 1, 1e3, 1e6, 1e9):
+        X = rng.random((300, 2))
+        mean = offset + X.sum(axis=1)
+        monoopt.regress(X, rng.normal(mean, 0.5), lower=mean - 0.2, upper=mean + 0.2, keep_total=True)
+    assert len(fits) <= 5 * 5
