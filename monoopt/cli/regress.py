@@ -9,7 +9,6 @@ from monoopt.cli.watch import working
 from monoopt.errors import MonooptError
 from monoopt.messages import plural
 from monoopt.options import Source
-from monoopt.version import __version__
 
 if TYPE_CHECKING:
     from monoopt.modelfile.rates import TableFit
@@ -50,7 +49,7 @@ def command(
             data.write(output, fit.columns())
             held = fit.save(save) if save else None
             if report:
-                write_text(report, fit.report(__version__, watcher.warnings), REPORT)
+                write_text(report, fit.report(watcher.warnings), REPORT)
     solution, grades = fit.solution, fit.solution.table(fit.rows)
     changed, largest = _largest_moves(fit, show)
     is_graded = "grade" in added_columns(data)

@@ -68,13 +68,12 @@ class TableFit:
         precedents = replace(lookup.precedents, schema=with_bands(lookup.precedents.schema, data))
         return replace(lookup, precedents=precedents, reading=reading_of(data)).write(path)
 
-    def report(self, version: str, warnings: Sequence[str]) -> str:
+    def report(self, warnings: Sequence[str]) -> str:
         from monoopt.report.rates import report_on_rates
 
         title = f"Monotone values of {self.data.label.name} in {self.data.table.path.name}"
         return report_on_rates(
             title,
-            version,
             self.solution,
             self.rows,
             self.data.names,

@@ -190,7 +190,7 @@ def test_the_methods_for_large_blocks_give_the_same_fits(kind, monkeypatch):
 @pytest.mark.parametrize("distinct", [True, False])
 def test_a_long_level_keeps_its_precision(distinct):
     y = np.repeat([2.1, 0.1], 150_000)
-    fitted = monoopt.regress(np.arange(len(y)) * distinct, y, np.full(len(y), 0.1)).fitted
+    fitted = monoopt.regress(np.arange(len(y)) * distinct, y, np.full(len(y), 0.1), as_is=True).fitted
     assert np.abs(fitted - 1.1).max() < 1e-14
 
 

@@ -12,6 +12,7 @@ from monoopt.model.stated_order import Criteria
 from monoopt.regression.pictures import Grid, heaviest_segments
 from monoopt.regression.solving import Solution
 from monoopt.rendering import render_page
+from monoopt.version import __version__
 
 _MOST_SEGMENTS, _MOST_GRADES, _MOST_LISTED = 12, 30, 10
 _MOVE_EDGES = (0.02, 0.05, 0.1, 0.2)
@@ -20,7 +21,6 @@ _ROUNDING = 1e-12
 
 def report_on_rates(
     title: str,
-    version: str,
     solution: Solution,
     rows: Ints,
     names: Any,
@@ -67,7 +67,7 @@ def report_on_rates(
         "report/rates",
         shared=["report/page.css"],
         title=title,
-        version=version,
+        version=__version__,
         made=datetime.now(UTC),
         solution=solution,
         rules=solution.rules,
