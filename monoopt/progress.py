@@ -197,7 +197,9 @@ def thread_count(size: int) -> int:
         if not setting.isdecimal() or int(setting) < 1:
             raise MonooptError(f"MONOOPT_THREADS must be a whole number of at least 1; it is {setting!r}.")
         return int(setting)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    from joblib import cpu_count
+
+    return int(cpu_count())
 
 
 def in_threads(work: Callable[[Item], Outcome], items: Sequence[Item], size: int) -> list[Outcome]:

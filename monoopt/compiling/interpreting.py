@@ -15,7 +15,7 @@ import numpy as np
 from monoopt.compiling import simd
 
 # The tests run these packages both ways. Other kernels do too much work even on small tables.
-_INTERPRETABLE = ("monoopt.order.", "monoopt.solvers.")
+_INTERPRETABLE = ("monoopt.order.", "monoopt.solvers.", "monoopt.prediction.rating.")
 MOST_ROWS = 8_000
 _LONGEST_ARRAY = 50_000
 

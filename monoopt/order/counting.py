@@ -175,7 +175,7 @@ def _tabulate(members: Ints, weights: Ints, dim: int, tables: Ints, totals: Ints
 
 
 @step
-def _weigh(tables: Ints, cut: Ints, n_cut: int, ranks: Ints, lane: int, masks: Ints) -> int:
+def _weigh(tables: Ints, cut: Ints, n_cut: int, ranks: Ints, lane: np.uint64, masks: Ints) -> int:
     total = 0
     for digit in range(len(masks)):
         total += count_common(tables, cut, ranks[lane], n_cut, masks[digit]) << digit

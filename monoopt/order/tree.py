@@ -118,7 +118,7 @@ def next_above(tree: Tree, queries: Ints, row: int, start: int) -> int:
 def _scan_leaves(tree: Tree, queries: Ints, row: int, start: int = 0) -> int:
     leaves = tree[0][len(tree[1]) + (start >> 4) :]
     is_above = (leaves >= queries[row, : leaves.shape[1], None]).all(axis=1).ravel()[start & 15 :]
-    return start + is_above.argmax() if is_above.any() else -1
+    return start + int(is_above.argmax()) if is_above.any() else -1
 
 
 @step

@@ -406,7 +406,7 @@ class ModelSpec(Reading):
         groups = [rule.where for rule in self.max_changes] + [
             r.where for r in (*self.class_count, *self.linear)
         ]
-        summed = [rule.column for rule in (*self.linear, *self.parity) if rule.column]
+        summed = [rule.column for rule in self.linear if rule.column] + [rule.column for rule in self.parity]
         return summed + [name for group in groups for name in group or ()]
 
 

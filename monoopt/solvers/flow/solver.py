@@ -37,7 +37,7 @@ def _by_dominance(nodes: Nodes) -> Dual:
         return by_pseudoflow(nodes, sends, takes)
     senders, takers = np.flatnonzero(sends), np.flatnonzero(takes)
     net = _greedy_transport(nodes, senders, takers, downwards=False)
-    waiting, with_room = np.count_nonzero(net.supply), np.count_nonzero(net.room)
+    waiting, with_room = int(np.count_nonzero(net.supply)), int(np.count_nonzero(net.room))
     left = waiting / max(len(senders), 1), with_room / max(len(takers), 1)
     is_contested = _LEAST_LEFT < min(left) <= max(left) < 1 - _MOST_CONTESTED and len(nodes) > _LEAST_TRIAL
     downwards = False
