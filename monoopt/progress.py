@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar, copy_context
+from functools import cache
 from numbers import Real
 from typing import Any, TypeVar
 
@@ -197,6 +198,11 @@ def thread_count(size: int) -> int:
         if not setting.isdecimal() or int(setting) < 1:
             raise MonooptError(f"MONOOPT_THREADS must be a whole number of at least 1; it is {setting!r}.")
         return int(setting)
+    return _cores()
+
+
+@cache
+def _cores() -> int:
     from joblib import cpu_count
 
     return int(cpu_count())
