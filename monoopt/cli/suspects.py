@@ -1,4 +1,3 @@
-import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -39,10 +38,11 @@ def command(
     with working(as_json) as watcher, together():
         import numpy as np
 
+        from monoopt.assumptions.advice import about_comparability, full_advice, warn
         from monoopt.modelfile.change_list import list_kind, write_suspects
         from monoopt.modelfile.columns.features import read_feature_columns
         from monoopt.modelfile.dataset import load
-        from monoopt.modelfile.opening import ModelProblem, with_advice
+        from monoopt.modelfile.opening import ModelProblem
 
         names = split_names(features or [])
         data = load(source, features=names)
@@ -51,10 +51,10 @@ def command(
         data = replace(
             data, unused=tuple(each for each in data.unused if columns is None or each not in columns)
         )
-        with warnings.catch_warnings():
-            # That would be advice to run this very command.
-            warnings.filterwarnings("ignore", message=".*`monoopt suspects`")
-            problem = with_advice(ModelProblem(data))
+        problem = ModelProblem(data)
+        # That few rows compare is the reason to run this command, and no cause for a warning.
+        expected_advice = set(about_comparability(problem.statement.order))
+        warn(each for each in full_advice(problem.statement) if each not in expected_advice)
         found = problem.suspects(columns, seed=seed)
         old, new = data.label.ranks, problem.scale.ranks(found["suggested"])
         wrong, changed = found["probability_wrong"].to_numpy(), (old >= 0) & (new != old)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from monoopt.arrays import Bools, Floats, Ints
+from monoopt.arrays import Array, Bools, Floats, Ints
 from monoopt.model.statement import Statement
 
 _FEW_POINTS = 12
@@ -82,7 +82,7 @@ def find_cases(
     if _is_tally(points[own], cases.ranks):
         total = cases.weights.sum() / cases.weights.min()
     if is_coarse and statement.weights.whole:
-        total = max(total, float(min(int(units.sum()) * statement.weights.unit, _LITERAL_CASES)))
+        total = max(total, min(int(units.sum()) * statement.weights.unit.numerator, _LITERAL_CASES))
     if total >= 2 * len(cases):
         weights, groups = cases.weights * total / len(cases), None if groups is None else groups[own]
         cases = replace(cases, weights=weights, groups=groups)
@@ -116,7 +116,7 @@ def _first_copies(points: Ints, labels: Ints, codes: list[Ints]) -> Ints:
     return found
 
 
-def _disagree_often(alike: Ints, at_point: Floats, labels: Ints) -> bool:
+def _disagree_often(alike: Ints, at_point: Array, labels: Ints) -> bool:
     """Copies agree. So equal rows were labelled apart if they disagree a tenth as often as any two rows."""
     among_equals = np.average((at_point - alike) / (at_point - 1), weights=alike)
     among_all = 1 - ((np.bincount(labels) / len(labels)) ** 2).sum()

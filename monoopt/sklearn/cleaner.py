@@ -117,7 +117,8 @@ class MonotoneCleaner(TableEstimator):
             if len(problem.levels) < 2:
                 raise MonooptError("y has only one class, so no label can be told wrong. Give two or more.")
             # Without any feature, the suggestions would be forced to be monotone, as an outcome is not.
-            features = features if features.size else np.zeros(len(table))
+            if not features.size:
+                features = pd.DataFrame(0, table.index, ["constant"])
             self.suspects_ = problem.suspects(features, seed=self._seed())
         return self
 

@@ -42,7 +42,7 @@ def fit_pool(opinions: Floats, labels: Ints, cases: Floats, least_rate: float | 
     ``least_rate`` is known, a prior of a few errors leads to the high end of the rates that fit.
     """
     count, _, n_levels = opinions.shape
-    errors = _Errors(np.bincount(labels, cases, n_levels))
+    errors = _Errors(np.bincount(labels, cases, n_levels).astype(np.float64))
     rows = slice(_MOST_CELLS // n_levels)
     opinions, labels, cases = opinions[:, rows], labels[rows], cases[rows]
     prior_errors = min(_PRIOR_ERRORS, len(labels) / 300) if least_rate is None else 0
