@@ -69,7 +69,7 @@ def about_the_order(
     if isinstance(order, Criteria):
         if len(rows := sample_with_partners(order, np.flatnonzero(counts), SAMPLE)) > 2:
             yield from _about_directions(order.take(rows), labels[rows], scale)
-        yield from _about_comparability(order)
+        yield from about_comparability(order)
     elif order.n_rows > 1 and (order.tails == order.heads).all():
         yield "Hardly any rows are comparable: the graph has no edges, so any labels pass as monotone."
 
@@ -192,8 +192,8 @@ def _misordered_scale(scale: Scale, ranks: Ints, fitted: Floats) -> Iterator[Mis
             return
 
 
-def _about_comparability(order: Criteria) -> Iterator[str]:
-    if order.n_rows < 2 or (len(order.columns) < 2 and not order.segments):
+def about_comparability(order: StatedOrder) -> Iterator[str]:
+    if not isinstance(order, Criteria) or order.n_rows < 2 or (len(order.columns) < 2 and not order.segments):
         return
     if estimate_comparability(order, 5_000).share > 0.03:  # so far above the bar that few pairs tell
         return
