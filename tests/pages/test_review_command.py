@@ -284,7 +284,7 @@ def test_the_lines_that_a_filter_shows_are_accepted_in_bulk_with_one_undo(monoop
         page.decide(0, "accept", 0)
     assert lines()["decided_in_bulk"].to_dict() == {"a": "", "f": "yes"}
     assert monoopt("relabel m.toml --decisions d.csv --segments region --report r.html").status == 0
-    assert "in bulk" in Path("r.html").read_text()
+    assert "1 decision was made in bulk" in Path("r.html").read_text()
 
 
 def test_a_signed_list_stays_as_it_is_and_the_same_command_goes_on_in_the_new_file(monoopt):
