@@ -33,6 +33,8 @@ def command(
 ) -> None:
     """The nearest monotone values of a measured label, such as a price or a rate. OUT gets LABEL_monotone."""
     with working(as_json) as watcher:
+        import numpy as np
+
         from monoopt.modelfile.dataset import load
         from monoopt.modelfile.rates import added_columns, fit_table, refuse_other_rules
         from monoopt.regression.rate_table import RATES
@@ -64,6 +66,7 @@ def command(
             "grades": grades.astype(object).where(grades.notna(), None).to_dict("records")
             if is_graded
             else None,
+            "without_previous": None if fit.previous is None else int(np.isnan(fit.previous).sum()),
             "rows_saved": held,
             "binding": {name: int(rows.sum()) for name, rows in solution.binding().items()},
         }

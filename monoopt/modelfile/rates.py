@@ -13,7 +13,7 @@ import pyarrow as pa
 from monoopt.arrays import Bools, Floats, Ints
 from monoopt.assumptions.refusals import check_assumptions
 from monoopt.errors import MonooptError
-from monoopt.messages import plural, quote
+from monoopt.messages import fold, plural, quote
 from monoopt.model.rows import Rows
 from monoopt.model.stated_order import StatedOrder, state_order
 from monoopt.model.summary import describe_order
@@ -268,6 +268,10 @@ def _by_cell(table: Table, column: Column, values: Floats, data: Dataset) -> Flo
     )
     earlier = read_new_cases(table.path, record_columns(data) | {"id": None}, options)
     both = pd.concat([earlier.X, data.X], ignore_index=True)
+    for segment in data.segments:
+        both[segment.name] = both[segment.name].map(
+            lambda name: fold(name) if isinstance(name, str) else name
+        )
     cells = both.groupby(list(both.columns), dropna=False, observed=True, sort=False).ngroup().to_numpy()
     has_value = ~np.isnan(values[earlier.rows])
     lines, then, now = (

@@ -128,7 +128,7 @@ def test_values_stay_near_the_previous_ones(monoopt, by, suffix):
     options = "--label y --criteria x --segments zone" + (" --id cell" if by == "id" else "")
     Path("old.csv").write_text("cell,x,zone,y\nA,1,n,1\nB,2,n,2\nC,1,s,5\nD,9,s,6\n")
     monoopt("regress old.csv", options, f"-o last.{suffix}")
-    Path("t.csv").write_text("cell,x,zone,y\nC,1.0,s,1\nB,2,n,9\nE,3,n,9\nA,1,n,1.05\n")
+    Path("t.csv").write_text("cell,x,zone,y\nC,1.0,S,1\nB,2,n,9\nE,3,n,9\nA,1,n,1.05\n")
     outcome = monoopt("regress t.csv", options, f"--previous last.{suffix} --max-move 10% -o out.csv")
     assert "It lacks 1" in outcome.out
     assert fitted() == pytest.approx([4.5, 2.2, 9, 1.05])
