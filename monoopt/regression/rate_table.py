@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from monoopt.arrays import Array, Floats, Ints
+from monoopt.arrays import Array, Floats
 from monoopt.errors import MonooptError
 from monoopt.model.as_is import AsIs
 from monoopt.model.stated_order import Criteria
@@ -70,17 +70,11 @@ class Lookup:
         """
         # With a single value no row would set a bound, yet each segment needs one.
         whole = replace(self.precedents, n_levels=max(len(self.values), 2))
-        kept = whole.sets_bound(below=True) | whole.sets_bound(below=False)
-        is_segment = [column.kind == "segment" for column in whole.schema.columns]
-        groups: Ints = np.unique([*whole.values[is_segment], whole.ranks], axis=1, return_inverse=True)[
-            1
-        ].ravel()
-        firsts = np.unique(groups[kept], return_index=True)[1]
-        weights = np.zeros(kept.sum())
-        weights[firsts] = np.bincount(groups, self.weights)
-        held = replace(
-            whole, values=whole.values[:, kept], ranks=whole.ranks[kept], counts=whole.counts[kept]
-        )
+        held, is_segment = whole.bounding(), [column.kind == "segment" for column in whole.schema.columns]
+        keys = np.hstack([[*each.values[is_segment], each.ranks] for each in (held, whole)])
+        _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True, axis=1)
+        weights = np.zeros(len(held))
+        weights[firsts] = np.bincount(groups.ravel()[len(held) :], self.weights)
         content = {
             "label": "label" if self.label is None else str(self.label),
             "reading": self.reading,
