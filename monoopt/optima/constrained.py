@@ -11,34 +11,41 @@ import numpy as np
 
 from monoopt.arrays import Bools, Ints
 from monoopt.errors import LimitError
-from monoopt.progress import step
+from monoopt.progress import checkpoint, step
 from monoopt.solvers.base import Solver
+from monoopt.solvers.cuts.nodes import Nodes
 from monoopt.solvers.formulation.costs import Costs
 from monoopt.solvers.formulation.instance import Instance
 from monoopt.solvers.formulation.propagation import Box, halves
 from monoopt.solvers.formulation.side_rules import SideRule
 from monoopt.solvers.integer.narrowing import settle_in_box
+from monoopt.solvers.integer.program import Program
 from monoopt.solvers.integer.search import Search
-from monoopt.solvers.integer.stages import best_of, box_up_to, search_or_explain
+from monoopt.solvers.integer.stages import best_of, box_up_to, rules_up_to, search_or_explain
 from monoopt.solvers.results import check_labels
 
 
-def find_optimal_ranks(instance: Instance, solver: Solver, found: Bools, possible: Bools) -> None:
+def find_optimal_ranks(instance: Instance, solver: Solver, rows: Ints, found: Bools, possible: Bools) -> None:
     """Mark each point's ranks that some optimum gives it, and clear those that none can.
 
-    Both tables hold whenever a limit stops the work. At the end they are equal.
+    Both tables hold whenever a limit stops the work. At the end they are equal at the points of these rows.
+    Each search asks for the optimum that shows the most ranks not yet seen.
     """
-    order, ranks = instance.order, np.arange(instance.n_levels)
+    order, ranks, points = instance.order, np.arange(instance.n_levels), np.arange(instance.order.n_points)
     last = _optimum(instance, instance.objectives, solver)
-    rules, best = [*last.rules, SideRule(last.costs, int(last.cost))], best_of([last])
-    # A row that is exempt shows its own label at any rank, so one rank will do for it.
-    is_shown = np.ones(order.n_rows, dtype=bool) if instance.exempt is None else ~instance.exempt
-    matters = order.gather(np.maximum, is_shown.astype(np.int32))[:, None] > 0
-    found[np.arange(order.n_points), best] = True
+    rules, best = rules_up_to(last, int(last.cost)), best_of([last])
+    found[points, best] = True
     lows, highs = box = box_up_to(last, last.cost)
-    possible &= found | matters & (lows[:, None] <= ranks) & (ranks <= highs[:, None])
-    total = int(possible.sum())
-    while (unseen := possible & ~found).any():
+    possible &= (lows[:, None] <= ranks) & (ranks <= highs[:, None])
+    if instance.exempt is not None:  # such a row shows its own label at any rank
+        rows = rows[~instance.exempt[rows]]
+    asked = np.isin(points, order.point_of_row[rows])[:, None]
+    program, total = Program(order, last.costs, box), int((possible & asked).sum())
+    inequalities = program.inequalities(rules)
+    while True:
+        _mark_swaps(program.nodes, inequalities, best, found)
+        if not (unseen := possible & asked & ~found).any():
+            return
         rewards = Costs(-unseen.astype(np.int64), order.point_of_row, np.zeros(order.n_rows, dtype=np.int64))
         rewards.weights[order.row_of_point] = 1
         search = Search(order, rewards, box, rules)
@@ -51,9 +58,34 @@ def find_optimal_ranks(instance: Instance, solver: Solver, found: Bools, possibl
                 raise
         finally:
             check_labels(instance, best := best_of([search]), solver.name)
-            found[np.arange(order.n_points), best] = True
+            found[points, best] = True
         if search.cost == 0:
-            possible &= found
+            possible &= ~unseen
+
+
+def _mark_swaps(nodes: Nodes, inequalities: list[tuple[Ints, int]], ranks: Ints, found: Bools) -> None:
+    """Mark the ranks in the optima that differ from this one by a step at one point, or at each of two.
+
+    Where rows can trade places, a search would find only one such pair at a time.
+    """
+    is_true, (tails, heads) = ranks[nodes.points] > nodes.thresholds, nodes.arcs.T
+    is_free = np.ones(len(nodes), dtype=bool)
+    is_free[heads[is_true[tails]]] = is_free[tails[~is_true[heads]]] = False
+    lines, new = np.array([line for line, _ in inequalities]), nodes.thresholds + ~is_true
+    room = np.array([most for _, most in inequalities]) - lines @ is_true
+    free = np.flatnonzero(is_free)
+    effects, kinds = np.unique((lines * np.where(is_true, -1, 1)).T[free], axis=0, return_inverse=True)
+    # A move rules out itself as a partner, and the moves at the other ends of its arcs.
+    links = nodes.arcs[is_free[tails] & is_free[heads]]
+    links = np.concatenate([links, links[:, ::-1], np.column_stack([free, free])])
+    for kind in np.unique(kinds[~found[nodes.points[free], new[free]]]):
+        checkpoint("Finding the optimal labels", 0, 0)
+        moves = free[kinds == kind]
+        if (effects[kind] > room).any():
+            fits = np.zeros(len(nodes), dtype=bool)
+            fits[free] = np.all(effects + effects[kind] <= room, axis=1)[kinds]
+            moves = moves[np.bincount(links[:, 0], fits[links[:, 1]], len(nodes))[moves] < fits.sum()]
+        found[nodes.points[moves], new[moves]] = True
 
 
 def by_rising_loss(instance: Instance, solver: Solver, budget: int) -> Iterator[Ints]:

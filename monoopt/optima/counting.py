@@ -23,6 +23,7 @@ Polynomial = dict[int, Any]
 # Counting is #P-complete. A step is a node or an arc of a part; the limit stands for a few seconds.
 MAX_STEPS = 40_000_000
 _STEPS_A_PART, _STEPS_A_TERM = 2000, 8
+_TRIAL_DEPTH, _WORTH_A_TRIAL = 16, 2000  # branchings, and nodes
 
 
 @dataclass(frozen=True)
@@ -47,9 +48,14 @@ class Counter:
     def __init__(self, near: Neighbourhood) -> None:
         self._n_nodes = len(near.points)
         self._known: dict[tuple[bytes, int], _Part] = {}  # each part comes after its own parts
-        # Work in proportion to the nodes is free, so that any number of small parts can be counted.
-        self._steps, self._allowed = 0, MAX_STEPS + 2 * _STEPS_A_PART * min(self._n_nodes, 100_000)
-        parts = [_run(self._count_part(part, near.budget)) for part in _independent_parts(near.network)]
+        self._steps, self._allowed, spare, parts = 0, 0, MAX_STEPS, []
+        for network in sorted(_independent_parts(near.network), key=lambda each: -len(each.members)):
+            self._allowed = self._steps + spare + _free_steps(len(network.members))
+            if _projected_steps(network, near.budget) > self._allowed - self._steps:
+                raise _too_entangled()
+            parts.append(_run(self._count_part(network, near.budget)))
+            spare = min(spare, self._allowed - self._steps)
+        self._allowed = self._steps + spare + _free_steps(self._n_nodes)
         self._whole = self._combine([_Branch(0, np.empty(0, dtype=np.int64), parts)], near.budget)
         self.by_excess = self._whole.count
 
@@ -78,8 +84,7 @@ class Counter:
     def _count_part(self, network: Network, budget: int) -> Generator[Any, _Part, _Part]:
         key = network.members.tobytes(), budget
         if key not in self._known:
-            size = len(network.members) + len(network.arcs)
-            self._spend(_STEPS_A_PART + (4 * size if budget else size))
+            self._spend(_STEPS_A_PART + _branching_steps(network, budget))
             branches = []
             for cost, true_nodes, rest in _branches(network, budget):
                 parts = []
@@ -110,13 +115,41 @@ class Counter:
 
     def _spend(self, steps: int) -> None:
         if (self._steps + steps) >> 20 != self._steps >> 20:
-            checkpoint("Counting labelings", self._steps, self._allowed)
+            checkpoint("Counting labelings", 0, 0)
         self._steps += steps
         if self._steps > self._allowed:
-            raise LimitError(
-                f"The rows that can move are too entangled to count within the limit of {MAX_STEPS:,} "
-                "steps. Lower within, or ask for frequencies, which then come from a seeded sample."
-            )
+            raise _too_entangled()
+
+
+def _too_entangled() -> LimitError:
+    return LimitError(
+        f"The rows that can move are too entangled to count within the limit of {MAX_STEPS:,} steps. Lower "
+        "within, or ask for frequencies, which then come from a seeded sample."
+    )
+
+
+def _free_steps(n_nodes: int) -> int:
+    """Work in proportion to the nodes is free, so that any number of easy parts can be counted."""
+    return 2 * _STEPS_A_PART * min(n_nodes, 100_000)
+
+
+def _branching_steps(network: Network, budget: int) -> int:
+    size = len(network.members) + len(network.arcs)
+    return 4 * size if budget else size
+
+
+def _projected_steps(network: Network, budget: int) -> int:
+    """A low estimate for a large part, from how slowly its first few branchings wear it down."""
+    n_nodes, steps = len(network.members), 0
+    for _ in range(_TRIAL_DEPTH):
+        if len(network.members) < max(_WORTH_A_TRIAL, n_nodes // 2):
+            return 0
+        steps += _branching_steps(network, budget)
+        rests = [(budget - cost, part) for cost, _, parts in _branches(network, budget) for part in parts]
+        if not rests:
+            return 0
+        budget, network = max(rests, key=lambda each: len(each[1].members))
+    return steps * n_nodes // (2 * (n_nodes - len(network.members)))
 
 
 def _complete(outside: Polynomial, count: Polynomial) -> Polynomial:

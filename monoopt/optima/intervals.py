@@ -25,7 +25,7 @@ class LabelSets:
     """Tables of rows by levels. The first two hold the labels that users see.
 
     ``found`` marks what some optimum gives a row, and ``possible`` what is not ruled out. They differ only
-    under constraints, if the ``limit`` stopped the work.
+    under constraints, if the ``limit`` stopped the work or the row was not asked for.
     """
 
     found: Bools
@@ -38,32 +38,36 @@ class LabelSets:
         return np.any(self.found != self.possible, axis=1)
 
 
-_settled: WeakKeyDictionary[Instance, tuple[Solver, LabelSets]] = WeakKeyDictionary()
+# What the searches under constraints have shown so far, by point: the ranks found, and those still possible.
+_known: WeakKeyDictionary[Instance, dict[str, tuple[Bools, Bools]]] = WeakKeyDictionary()
 
 
-def label_sets(instance: Instance, solver_name: str, time_limit: float | None = None) -> LabelSets:
-    """The time limit bears only on the searches that constraints need. Their outcome is remembered."""
+def label_sets(
+    instance: Instance, solver_name: str, time_limit: float | None = None, rows: Ints | None = None
+) -> LabelSets:
+    """Under constraints, the time limit bears on the searches, and only these rows need be settled."""
     solver, order = choose(solver_name, instance), instance.order
     check_table(order.n_rows, instance.n_levels, "optimal_labels")
     if not instance.side_rules:
         found = reported_labels(instance, shadows := _optimal_shadows(instance, solver))
         return LabelSets(found, found, shadows)
-    if instance in _settled and _settled[instance][0] is solver:
-        return _settled[instance][1]
     from monoopt.optima.constrained import find_optimal_ranks
 
-    possible = _between(instance.box, instance.n_levels)
-    found, limit = np.zeros_like(possible), None
+    allowed = _between(instance.box, instance.n_levels)
+    known = _known.setdefault(instance, {}).setdefault(solver.name, (np.zeros_like(allowed), allowed))
+
+    def sets(limit: MonooptError | None = None) -> LabelSets:
+        found, possible = (table[order.point_of_row] for table in known)
+        return LabelSets(reported_labels(instance, found), reported_labels(instance, possible), found, limit)
+
+    rows = np.arange(order.n_rows) if rows is None else rows
     try:
         with limit_time(time_limit):
-            find_optimal_ranks(instance, solver, found, possible)
+            if sets().unsettled[rows].any():
+                find_optimal_ranks(instance, solver, rows, *known)
     except (TimeLimitError, LimitError) as error:
-        limit = error
-    found, possible = found[order.point_of_row], possible[order.point_of_row]
-    sets = LabelSets(reported_labels(instance, found), reported_labels(instance, possible), found, limit)
-    if limit is None:
-        _settled[instance] = solver, sets
-    return sets
+        return sets(error)
+    return sets()
 
 
 def optimal_labels(instance: Instance, solver_name: str, time_limit: float | None = None) -> Bools:
@@ -78,7 +82,7 @@ def optimal_labels(instance: Instance, solver_name: str, time_limit: float | Non
         raise type(sets.limit)(
             f"The optimal labels of {plural(len(rows), 'row')} are unsettled ({names}). {cause}"
         )
-    return sets.found.copy() if instance.side_rules else sets.found
+    return sets.found
 
 
 def intervals(instance: Instance, solver_name: str, time_limit: float | None = None) -> tuple[Labels, Labels]:

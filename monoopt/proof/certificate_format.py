@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from itertools import chain
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -65,12 +65,14 @@ def assemble(statement: Statement, result: Result, proof: dict[str, Any]) -> dic
 
 
 def as_json(assembled: dict[str, Any]) -> dict[str, Any]:
-    spelt = dict(assembled)
-    if "flow" in spelt:
-        spelt["flow"] = spelt["flow"].tolist()
-    if "trees" in spelt:
-        spelt["trees"] = [list(map(as_json, tree)) for tree in spelt["trees"]]
-    return spelt
+    def spelt(part: Any) -> Any:
+        if isinstance(part, dict):
+            return {key: spelt(value) for key, value in part.items()}
+        if isinstance(part, list):
+            return list(map(spelt, part))
+        return part.tolist() if isinstance(part, np.ndarray) else part
+
+    return assembled | {key: spelt(assembled[key]) for key in ("flow", "trees") if key in assembled}
 
 
 def write(assembled: dict[str, Any], path: Path) -> None:
@@ -210,7 +212,9 @@ def _read_labels(statement: Statement, labels: list[Any]) -> Ints:
         raise CertificateError(f"The certificate has {len(labels):,} labels for {statement.n_rows:,} rows.")
     scale = np.arange(-1, statement.n_levels)
     rank_of = dict(zip(_spelt(statement, scale), scale.tolist(), strict=True))
-    ranks = np.array([-2 if isinstance(label, list | dict) else rank_of.get(label, -2) for label in labels])
+    if not {list, dict}.isdisjoint(map(type, labels)):
+        raise CertificateError("The certificate is damaged: a label is not on the scale.")
+    ranks = np.fromiter(map(rank_of.get, labels, repeat(-2)), np.int64, len(labels))
     if ranks.min() == -2:
         raise CertificateError(
             f"The label of {statement.rows.name(int(ranks.argmin()))} is not on the scale."

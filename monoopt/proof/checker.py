@@ -23,7 +23,7 @@ from monoopt.model.statement import Statement
 from monoopt.model.summary import describe
 from monoopt.model.types import Labels
 from monoopt.proof.certificate_format import check_cells, entry_of, read_claims
-from monoopt.proof.lower_bounds import Range, bound_by_flow, bound_by_tree, require
+from monoopt.proof.lower_bounds import Range, bound_by_flow, bound_by_thresholds, bound_by_tree, require
 from monoopt.proof.plain_costs import Inequality, PlainCosts, Table, weighted_sum
 from monoopt.proof.plain_order import PlainOrder, plain_order
 
@@ -183,13 +183,19 @@ def _check_trees(
 ) -> tuple[int | float, bool, str]:
     """There is a tree for each objective in turn. Once one is proved, its total is a rule for the next."""
     trees, tables, rules = entry_of(certificate, "trees", list), costs.objectives(), costs.inequalities()
-    if not 0 < len(trees) <= len(tables) or not all(isinstance(tree, list) for tree in trees):
+    if not 0 < len(trees) <= len(tables):
         raise CertificateError("The certificate is damaged: it has no proper 'trees'.")
-    bounds, totals = [], [table.total(shadows) for table in tables]
+    bounds, leaves, totals = [], 0, [table.total(shadows) for table in tables]
     for tree, table, total in zip(trees, tables, totals, strict=False):
-        bounds.append(bound_by_tree(statement, order, allowed, table, rules, tree))
+        if isinstance(tree, dict):
+            parts = entry_of(tree, "thresholds", list)
+            bounds.append(bound_by_thresholds(statement, order, allowed, table, costs.sizes(), parts))
+        else:
+            parts = [tree]
+            bounds.append(bound_by_tree(statement, order, allowed, table, rules, tree))
+        leaves += sum(len(part) // 2 + 1 for part in parts)
         rules.append(Inequality(table, total))
-    bound, leaves = statement.in_loss_units(int(bounds[0])), sum(len(tree) // 2 + 1 for tree in trees)
+    bound = statement.in_loss_units(int(bounds[0]))
     means = f"by prices on the constraints and a flow, in {plural(leaves, 'case')}"
     if bounds == totals:
         return bound, True, f"No such labels are cheaper, {means}."

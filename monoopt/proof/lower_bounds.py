@@ -14,9 +14,15 @@ A tree. A labeling that meets the inequalities ``sum <= most`` can only get chea
 added to its cost, at a price of 0 or more. That is one more cost table, which a flow bounds. A branch splits
 the labelings by whether one row is above one threshold. Each leaf bounds its own labelings with its own
 prices, so the least of the leaves' bounds holds for all.
+
+Trees by threshold. A labeling's cost is the sum of what it pays to cross each threshold, and class sizes
+bound how many rows cross each. So the thresholds can be bounded one by one, and their bounds added. Where the
+number that cross is fixed, rows can only trade places. All totals then differ by multiples of one number, and
+the bound rounds up to the next of them.
 """
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -26,7 +32,7 @@ from monoopt.errors import CertificateError
 from monoopt.model.statement import Statement
 from monoopt.progress import checkpoint
 from monoopt.proof.certificate_format import Branch, read_flow, read_node
-from monoopt.proof.plain_costs import Inequality, Table, weighted_sum
+from monoopt.proof.plain_costs import Inequality, Sizes, Table, weighted_sum
 from monoopt.proof.plain_order import PlainOrder
 
 Range = tuple[Ints, Ints]  # each row's least and greatest rank; both are monotone
@@ -69,9 +75,11 @@ def bound_by_tree(
     allowed: Range,
     costs: Table,
     rules: list[Inequality],
-    tree: list[Any],
+    tree: Any,
 ) -> float:
     """The tree is a list in which each branch is followed by its lower side, and then by its upper side."""
+    if not isinstance(tree, list):
+        raise CertificateError("The certificate is damaged: it has no proper 'trees'.")
     pending, bound = [allowed], math.inf
     for at, entry in enumerate(tree):
         checkpoint("Checking the proof", at, len(tree))
@@ -97,6 +105,39 @@ def bound_by_tree(
     if pending:
         raise CertificateError("The tree lacks a side of a branch, so it does not cover every labeling.")
     return bound
+
+
+def bound_by_thresholds(
+    statement: Statement,
+    order: PlainOrder,
+    allowed: Range,
+    costs: Table,
+    sizes: Sizes,
+    trees: list[Any],
+) -> float:
+    if len(trees) != statement.n_levels - 1:
+        raise CertificateError("The proof by thresholds lacks a tree for some threshold.")
+    counted, n_rows, columns = sizes.counted, int(sizes.counted.sum()), costs.columns()
+    bound: float = int((below := next(columns)).sum())
+    for at, (tree, above) in enumerate(zip(trees, columns, strict=True)):
+        steps, below = above - below, above
+        fewest = max(sum(sizes.least[at + 1 :]), n_rows - sum(sizes.most[: at + 1]))
+        most = min(sum(sizes.most[at + 1 :]), n_rows - sum(sizes.least[: at + 1]))
+        crossing, more, fewer = (
+            Table(partial(_above, at, each), costs.shape) for each in (steps, counted, -counted)
+        )
+        rules = [Inequality(more, most), Inequality(fewer, -fewest)]
+        part = allowed[0].clip(at, at + 1), allowed[1].clip(at, at + 1)
+        least = bound_by_tree(statement, order, part, crossing, rules, tree)
+        if fewest == most:
+            one = int(steps[counted.argmax()])
+            least += (one * most - least) % (int(np.gcd.reduce(steps - one * counted)) or 1)
+        bound += least
+    return bound
+
+
+def _above(threshold: int, values: Ints, ranks: Ints) -> Ints:
+    return values * (ranks > threshold)
 
 
 def require(holds: Bools, statement: Statement, message: str) -> None:

@@ -70,6 +70,14 @@ class Inequality(NamedTuple):
     text: str = ""
 
 
+class Sizes(NamedTuple):
+    """How few and how many of the rows ``counted``, which are marked 1, may end at each rank."""
+
+    counted: Ints
+    least: list[int]
+    most: list[int]
+
+
 class PlainCosts:
     """``lows`` and ``highs`` are the ranks that a row's rules allow.
 
@@ -137,6 +145,27 @@ class PlainCosts:
             for constraint in self._statement.constraints
             for terms, side, limit, named in _bounded_sums(constraint, self._statement)
         ]
+
+    def sizes(self) -> Sizes:
+        """The class sizes among the widest set of rows that has any. Exempt rows are taken off the limits."""
+        own, n_levels = self._statement.observed, self._statement.n_levels
+        stated = [each for each in self._statement.constraints if each.kind in ("ClassCount", "ClassSizes")]
+        counted = max((each.coefficients * ~self.exempt for each in stated), key=np.sum, default=0 * own)
+        sizes = Sizes(counted, [0] * n_levels, [int(counted.sum())] * n_levels)
+        for each in stated:
+            if not np.array_equal(each.coefficients * ~self.exempt, counted):
+                continue
+            for rank in range(n_levels) if each.kind == "ClassSizes" else [each.rank]:
+                least, most = each.at_least, each.at_most
+                if each.kind == "ClassSizes":
+                    size, within = int((own == rank).sum()), each.limits()["at most"]
+                    least, most = size - within, size + within
+                fixed = int(each.coefficients @ (self.exempt & (own == rank)))
+                if least is not None:
+                    sizes.least[rank] = max(sizes.least[rank], int(least) - fixed)
+                if most is not None:
+                    sizes.most[rank] = min(sizes.most[rank], int(most) - fixed)
+        return sizes
 
     def differences(self, labels: Ints) -> Table:
         return self.table(lambda ranks: ((ranks != labels) & (labels >= 0)).astype(np.int64))

@@ -10,7 +10,7 @@ from monoopt.errors import SolverError
 from monoopt.progress import checkpoint
 from monoopt.solvers.base import Solver
 from monoopt.solvers.choice import named
-from monoopt.solvers.formulation.propagation import Box
+from monoopt.solvers.cuts.optimal_face import Face
 from monoopt.solvers.integer.class_sizes import search_by_threshold
 from monoopt.solvers.integer.program import Program, common_factor
 from monoopt.solvers.integer.relaxation import relax, span
@@ -18,6 +18,7 @@ from monoopt.solvers.integer.search import Priced, Search
 from monoopt.solvers.integer.tree import branch_exactly
 from monoopt.solvers.lp import highs_model
 
+_WORTH_THINNING = 1000  # nodes
 _NODES_FOR_A_SUGGESTION = 2000
 _GREATEST_ENTRY = 10**15  # HiGHS refuses a matrix past this
 
@@ -25,46 +26,59 @@ _GREATEST_ENTRY = 10**15  # HiGHS refuses a matrix past this
 def settle(search: Search, solver: Solver, priced: Priced | None = None) -> None:
     """Find the cheapest labeling, and prove it so. The caller may know the best prices already."""
     if solver.capabilities.plain_program:  # without the flow, so that a cross-check means something
-        branch(search, search.box, through_pulp=True)
+        branch(search, Face(*search.box), through_pulp=True)
     elif priced is None:
         search_by_threshold(search, lambda part: settle(part, solver))
         priced = None if search.settled else relax(search)
         if priced and not search.settled:
             _search_ties(search, priced)
     if priced:
-        if not search.settled and search.cost - search.bound > 1 and not search.is_beyond_floats:
-            branch(search, priced.box_up_to(search, search.bound), outside=search.bound + 1)
+        if not search.settled and search.cost - search.bound > search.grid[1] and not search.is_beyond_floats:
+            _search_up_to(search, priced, search.bound)
         if not search.settled:
-            branch(search, priced.box_up_to(search, search.cost - 1), outside=search.cost)
+            _search_up_to(search, priced, search.cost - search.grid[1])
     if not search.settled:
         branch_exactly(search)
 
 
 def settle_in_box(search: Search, solver: Solver) -> None:
     """As `settle`, for a search whose box the flow has narrowed already."""
-    branch(search, search.box, through_pulp=solver.capabilities.plain_program)
+    branch(search, Face(*search.box), through_pulp=solver.capabilities.plain_program, is_narrow=True)
     if not search.settled:
         branch_exactly(search)
 
 
 def _search_ties(search: Search, priced: Priced) -> None:
     """The optimum is often among the labelings that tie at the best prices, even between those seen."""
-    ties = named("flow").extremes(search.order, [priced.costs], search.box)
-    if search.starts and 2 * _size(between := span(search.starts)) < _size(ties):
-        branch(search, between, outside=search.bound)
+    ties = named("flow").face(search.order, [priced.costs], search.box)
+    if search.starts and 2 * _size(between := Face(*span(search.starts))) < _size(ties):
+        branch(search, between, outside=search.bound, is_narrow=len(search.rules) == 1)
     if not search.settled:
         branch(search, ties, outside=priced.least // priced.scale + 1)
 
 
-def _size(box: Box) -> int:
-    return int((box[1] - box[0]).sum())
+def _search_up_to(search: Search, priced: Priced, cost: float) -> None:
+    """Where many rows can move, a small sample of them often holds a labeling that meets the bound."""
+    face = priced.face_up_to(search, cost)
+    if _size(face) > _WORTH_THINNING and cost == search.bound:
+        thinned = priced.face_up_to(search, cost, thinned=True)
+        if 2 * _size(thinned) < _size(face):
+            branch(search, thinned, outside=search.bound)
+    if not search.settled:
+        branch(search, face, outside=cost + 1)
 
 
-def branch(search: Search, box: Box, outside: float = math.inf, through_pulp: bool = False) -> None:
-    """Search the box. ``outside`` is a bound on the cost of the labelings that it leaves out."""
-    program = Program(search.order, search.costs, box)
+def _size(face: Face) -> int:
+    return int((face.highs - face.lows).sum())
+
+
+def branch(
+    search: Search, face: Face, outside: float = math.inf, through_pulp: bool = False, is_narrow: bool = False
+) -> None:
+    """Search the face. ``outside`` is a bound on the cost of the labelings that it leaves out."""
+    program = Program(search.order, search.costs, (face.lows, face.highs))
     if not len(program.nodes):
-        search.offer(box[0])
+        search.offer(face.lows)
         search.raise_bound(min(search.cost, outside))
         return
     constant, objective = program.linear(search.costs)
@@ -81,7 +95,11 @@ def branch(search: Search, box: Box, outside: float = math.inf, through_pulp: bo
         model, columns = built_by_pulp(program, objective, search.rules)
     else:
         model, columns = program.in_highs(objective, search.rules), np.arange(len(objective))
+        highs_model.add_arcs(model, program.nodes.find(face.tie_points, face.tie_thresholds), equal=True)
         highs_model.make_integer(model)
+
+    if not through_pulp and (is_narrow or search.cost - search.bound <= search.grid[1]):
+        highs_model.skip_preparations(model)
 
     def offer(solution: Array) -> None:
         values = solution[columns] > 0.5

@@ -8,6 +8,7 @@ from monoopt.arrays import Ints
 from monoopt.errors import MonooptError
 from monoopt.order.base import Order
 from monoopt.solvers.choice import named
+from monoopt.solvers.cuts.optimal_face import Face
 from monoopt.solvers.formulation.costs import Costs
 from monoopt.solvers.formulation.propagation import Box
 from monoopt.solvers.formulation.side_rules import SideRule
@@ -25,7 +26,9 @@ class Priced:
     costs: Costs
     factors: tuple[int, ...]
     least: int
-    boxes: dict[int, Box] = field(default_factory=dict)  # by slack; searches at these prices share them
+    nearby: dict[int, Neighbourhood] = field(
+        default_factory=dict
+    )  # by slack; searches at these prices share them
 
     @property
     def scale(self) -> int:
@@ -35,14 +38,24 @@ class Priced:
     def bound(self) -> float:
         return -(-self.least // self.scale) if self.scale else math.inf
 
-    def box_up_to(self, search: "Search", cost: float) -> Box:
-        """A box that holds every labeling that meets the rules and costs no more than this."""
+    def face_up_to(self, search: "Search", cost: float, thinned: bool = False) -> Face:
+        """A face that holds every labeling that meets the rules and costs no more than this.
+
+        If ``thinned``, it holds only some. Of the moves with one price and one effect on the rules, it keeps
+        a few, since any will usually do.
+        """
         if (slack := cost * self.scale - self.least) > self.costs.magnitude:
-            return search.box
-        if not (wide_enough := [each for each in self.boxes if slack <= each < slack + self.scale]):
-            near = Neighbourhood(search.order, self.costs, search.box, int(slack), named("flow"))
-            self.boxes[int(slack)] = near.lows, near.highs
-        return self.boxes[min(wide_enough, default=int(slack))]
+            return Face(*search.box)
+        if not (wide_enough := [each for each in self.nearby if slack <= each < slack + self.scale]):
+            self.nearby[int(slack)] = Neighbourhood(
+                search.order, self.costs, search.box, int(slack), named("flow")
+            )
+        near = self.nearby[min(wide_enough, default=int(slack))]
+        return near.face(near.few_of_each_kind([rule.costs for rule in search.rules]) if thinned else None)
+
+    def box_up_to(self, search: "Search", cost: float) -> Box:
+        face = self.face_up_to(search, cost)
+        return face.lows, face.highs
 
 
 class Search:
@@ -55,6 +68,8 @@ class Search:
         self.bound: float = -math.inf  # infinite once it is proved that there is no labeling
         self.starts: list[Ints] = []  # labelings from which a search under similar rules may start
         self.priced: Priced | None = None  # the best prices so far
+        self.parts: list[Search] = []  # settled searches for each threshold, if class sizes needed them
+        self.grid = 0, 1  # every labeling that meets the rules costs the first plus a multiple of the second
         self.stopped_by: MonooptError | None = None  # the limit that left it unsettled
         self.is_beyond_floats = False  # HiGHS was given numbers on which its bound cannot be trusted
 
@@ -72,4 +87,6 @@ class Search:
         return cost, *overshoots
 
     def raise_bound(self, bound: float) -> None:
+        if math.isfinite(bound):
+            bound += (self.grid[0] - bound) % self.grid[1]
         self.bound = max(self.bound, bound)

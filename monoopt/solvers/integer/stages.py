@@ -17,6 +17,7 @@ from monoopt.solvers.formulation.instance import Instance
 from monoopt.solvers.formulation.propagation import Box
 from monoopt.solvers.formulation.side_rules import SideRule
 from monoopt.solvers.integer.clash import explain_clash
+from monoopt.solvers.integer.class_sizes import sum_of_bounds
 from monoopt.solvers.integer.narrowing import settle
 from monoopt.solvers.integer.relaxation import relax
 from monoopt.solvers.integer.search import Priced, Search
@@ -75,7 +76,10 @@ def search_in_stages(
             last = searches[-1]
             rules = *last.rules, SideRule(last.costs, int(last.cost))
             search = Search(
-                instance.order, costs, box_up_to(last, last.cost) if last.priced else last.box, rules
+                instance.order,
+                costs,
+                box_up_to(last, last.cost) if last.priced or last.parts else last.box,
+                rules,
             )
             search.starts = [best_of(searches)]
         else:
@@ -104,13 +108,30 @@ def pursue(search: Search, solver: Solver, priced: Priced | None = None) -> None
 
 def box_up_to(search: Search, cost: float) -> Box:
     """A box that holds every labeling of a settled search up to this cost, as narrow as the limits allow."""
+    lows, highs = search.box
     with suppress(TimeLimitError, LimitError):
-        if (priced := search.priced) is None:
+        if search.parts:
+            spare = cost - sum_of_bounds(search, search.parts)
+            boxes = [box_up_to(part, part.cost + spare) for part in search.parts]
+            lows, highs = np.sum(boxes, axis=0, dtype=np.int32)
+        if (priced := search.priced) is None and not search.parts:
             fresh = Search(search.order, search.costs, search.box, search.rules)
             fresh.starts = [*search.starts, best_of([search])]
             priced = relax(fresh)
-        return priced.box_up_to(search, cost)
-    return search.box
+        if priced:
+            box = priced.box_up_to(search, cost)
+            lows, highs = np.maximum(lows, box[0]), np.minimum(highs, box[1])
+    return lows, highs
+
+
+def rules_up_to(search: Search, cost: int) -> list[SideRule]:
+    """A settled search's rules, with a limit on its cost. A limit for each threshold helps HiGHS."""
+    rules, spare = [*search.rules, SideRule(search.costs, cost)], cost - sum_of_bounds(search, search.parts)
+    for threshold, part in enumerate(search.parts):
+        is_above = np.arange(len(search.parts) + 1) > threshold
+        costs = Costs(np.outer(part.costs.table[:, 1], is_above), part.costs.kinds, part.costs.weights)
+        rules.append(SideRule(costs, int(part.cost + spare)))
+    return rules
 
 
 def best_of(searches: Sequence[Search]) -> Ints:

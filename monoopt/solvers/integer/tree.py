@@ -19,7 +19,7 @@ from monoopt.solvers.integer.relaxation import relax, span
 from monoopt.solvers.integer.search import Search
 
 # A number of leaves and not a time, so that the result does not depend on the machine.
-MAX_LEAVES, MAX_POINTS_IN_ALL = 1500, 1_500_000
+MAX_LEAVES, MAX_NODES_IN_ALL = 1000, 3_000_000
 
 
 @dataclass(eq=False)
@@ -51,24 +51,29 @@ class Tree:
     def __init__(self, search: Search, narrows: bool) -> None:
         self._search, self._narrows = search, narrows
         self.root = Part(search.box, -math.inf, (1, *[0] * len(search.rules)), search.starts)
+        self._leaves: list[tuple[float, int, Part]] = []
+        self._numbers = count(step=-1)  # of equal leaves, the newest comes first
 
     def grow(self, most_leaves: int) -> None:
         """Split the weakest leaf, until the search is settled or there are this many leaves."""
-        search, numbers = self._search, count(step=-1)  # of equal leaves, the newest comes first
-        self._tighten(self.root)
-        leaves = [(self.root.bound, next(numbers), self.root)]
-        while True:
+        search, leaves = self._search, self._leaves
+        if not leaves:
+            try:
+                self._tighten(self.root)
+            finally:
+                search.raise_bound(min(self.root.bound, search.cost))
+            leaves.append((self.root.bound, next(self._numbers), self.root))
+        while not search.settled and len(leaves) < most_leaves:
+            with step("Branching", 0, 0):
+                self._divide(leaves[0][2])
+            for side in heapq.heappop(leaves)[2].sides:
+                heapq.heappush(leaves, (side.bound, next(self._numbers), side))
             search.raise_bound(min(leaves[0][0], search.cost))
-            if search.settled or len(leaves) >= most_leaves:
-                return
-            with step("Branching", len(leaves), most_leaves):
-                self._divide(weakest := heapq.heappop(leaves)[2])
-            for side in weakest.sides:
-                heapq.heappush(leaves, (side.bound, next(numbers), side))
 
     def _tighten(self, part: Part) -> None:
         whole = self._search
         search = Search(whole.order, whole.costs, part.box, whole.rules)
+        search.grid = whole.grid
         search.cost, search.starts = whole.cost, [ranks.clip(*part.box) for ranks in part.starts]
         try:
             priced = relax(search, part.factors)
@@ -111,7 +116,8 @@ class Tree:
 
 
 def most_leaves(search: Search) -> int:
-    return max(1, min(MAX_LEAVES, MAX_POINTS_IN_ALL // search.order.n_points))
+    nodes = search.order.n_points * max(search.costs.table.shape[1] - 1, 1)
+    return max(1, min(MAX_LEAVES, MAX_NODES_IN_ALL // nodes))
 
 
 def branch_exactly(search: Search) -> None:

@@ -20,6 +20,18 @@ _ENDS_OF_BRANCHING = (Status.kOptimal, Status.kInfeasible, Status.kTimeLimit, St
 INFINITY = highspy.kHighsInf
 # The default tolerance, times a large coefficient, is more than one unit of a side rule.
 _BRANCHING_OPTIONS = {"mip_rel_gap": 0.0, "mip_abs_gap": 0.0, "mip_feasibility_tolerance": 1e-9}
+# Once the flow has narrowed a program, HiGHS's costly preparations and heuristics take longer than branching.
+_QUICK_OPTIONS = {
+    "presolve_rule_off": 1 << 15 | 1 << 16,  # probing and enumeration
+    "mip_allow_restart": False,
+    "mip_detect_symmetry": False,
+    "mip_heuristic_run_rins": False,
+    "mip_heuristic_run_rens": False,
+    "mip_heuristic_run_root_reduced_cost": False,
+    "mip_allow_cut_separation_at_nodes": False,
+    "mip_pool_soft_limit": 1,
+    "mip_pscost_minreliable": 0,
+}
 _GREATEST_COEFFICIENT, _GREATEST_SUM = 10**6, 10**8
 
 
@@ -78,6 +90,11 @@ def run_simplex(model: Any, done: int = 0, total: int = 0) -> None:
 def make_integer(model: Any) -> None:
     count = model.getNumCol()
     require(model.changeColsIntegrality(count, np.arange(count, dtype=np.int32), np.ones(count, np.uint8)))
+
+
+def skip_preparations(model: Any) -> None:
+    for option, value in _QUICK_OPTIONS.items():
+        model.setOptionValue(option, value)  # a version that lacks an option goes on without it
 
 
 def run_branching(model: Any, offer: Callable[[Array], None], raise_bound: Callable[[float], None]) -> None:

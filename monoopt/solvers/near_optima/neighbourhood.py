@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from monoopt.arrays import Ints
+from monoopt.arrays import Bools, Ints
 from monoopt.errors import SolverError
 from monoopt.order.base import Order
 from monoopt.order.criteria import index
@@ -15,12 +15,14 @@ from monoopt.progress import checkpoint
 from monoopt.solvers.base import Solver
 from monoopt.solvers.cuts import node_gains
 from monoopt.solvers.cuts.nodes import Nodes
+from monoopt.solvers.cuts.optimal_face import Face
 from monoopt.solvers.formulation.costs import Costs
 from monoopt.solvers.formulation.propagation import Box
 from monoopt.solvers.near_optima import reduced_costs
 
 # Up to this many points, writing out the whole order costs less than first finding those that can move.
 _FEW_POINTS = 200
+_OF_A_KIND, _MOST_FOLLOWERS = 3, 256
 _SLICE = 2048  # nodes between two looks at the clock
 
 
@@ -86,6 +88,38 @@ class Neighbourhood:
     def ranks(self, bits: Ints) -> Ints:
         """The points' ranks, for each line of values of the nodes."""
         return node_gains.add_up_bits(bits, self.points, self.lows)
+
+    def face(self, movable: Bools | None = None) -> Face:
+        """A face round these labelings. Nodes that are not ``movable`` stay as they are in the optima."""
+        lows, highs, network = self.lows.copy(), self.highs.copy(), self.network
+        ties = network.arcs[network.flows > self.budget]  # to part the two ends costs the flow
+        if movable is not None:
+            true, false = ~movable & (network.prices > 0), ~movable & (network.prices < 0)
+            node_gains.tighten(self.points, self.thresholds, true, false, lows, highs)
+            lows, highs = self.order.max_below(lows), self.order.min_above(highs)
+            is_open = (lows[self.points] <= self.thresholds) & (self.thresholds < highs[self.points])
+            ties = ties[is_open[ties].all(axis=1)]
+        return Face(lows, highs, self.points[ties], self.thresholds[ties])
+
+    def few_of_each_kind(self, tables: list[Costs]) -> Bools:
+        """Some nodes of each kind, with all that must move with them.
+
+        Nodes are of a kind if moving them has one price, and one effect on each table's total.
+        """
+        network, rng = self.network, np.random.default_rng(0)
+        tags = np.zeros(len(self.points), dtype=np.int64)
+        for costs in tables:
+            nodes = Nodes.all_between(self.order, costs.by_point(self.order), self.lows, self.highs)
+            tags += nodes.gains[nodes.find(self.points, self.thresholds)] * rng.integers(2**30)
+        effects, followers = reduced_costs.list_followers(
+            network.links, network.state(), network.prices, self.budget, tags, _MOST_FOLLOWERS
+        )
+        kinds = np.unique(np.column_stack([network.prices, effects]), axis=0, return_inverse=True)[1]
+        by_kind = np.argsort(kinds, kind="stable")
+        chosen = np.zeros(len(kinds), dtype=bool)
+        chosen[by_kind] = np.arange(len(kinds)) - np.searchsorted(kinds[by_kind], kinds[by_kind]) < _OF_A_KIND
+        chosen[followers[chosen[followers[:, 0]], 1]] = True
+        return chosen
 
     def check(self, bits: Ints, excess: Ints) -> None:
         if not node_gains.are_upper_sets(bits, self.network.arcs, self.gains, self._best_gain - excess):

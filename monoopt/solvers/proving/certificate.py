@@ -1,8 +1,10 @@
 """Write the proof that `monoopt.proof.checker` checks."""
 
+import math
+import time
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -22,8 +24,12 @@ from monoopt.solvers.formulation.costs import Costs
 from monoopt.solvers.formulation.instance import Instance
 from monoopt.solvers.formulation.propagation import Box
 from monoopt.solvers.formulation.side_rules import SideRule
+from monoopt.solvers.integer.search import Search
 from monoopt.solvers.results import point_ranks_of
 from monoopt.solvers.solve import solve
+
+if TYPE_CHECKING:
+    from monoopt.solvers.integer.tree import Tree
 
 _SHARE_FOR_GROWING = 0.8  # of a time limit. The rest is left for the flows of the leaves
 _NOT_AN_OPTIMUM = "This result is not an optimum of the problem, so no certificate exists for it."
@@ -68,43 +74,77 @@ def _proof_by_flow(instance: Instance, ranks: Ints, solver: Solver) -> dict[str,
 
 
 def _proof_by_trees(instance: Instance, ranks: Ints, is_optimal: bool, seconds: float) -> dict[str, Any]:
-    """A tree for each objective, as far as the one before it is proved."""
-    from monoopt.solvers.integer.relaxation import combine
-    from monoopt.solvers.integer.search import Search
+    """A proof for each objective, as far as the one before it is proved."""
+    rules, proofs, bounds = list(instance.side_rules), [], []
+    deadline = time.monotonic() + _SHARE_FOR_GROWING * seconds
+    for costs in instance.objectives:
+        search = Search(instance.order, costs, instance.box, tuple(rules))
+        total, search.starts = search.offer(ranks)[0], [ranks]
+        proof, bound = _prove(search, deadline)
+        if is_optimal and search.cost < total:
+            raise MonooptError(_NOT_AN_OPTIMUM)
+        proofs.append(proof)
+        bounds.append(bound)
+        if bound < total:
+            break
+        rules.append(SideRule(costs, total))
+    return {"bound": instance.statement.in_loss_units(bounds[0]), "trees": proofs}
+
+
+def _prove(search: Search, deadline: float) -> tuple[Any, int]:
+    """A tree for each threshold, if class sizes make that the stronger proof, or else one for all."""
+    from monoopt.solvers.integer.class_sizes import sum_of_bounds, threshold_searches
     from monoopt.solvers.integer.tree import Tree, most_leaves
 
-    order, rules, grown = instance.order, list(instance.side_rules), []
-    totals = [costs.total(ranks[order.point_of_row]) for costs in instance.objectives]
-    with limit_time(_SHARE_FOR_GROWING * max(seconds, 1e-9)):
-        for costs, total in zip(instance.objectives, totals, strict=True):
-            search = Search(order, costs, instance.box, tuple(rules))
-            search.offer(ranks)
-            search.starts = [ranks]
-            grown.append((search, tree := Tree(search, narrows=False)))
-            with suppress(TimeLimitError):
-                tree.grow(most_leaves(search))
-            if is_optimal and search.cost < total:
-                raise MonooptError(_NOT_AN_OPTIMUM)
-            if search.bound < total:
-                break
-            rules.append(SideRule(costs, total))
-    trees: list[list[dict[str, Any]]] = []
-    bounds = []
-    for search, tree in grown:
-        trees.append(entries := [])
-        for part in tree.root.walk():
-            checkpoint("Writing the proof", 0, 0)
-            if part.split:
-                entries.append(Branch(int(order.row_of_point[part.split[0]]), part.split[1])._asdict())
-                continue
-            (scale, *prices), costs = part.factors, combine(search, part.factors)
-            nodes, net = _flow_in_64_bits(order, costs, part.box, named("flow"))
-            entries.append(Leaf(prices, scale, _entries(nodes, net))._asdict())
-            if scale and len(trees) == 1:
-                least = costs.total(part.box[0][order.point_of_row]) - int(net.excess.clip(0).sum())
-                least -= sum(price * rule.most for price, rule in zip(prices, search.rules, strict=True))
-                bounds.append(-(-least // scale))
-    return {"bound": instance.statement.in_loss_units(min(bounds)), "trees": trees}
+    def grow(trees: list[Tree], leaves: int) -> None:
+        with suppress(TimeLimitError), limit_time(max(deadline - time.monotonic(), 1e-9)):
+            for tree in trees:
+                tree.grow(leaves)
+
+    parts, ranks = threshold_searches(search), search.starts[0]
+    for threshold, part in enumerate(parts):
+        part.starts = [(ranks > threshold).astype(np.int32)]
+        part.offer(part.starts[0])
+    whole, trees = Tree(search, narrows=False), [Tree(part, narrows=False) for part in parts]
+    # Both kinds of proof grow in turns, so that neither takes long where the other is short.
+    leaves, most = 1, most_leaves(search)
+    grow(trees, 1)
+    while True:
+        grow(trees, max(1, min(8 * leaves, most // max(len(trees), 1))))
+        if parts and sum_of_bounds(search, parts) >= search.cost:
+            break
+        grow([whole], min(leaves, most))
+        if search.settled or leaves >= most or time.monotonic() > deadline:
+            break
+        leaves *= 2
+    if parts and sum_of_bounds(search, parts) > search.bound:
+        written = [_written(part, tree, at) for at, (part, tree) in enumerate(zip(parts, trees, strict=True))]
+        return {"thresholds": written}, int(sum_of_bounds(search, parts))
+    return _written(search, whole, 0), int(search.bound)
+
+
+def _written(search: Search, tree: "Tree", first_threshold: int) -> list[dict[str, Any]]:
+    """The tree as it is stored. The search's bound becomes just what the stored leaves prove."""
+    from monoopt.solvers.integer.relaxation import combine
+
+    order, entries, bounds = search.order, [], []
+    for part in tree.root.walk():
+        checkpoint("Writing the proof", 0, 0)
+        if part.split:
+            point, threshold = part.split
+            entries.append(Branch(int(order.row_of_point[point]), first_threshold + threshold)._asdict())
+            continue
+        (scale, *prices), costs = part.factors, combine(search, part.factors)
+        nodes, net = _flow_in_64_bits(order, costs, part.box, named("flow"))
+        flow = _entries(nodes, net) + np.array([0, first_threshold, 0, first_threshold, 0])
+        entries.append(Leaf(prices, scale, flow)._asdict())
+        if scale:
+            least = costs.total(part.box[0][order.point_of_row]) - int(net.excess.clip(0).sum())
+            least -= sum(price * rule.most for price, rule in zip(prices, search.rules, strict=True))
+            bounds.append(-(-least // scale))
+    search.bound = -math.inf
+    search.raise_bound(min(bounds))
+    return entries
 
 
 def _scales(objectives: list[Costs]) -> list[int]:
