@@ -84,7 +84,7 @@ def loss_or_infeasible(problem):
 def against_plain_ilp(row):
     X, y = load(row["data"])
     loss = fee if row["loss"] == "fee" else row["loss"]
-    constraints = [monoopt.ClassCount(level, size, size) for level, size in enumerate(np.bincount(y))]
+    constraints = [monoopt.ClassSizes()]
     if budget := re.search(r"\d+", row["constraint"]):
         constraints = [monoopt.MaxChanges(int(budget[0]))]
     what = f"{row['data']}, {row['loss']}, {row['constraint']}"
@@ -111,12 +111,8 @@ def proved(problem):
 
 def large_constraints():
     X, y = make_rows(5_000)
-    sizes = [monoopt.ClassCount(level, size, size) for level, size in enumerate(np.bincount(y))]
+    sizes = [monoopt.ClassSizes()]
     in_plain_solves("every class keeps its size, 5,000 rows", X, y, "l1", proved, constraints=sizes)
-    quarter = monoopt.ClassCount(4, at_least=12_500)
-    in_plain_solves(
-        "a quarter at the top, 50,000 rows", *make_rows(50_000), "l1", proved, constraints=quarter
-    )
     budget = {
         "weights": np.random.default_rng(1).integers(1, 101, 20_000),
         "constraints": monoopt.MaxChanges(3157),

@@ -48,7 +48,7 @@ def command(
             across = "labels changed"
         else:
             table = problem.sweep(vary, **limits, time_limit=time_limit).convert_dtypes()
-            points = table.to_dict("records")
+            points = [{str(key): cell for key, cell in line.items()} for line in table.to_dict("records")]
             across = f"{vary}: {next(iter(limits)).replace('_', ' ')}"
         if output:
             write_columns(

@@ -65,7 +65,12 @@ def command(
     origins += [as_flags({key: value}) for key, value in taken.items()]
     origins += [f"what it holds as {key}" for key in held if key in claims["settings"] and key not in taken]
     if as_json:
-        outcome = {"verified": True, "loss": proof.loss, "bound": proof.bound, "optimal": proof.optimal}
+        outcome: dict[str, Any] = {
+            "verified": True,
+            "loss": proof.loss,
+            "bound": proof.bound,
+            "optimal": proof.optimal,
+        }
         outcome |= {"statements": statements, "recalled_options": taken, "from_the_certificate": origins}
         say_json(outcome | problem.data.counts())
     else:

@@ -59,9 +59,10 @@ def _moves(near: Neighbourhood, rng: np.random.Generator) -> Lists:
     )
     _, classes, sizes = np.unique(sums, return_inverse=True, return_counts=True)
     in_class = np.flatnonzero(sizes[classes] > 1)
-    names = np.concatenate([np.arange(n), n + classes[in_class], 2 * n + followers[:, 0]])
+    alone = np.arange(n) if near.budget else np.flatnonzero(sizes[classes] == 1)  # optima never split a class
+    names = np.concatenate([alone, n + classes[in_class], 2 * n + followers[:, 0]])
     distinct, moves = np.unique(names, return_inverse=True)
-    return lists(moves, np.concatenate([np.arange(n), in_class, followers[:, 1]]), len(distinct))
+    return lists(moves, np.concatenate([alone, in_class, followers[:, 1]]), len(distinct))
 
 
 def sample_uniformly(order: Order, n_levels: int, size: int, seed: int) -> Ints:

@@ -34,7 +34,9 @@ class ConstraintState:
     binds: bool
 
     def __str__(self) -> str:
-        slack = f"{self.slack:,}" if isinstance(self.slack, int) else f"{self.slack:.3g}"
+        slack = f"{self.slack:,}"
+        if isinstance(self.slack, float):
+            slack = np.format_float_positional(self.slack, 3, fractional=self.slack >= 1, trim="-")
         if not self.binds:
             return f"{self.text}: has a slack of {slack}"
         if self.slack:
@@ -77,7 +79,8 @@ def sweep(
     varied = _named(instance.statement.constraints, name)
     versions = [varied.with_limit(side, value) for value in values]
     loosest_first = sorted(range(len(values)), key=lambda at: getattr(versions[at], side))
-    lines, looser, result = {}, None, None
+    lines: dict[int, tuple[str, float, float]] = {}
+    looser, result = None, None
     for done, at in enumerate(loosest_first[::-1] if side == "at_most" else loosest_first):
         constraints = tuple(
             versions[at] if each is varied else each for each in instance.statement.constraints

@@ -24,7 +24,7 @@ class _Criteria:
         # Two opposed copies of a segment make rows comparable only where it is the same.
         ranks += [part * sign for part in parts for sign in (1, -1)]
         self._table = np.column_stack(ranks).astype(np.int32)
-        self.group = np.zeros(len(self._table), dtype=np.int64)
+        self.group: Ints = np.zeros(len(self._table), dtype=np.int64)
         for line in ranks:
             if self.group.max() + 1 < len(line):  # else every row is a group already
                 self.group = _ranks(self.group * (np.ptp(line) + 1) + line)

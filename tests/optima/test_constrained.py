@@ -29,7 +29,7 @@ def test_label_sets_intervals_and_forced_changes(solver, heavy, seeds, monkeypat
             assert line.forced == (best[:, line.row] != case.y[line.row]).all()
             assert (line.lowest, line.highest) == (best[:, line.row].min(), best[:, line.row].max())
             kinds.add(line.forced)
-    assert kinds == {True, False}
+    assert kinds == ({True} if heavy else {True, False})  # large weights leave no ties
 
 
 @pytest.mark.parametrize(("solver", "heavy", "seeds"), WAYS)

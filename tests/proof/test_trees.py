@@ -1,6 +1,7 @@
 """Certificates under constraints across rows."""
 
 import copy
+import itertools
 import json
 
 import numpy as np
@@ -8,7 +9,7 @@ import pytest
 
 import monoopt
 from monoopt import ClassSizes, MaxChanges, Parity
-from monoopt.solvers.integer import tree
+from monoopt.solvers.integer import class_sizes, tree
 from tests.solvers.constrained_cases import reference_constraints, solvable_cases
 
 rng = np.random.default_rng(5)
@@ -58,15 +59,15 @@ def test_a_tree_that_is_cut_short_proves_a_true_bound(limit, monkeypatch):
 
 def test_a_crosscheck_says_which_bound_was_proved(monkeypatch):
     monkeypatch.setattr(tree, "MAX_LEAVES", 1)
-    problem = monoopt.Problem(X, Y, constraints=RULES)
+    problem = monoopt.Problem([1, 2, 3], [2, 0, 0], "squared", levels=range(3), constraints=MaxChanges(2))
     found, bound = problem.crosscheck(), problem.certificate()["bound"]
     assert found.agree
     assert f"proves the bound {bound}," in found.unchecked[0]
 
 
-def test_the_reference_budgets_are_proved():
+def test_the_reference_optima_are_proved():
     for row, problem in reference_constraints():
-        if "changes" in row["constraint"] and row["optimum"] != "infeasible" and row["data"] != "diamonds":
+        if row["optimum"] != "infeasible" and row["data"] != "diamonds":
             proof = monoopt.verify(problem, problem.certificate())
             assert (proof.optimal, proof.bound) == (True, int(row["optimum"])), row
 
@@ -74,7 +75,10 @@ def test_the_reference_budgets_are_proved():
 @pytest.fixture(scope="module")
 def proved():
     problem = monoopt.Problem(X, Y, constraints=RULES)
-    return problem, problem.certificate()
+    result = problem.solve()
+    with pytest.MonkeyPatch.context() as patch:  # so that the proof is one tree, with branches
+        patch.setattr(class_sizes, "threshold_searches", lambda _: [])
+        return problem, problem.certificate(result)
 
 
 def free_of_charge(certificate):
@@ -119,3 +123,30 @@ def test_planted_faults_fail(proved, tamper, reason):
 def test_other_constraints_fail(proved, rules):
     with pytest.raises(monoopt.CertificateError, match="other constraints"):
         monoopt.verify(monoopt.Problem(X, Y, constraints=rules), proved[1])
+
+
+def test_class_sizes_are_proved_by_threshold_and_never_past_the_optimum():
+    by_threshold = 0
+    for seed in range(30):
+        rng = np.random.default_rng(seed)
+        X, y = rng.integers(4, size=(7, 2)), rng.integers(3, size=7)
+        weights, exempt = rng.integers(1, 2 + seed % 2 * 4, size=7), rng.random(7) < 0.15
+        every = np.array(list(itertools.product(range(3), repeat=7)))
+        lower, upper = np.nonzero((X[:, None] <= X).all(axis=2) & np.outer(~exempt, ~exempt))
+        shifts = abs((every[:, :, None] == range(3)).sum(axis=1) - np.bincount(y, minlength=3)).max(axis=1)
+        fits = (every[:, lower] <= every[:, upper]).all(axis=1) & (every == y)[:, exempt].all(axis=1)
+        if not len(allowed := every[fits & (shifts <= seed % 3 // 2)]):
+            continue
+        losses = abs(allowed - y) @ weights
+        rule = ClassSizes(seed % 3 // 2)
+        problem = monoopt.Problem(X, y, weights=weights, levels=range(3), exempt=exempt, constraints=rule)
+        proof = monoopt.verify(problem, certificate := problem.certificate())
+        assert (proof.optimal, proof.bound) == (True, losses.min())
+        if isinstance(certificate["trees"][0], dict):
+            by_threshold += 1
+            worst = {"labels": allowed[losses.argmax()].tolist(), "loss": int(losses.max())}
+            assert monoopt.verify(problem, certificate | worst).bound == losses.min()
+            certificate["trees"][0]["thresholds"].pop()
+            with pytest.raises(monoopt.CertificateError, match="lacks a tree"):
+                monoopt.verify(problem, certificate)
+    assert by_threshold > 10

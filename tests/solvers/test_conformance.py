@@ -64,7 +64,7 @@ def test_a_reversed_chain_takes_no_quadratic_number_of_steps(is_uneven, most_sli
     monkeypatch.setattr(pseudoflow, "grow", lambda *state: slices.append(1) or grow(*state))
     monkeypatch.setattr(flow, "_are_uneven", lambda gains: is_uneven)
     rows = np.arange(10_000)
-    assert monoopt.relabel(-rows, rows // 2_000, "zero-one").loss == 8_000
+    assert monoopt.relabel(-rows, rows // 2_000, "zero-one", as_is=True).loss == 8_000
     assert len(slices) <= most_slices
 
 
@@ -85,7 +85,7 @@ def test_interpreted_kernels_give_what_compiled_ones_do_past_one_word_of_bits(sp
 
     def answers():
         for order in (X, graph):
-            problem = monoopt.Problem(order, y, "zero-one", weights)
+            problem = monoopt.Problem(order, y, "zero-one", weights, as_is=True)
             yield problem.explain().to_dict(), problem.agenda().to_dict(), problem.to_lp().arcs.tolist()
             yield problem.check().conflicts.tolist(), problem.functions(limit=3, within=1).ranks.tolist()
             yield monoopt.active.create("smal", order, range(3), known={5: 1, 77: 0, 120: 2}).ask_batch(2)
@@ -137,7 +137,9 @@ def test_flow_and_highs_agree_past_brute_force(seed, passes, monkeypatch):
             (a, min(n - 1, a + rng.geometric(0.05))) for a in rng.integers(n, size=2 * n).tolist()
         )
     weights = [None, rng.integers(3, size=n), (10 ** rng.uniform(0, 9, n)).astype(int)][rng.integers(3)]
-    problem = monoopt.Problem(X, y, random_loss(rng, k), weights, then=[random_loss(rng, k)] * (seed % 2))
+    problem = monoopt.Problem(
+        X, y, random_loss(rng, k), weights, then=[random_loss(rng, k)] * (seed % 2), as_is=True
+    )
     assert problem.crosscheck(["flow", "highs"]).differences == ()
     assert np.array_equal(problem.intervals("flow"), problem.intervals("highs"))
     if len(problem.solve().losses) == 1:
@@ -155,7 +157,7 @@ def test_labels_depend_on_neither_row_order_nor_threads(loss, segments, monkeypa
     weights = rng.integers(3, size=len(X))
 
     def answers(rows):
-        problem = monoopt.Problem(X[rows], y[rows], loss, weights[rows], segments=segments)
+        problem = monoopt.Problem(X[rows], y[rows], loss, weights[rows], segments=segments, as_is=True)
         return np.array([problem.solve().labels, *problem.intervals()])
 
     alone = answers(slice(None))
@@ -172,7 +174,9 @@ def test_reference_optima_and_intervals(solver, most_rows):
     for row in reference_rows("relabelings.csv"):
         X, y = clean_set(row["data"])
         if len(y) <= most_rows:
-            problem = monoopt.Problem(X, y, reference_loss(row["loss"]), levels=range(y.max() + 1))
+            problem = monoopt.Problem(
+                X, y, reference_loss(row["loss"]), levels=range(y.max() + 1), as_is=True
+            )
             lowest, highest = problem.intervals(solver)
             found = problem.solve(solver).loss, lowest.sum(), highest.sum(), (lowest == highest).sum()
             assert found == tuple(map(int, list(row.values())[2:])), row

@@ -1,6 +1,8 @@
 """The whole order inside a box as 0-1 variables, one for each open node."""
 
+from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -60,11 +62,33 @@ class Program:
         return rows
 
     def in_highs(self, objective: Array, rules: Iterable[SideRule]) -> Any:
+        """The first columns are the nodes."""
         model = highs_model.new_model(objective)
         highs_model.add_arcs(model, self.nodes.arcs)
-        for coefficients, most in self.inequalities(rules):
-            highs_model.add_rows(model, coefficients[None], np.array([most]))
+        counts: dict[bytes, int] = {}
+        for rule in rules:
+            if rule.constraint and rule.constraint.kind == "Parity":
+                self._add_gap(model, rule, counts)
+            else:
+                ((coefficients, most),) = self.inequalities([rule])
+                highs_model.add_rows(model, coefficients[None], np.array([most]))
         return model
+
+    def _add_gap(self, model: Any, rule: SideRule, counts: dict[bytes, int]) -> None:
+        """A narrow gap allows few pairs of counts. So each group's count is a column, to be branched on."""
+        terms: dict[int, int] = defaultdict(int)
+        most = rule.most
+        for sign in (1, -1):
+            table = (sign * rule.costs.table).clip(0)
+            step = int(table.max()) or 1
+            constant, count = self.linear(replace(rule.costs, table=table // step))
+            if (key := count.tobytes()) not in counts:
+                counts[key] = highs_model.add_sum(model, count)
+            terms[counts[key]] += sign * step
+            most -= sign * step * constant
+        line = np.zeros((1, model.getNumCol()), dtype=np.int64)
+        line[0, list(terms)] = list(terms.values())
+        highs_model.add_rows(model, line, np.array([most]))
 
     def ranks(self, values: Array) -> Ints:
         """The points' ranks, from a value for each variable."""

@@ -22,7 +22,6 @@ INFINITY = highspy.kHighsInf
 _BRANCHING_OPTIONS = {"mip_rel_gap": 0.0, "mip_abs_gap": 0.0, "mip_feasibility_tolerance": 1e-9}
 # Once the flow has narrowed a program, HiGHS's costly preparations and heuristics take longer than branching.
 _QUICK_OPTIONS = {
-    "presolve_rule_off": 1 << 15 | 1 << 16,  # probing and enumeration
     "mip_allow_restart": False,
     "mip_detect_symmetry": False,
     "mip_heuristic_run_rins": False,
@@ -32,6 +31,7 @@ _QUICK_OPTIONS = {
     "mip_pool_soft_limit": 1,
     "mip_pscost_minreliable": 0,
 }
+_SUBSTITUTION, _PROBING = 1 << 8 | 1 << 12, 1 << 15 | 1 << 16  # rules of presolve, by their bits
 _GREATEST_COEFFICIENT, _GREATEST_SUM = 10**6, 10**8
 
 
@@ -64,6 +64,20 @@ def add_rows(model: Any, lines: Array, most: Array) -> None:
     require(model.addRows(len(lines), np.full(len(lines), -INFINITY), most.astype(np.float64), *entries))
 
 
+def add_sum(model: Any, coefficients: Ints) -> int:
+    """A new column that equals this sum of the first ones, whose coefficients are not negative."""
+    column, used = model.getNumCol(), np.flatnonzero(coefficients)
+    require(model.addVar(0, float(coefficients.sum())))
+    columns, values = np.append(used, column).astype(np.int32), np.append(coefficients[used], -1.0)
+    require(model.addRow(0, 0, len(columns), columns, values))
+    _switch_off(model, _SUBSTITUTION)  # which would remove the column again
+    return int(column)
+
+
+def _switch_off(model: Any, rules: int) -> None:
+    model.setOptionValue("presolve_rule_off", model.getOptionValue("presolve_rule_off")[1] | rules)
+
+
 @contextmanager
 def own_threads() -> Iterator[None]:
     """HiGHS keeps the threads of its first run, and then fails a user's run that asks for another number."""
@@ -93,6 +107,7 @@ def make_integer(model: Any) -> None:
 
 
 def skip_preparations(model: Any) -> None:
+    _switch_off(model, _PROBING)
     for option, value in _QUICK_OPTIONS.items():
         model.setOptionValue(option, value)  # a version that lacks an option goes on without it
 
