@@ -12,9 +12,9 @@ import monoopt
 FAMILIES = ("flip", "blur", "random", "reverse")
 
 
-def make_rows(n, d=4, k=5, family="flip"):
+def make_rows(n, d=4, k=5, family="flip", seed=0):
     """Uniform criteria, and k equally large classes by a score. "flip" redraws a fifth of the labels."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(seed)
     X = rng.random((n, d))
     score = X.sum(axis=1)
     if family == "blur":

@@ -118,7 +118,7 @@ def _certainty(
         unknown = np.zeros(len(rows), dtype=bool)
         return unknown, unknown, np.full(len(rows), -1), np.full(len(rows), -1)
     sets, lines, old = (
-        label_sets(instance, solver_name, time_limit),
+        label_sets(instance, solver_name, time_limit, rows),
         np.arange(len(rows)),
         instance.observed[rows],
     )
