@@ -81,10 +81,14 @@ def _lies_apart(code: float, rest: Array) -> bool:
     lowest = float(rest.min())
     if len(others) < 2 or (-10 < code < 0 and lowest < 0):
         return False
+    if code > 0 and len(others) > 2 and (others % 10 == 9).mean() > 0.7:  # prices, as in 19, 49 and 99
+        return False
     # Among amounts that are never negative, the sign sets a code apart, however wide their range.
     if lowest >= 0 and (code <= -97 or (code <= -7 and len(rest) >= _MANY_ROWS)):
         return True
-    if code == -1 and lowest > 2 * np.median(np.diff(others)) + 1 and len(rest) >= _MANY_ROWS:
+    step = np.median(np.diff(others))
+    is_scale_from_one = lowest == step == 1 and len(others) > 2
+    if code == -1 and (lowest > 2 * step + 1 or is_scale_from_one) and len(rest) >= _MANY_ROWS:
         return True
     gap = max(lowest - code, code - float(rest.max()))
-    return bool(gap > np.ptp(others) / 3 and gap > 3 * np.median(np.diff(others)))
+    return bool(gap > np.ptp(others) / 3 and gap > 3 * step)

@@ -9,7 +9,8 @@ import numpy as np
 
 from monoopt.arrays import Array, Bools, Ints
 from monoopt.assumptions.codes import about_codes, may_hold_codes, plain_codes
-from monoopt.assumptions.effects import sample_rows
+from monoopt.assumptions.directions import CLEAR
+from monoopt.assumptions.effects import sample_rows, standard_ranks
 from monoopt.assumptions.identifiers import ID_SAMPLE, id_refusal, why_numbers_are_ids
 from monoopt.assumptions.pairs import are_below
 from monoopt.assumptions.reversals import refuse_wrong_directions
@@ -151,11 +152,25 @@ def _refuse_codes(order: StatedOrder, column: Column, labels: Array, counts: Boo
         return
     is_coded = np.zeros(len(labels), bool)
     is_coded[filled] = np.isin(column.values[filled], codes)
+    if min(codes) > 0 and _are_labelled_as_largest(column, is_coded, labels, counts):
+        return
     # A row without a label is to get one from its place, and so from the code.
     is_placed = np.isnan(labels[is_coded]).any() and plain_codes(column.values[filled], judged=False)
     if is_placed or _any_violates(order, is_coded, labels, counts):
         found = about_codes(f"Criterion {quote(column.name)}", codes, column.values[filled])
         raise MonooptError(f"{found} {_if_it_is_a_value(column.name)}")
+
+
+def _are_labelled_as_largest(column: Column, chosen: Bools, labels: Array, counts: Bools) -> bool:
+    """A price of 99 beside 5, 10 and 20 is a value if its rows' labels carry on the trend of the others."""
+    rows = np.flatnonzero(counts if column.blank is None else counts & ~column.blank)
+    values, chosen = column.values[rows], chosen[rows]
+    if chosen.all() or not chosen.any():
+        return False
+    ranks = standard_ranks(labels[rows]) * (-1 if column.decreasing else 1)
+    next_largest = ~chosen & (values >= np.quantile(values[~chosen], 0.75))
+    ours, theirs = ranks[chosen].mean(), ranks[next_largest].mean()
+    return bool(ours * chosen.sum() ** 0.5 > CLEAR and ours > theirs > ranks[~chosen].mean())
 
 
 def _refuse_label_codes(order: StatedOrder, numbers: Array, labels: Array, counts: Bools) -> None:

@@ -334,3 +334,52 @@ def test_an_order_that_a_file_merely_lists(monoopt, kinds, grades, named):
     said = monoopt("relabel t.arff")
     assert (said.status, named in said.err) == (2, True) if named else said.status == 0
     assert monoopt("relabel t.arff --as-is all").status == 0
+
+
+def rated_by(**columns):
+    """The label follows the income, and each of these columns a little."""
+    random = np.random.default_rng(2)
+    table = pd.DataFrame({"income": random.random(300).round(3), **columns})
+    score = (table.rank(pct=True) * [1, *[0.5] * len(columns)]).sum(axis=1) + 0.2 * random.normal(size=300)
+    return table.assign(rating=pd.qcut(score, 3, labels=False) + 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("plan", [19, 29, 49, 99]),
+        ("plan", [5, 10, 20, 99]),
+        ("limit", [0, 500, 1000, 9999]),
+        ("has_id", [0, 1]),
+        ("revenue", 1_000_003 + 7_919 * np.arange(300)),
+        ("year", np.arange(1700, 2000)),
+        ("rank", np.arange(300) + 1),
+    ],
+)
+def test_prices_amounts_and_years_are_values(monoopt, name, values):
+    table = rated_by(**{name: np.resize(values, 300)})
+    table.to_csv("t.csv", index=False)
+    loss = relabel(table.iloc[:, :-1], table["rating"]).loss
+    assert monoopt("relabel t.csv --json").json["loss"] == loss
+
+
+@pytest.mark.parametrize(("name", "code"), [("answer", 99), ("answer", -1), ("rating", -1)])
+def test_a_code_beside_a_scale_from_one_is_refused(name, code):
+    table = rated_by(answer=np.resize([1, 2, 3, 4, 5], 300))
+    table.loc[::13, name] = code
+    with pytest.raises(MonooptError, match=f"--missing-code={code}"):
+        relabel(table.iloc[:, :-1], table["rating"])
+
+
+@pytest.mark.parametrize(("name", "ids"), [("customer_id", np.arange(300) % 40), ("consumer", ACCOUNTS)])
+def test_ids_that_repeat_or_hide_a_word_for_an_amount_are_refused(name, ids):
+    table = sound(**{name: ids})
+    with pytest.raises(MonooptError, match="looks like an id"):
+        relabel(table.iloc[:, :-1], table["rating"])
+
+
+def test_a_last_price_yields_to_a_target_but_not_to_a_rating(monoopt):
+    Path("t.csv").write_text("target,size,price\n1,1,1\n2,2,2\n")
+    assert "--label target" in monoopt("relabel t.csv").err
+    Path("t.csv").write_text("rating,size,price\n1,1,1\n2,2,2\n")
+    assert monoopt("relabel t.csv").status == 0

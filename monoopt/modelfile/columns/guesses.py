@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from monoopt.assumptions.advice import misorders
-from monoopt.assumptions.identifiers import COUNTER_NAME, ID_NAME, words_of
+from monoopt.assumptions.identifiers import AMOUNT_NAME, COUNTER_NAME, ID_NAME, words_of
 from monoopt.assumptions.reversals import LEAST_ROWS
 from monoopt.errors import MonooptError
 from monoopt.messages import chain_of, fold, listing, quote
@@ -30,14 +30,16 @@ _LABEL_WORDS = [
         "y|out|output|response|result|churn(ed)?|default(ed)?|deny|denied|approved?|approval|accept(ed)?"
         "|acceptability|reject(ed)?|fraud|survived|diagnosis|bad|good|pass(ed)?|fail(ed)?|hired|admit(ted)?",
         "status|quality|risk|priority|severity|tier|level|band|rank|stars|category|score|price|premium|rate"
-        "|pd|spread|loss|cost|claims|frequency|probability|prediction|predicted|value|salary|pay|mpg",
+        "|pd|spread|loss|cost|claims|frequency|probability|prediction|predicted|value|salary|pay|mpg"
+        "|assessment|evaluation|condition|urgency|action|recommendation",
     )
 ]
 _SAMPLE = 5_000
 _MOVES = {"up": "rises", "down": "falls"}
 _BOOKKEEPING = re.compile(
     r"(.* )?(year|yr|month|quarter|week|period|date|timestamp|batch|version|fold|split|annotator|rater"
-    r"|reviewer|region|branch|segment|zip|postcode|notes?|comments?|remarks?)"
+    r"|reviewer|region|branch|segment|zip|postcode|notes?|comments?|remarks?"
+    r"|(sample|case|row|instance) weight|lat(itude)?|lon(gitude)?|lng)"
 )
 
 
@@ -56,11 +58,8 @@ def label_likeness(name: str) -> int:
 def refuse_doubtful_label(table: Table, spec: ModelSpec, overrides: Overrides) -> None:
     """The last column is the label by default. A column that the user gave another use is no rival."""
     likeness = label_likeness(last := table.names[-1])
-    if (
-        likeness > 0
-        or spec.label.given("column", "votes", "raters", "costs")
-        or last in taken_as_is(table, spec)
-    ):
+    as_is = taken_as_is(table, spec)
+    if likeness > 1 or spec.label.given("column", "votes", "raters", "costs") or last in as_is:
         return
     uses = [getattr(spec, key) for key, option in declared_in(ModelSpec).items() if option.role]
     uses += [
@@ -69,13 +68,15 @@ def refuse_doubtful_label(table: Table, spec: ModelSpec, overrides: Overrides) -
         *(overrides.decreasing or ()),
         *overrides.order,
     ]
-    stated = {fold(str(name)) for name in [*uses, *taken_as_is(table, spec)]}
+    stated = {fold(str(name)) for name in [*uses, *as_is]}
     others = [name for name in table.names[:-1] if fold(name) not in stated]
     # A first column named y is a label. Further on, it may as well be a coordinate.
     rivals = [
         name for name in others if label_likeness(name) > 2 or (fold(name), name) == ("y", table.names[0])
     ]
-    if likeness < 0:
+    if likeness > 0:  # a price may follow from a rating, but not from the label
+        rivals = [name for name in rivals if fold(name) in ("label", "target")]
+    elif likeness < 0:
         rivals = rivals or [name for name in others if label_likeness(name) > 0]
     if rivals or likeness < 0:
         doubt = (
@@ -162,7 +163,7 @@ def why_an_id(column: Column, *, alone: bool = False) -> str | None:
         return "nearly every row has its own text" if is_code and is_text else None
     if COUNTER_NAME.fullmatch(name):
         return "nearly every row has its own whole number"
-    if alone or n_rows < 8:
+    if alone or n_rows < 8 or AMOUNT_NAME.search(name):
         return None
     values = np.array([float(text) for text in top.cells.to_pylist()])
     steps = np.diff(values)
