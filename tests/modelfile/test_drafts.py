@@ -209,3 +209,28 @@ def test_any_text_survives_in_a_draft(monoopt):
     names = ['a"b\\', "c\x1b\x7fd", "e\nf # g"]
     model, _, _, result = draft(monoopt, "--encoding utf-8", **{'x."\x1b': names * 2, "y": [1, 2, 3] * 2})
     assert (next(iter(model["criteria"].values()))["levels"], result["loss"]) == (names, 0)
+
+
+def test_the_label_is_the_column_that_the_others_explain(monoopt):
+    random = np.random.default_rng(0)
+    pulse, pain, oxygen, noise = random.integers(10, size=(4, 400))
+    acuity = np.digitize(pulse + pain - oxygen, [0, 4, 8])
+    model, *_ = draft(monoopt, pulse=pulse, pain_score=pain, acuity=acuity, oxygen=oxygen, year=2015 + noise)
+    assert (model["label"]["column"], list(model["criteria"])) == (
+        "acuity",
+        ["pulse", "pain_score", "oxygen"],
+    )
+
+
+@pytest.mark.parametrize(("count", "exposure"), [("fallos", "horas"), ("claims_2024", "exposure_2024")])
+def test_a_count_is_known_by_its_growth_with_the_exposure(monoopt, count, exposure):
+    random = np.random.default_rng(0)
+    load, age = np.divmod(np.arange(120), 10)
+    hours = random.gamma(1.5, 200, 120).round() + 1
+    counts = random.poisson(hours * 0.02 * (1 + load / 4 + age / 4))
+    model, *_ = draft(monoopt, load=load, age=age, **{count: counts, exposure: hours})
+    assert (model["label"]["column"], model["per"], list(model["criteria"])) == (
+        count,
+        exposure,
+        ["load", "age"],
+    )

@@ -21,7 +21,7 @@ from monoopt.modelfile.columns.gaps import refuse_uncomputed
 from monoopt.modelfile.columns.guesses import label_likeness, why_an_id
 from monoopt.modelfile.columns.roles import earlier_results, roles_of, taken_as_is, with_file_roles
 from monoopt.modelfile.drafting.entries import Entry, codes_in, is_named_like_a_category, read_entry
-from monoopt.modelfile.drafting.label import follows_from, likely_exposure, likely_label
+from monoopt.modelfile.drafting.label import Candidates, follows_from
 from monoopt.modelfile.drafting.orders import ENOUGH_ROWS, Sample, order_the_label, short_list, suggest
 from monoopt.modelfile.drafting.questions import Questions
 from monoopt.modelfile.settings.overlay import read_spec
@@ -118,10 +118,11 @@ def complete_draft(draft: Draft, ask: Questions) -> Draft:
 
 def _choose_label(draft: Draft, ask: Questions, taken: set[str]) -> Column:
     table, spec = draft.table, draft.spec
+    candidates = Candidates(table, taken)
     if spec.label.column:
         label = table.column(spec.label.column, "the label")
     else:
-        guess, signs = likely_label(table, taken)
+        guess, signs = candidates.likely_label()
         evidence = f"The columns are {listing(table.names, 40)}.\n"
         evidence += f"{quote(guess.name)} looks like the label, by {signs}."
         label = ask.column(evidence, "Which column is the label?", table, guess)
@@ -129,7 +130,7 @@ def _choose_label(draft: Draft, ask: Questions, taken: set[str]) -> Column:
     if spec.per:
         draft.exposure = table.column(spec.per)
     elif not (spec.weight or spec.label.levels or spec.label.cut_points) and (
-        exposure := likely_exposure(table, label, taken)
+        exposure := candidates.likely_exposure(label.name)
     ):
         evidence = f"{quote(label.name)} looks like a count, and it grows with {quote(exposure.name)}."
         if ask.agrees(evidence, f"Is the label the rate, {label.name} per {exposure.name}?"):
@@ -258,7 +259,7 @@ def _choose_criteria(draft: Draft, sample: Sample, ask: Questions) -> None:
             if each.levels:
                 draft.offer_as_segment(each.name, "its levels have no known order, and add nothing clear")
             else:
-                draft.left_out[each.name] = "it holds dates, and they have no clear effect"
+                draft.left_out[each.name] = "it holds dates or bookkeeping, and has no clear effect"
         useful = [each for each in candidates if each.name not in draft.left_out]
         guess = short_list(sample, useful)
         evidence = (
@@ -290,9 +291,13 @@ def _idle(criteria: list[Entry]) -> list[Entry]:
         if not each.stated_direction
         and (
             (not each.has_effect and set(each.levels or ()) not in scales)
-            or (each.is_weak and not each.levels and kind_of(each.column) == "date")
+            or (each.is_weak and not each.levels and _is_bookkeeping(each.column))
         )
     ]
+
+
+def _is_bookkeeping(column: Column) -> bool:
+    return kind_of(column) == "date" or label_likeness(column.name) < 0
 
 
 def _settle_directions(draft: Draft, sample: Sample, ask: Questions) -> None:
