@@ -9,7 +9,7 @@ import pytest
 
 import monoopt
 from monoopt import ClassSizes, MaxChanges, Parity
-from monoopt.solvers.integer import class_sizes, tree
+from monoopt.solvers.integer import class_sizes, relaxation, tree
 from tests.solvers.constrained_cases import reference_constraints, solvable_cases
 
 rng = np.random.default_rng(5)
@@ -59,7 +59,8 @@ def test_a_tree_that_is_cut_short_proves_a_true_bound(limit, monkeypatch):
 
 def test_a_crosscheck_says_which_bound_was_proved(monkeypatch):
     monkeypatch.setattr(tree, "MAX_LEAVES", 1)
-    problem = monoopt.Problem([1, 2, 3], [2, 0, 0], "squared", levels=range(3), constraints=MaxChanges(2))
+    monkeypatch.setattr(relaxation, "_MOST_ROUNDS", 0)
+    problem = monoopt.Problem([1, 2, 3], [2, 0, 0], "squared", levels=range(3), constraints=MaxChanges(1))
     found, bound = problem.crosscheck(), problem.certificate()["bound"]
     assert found.agree
     assert f"proves the bound {bound}," in found.unchecked[0]
