@@ -162,3 +162,17 @@ def test_bad_rules_are_refused(rule, message):
 def test_a_parity_that_cannot_be_met_names_the_groups():
     with pytest.raises(monoopt.InfeasibleError, match=r"lead of 'b' over 'a'.*can only be at least 1"):
         monoopt.relabel([1, 2], [0, 1], pins=[1, 1], constraints=Parity(list("ab"), 1, 0.5))
+
+
+def test_label_sets_under_class_sizes_match_a_solve_for_each_label():
+    rng = np.random.default_rng(0)
+    X = rng.random((14, 2))
+    y = np.where(rng.random(14) < 0.6, rng.integers(4, size=14), (X.sum(axis=1) * 2).astype(int))
+    options = {"levels": range(4), "constraints": ClassSizes()}
+    least = monoopt.relabel(X, y, **options).loss
+    for (row, level), is_optimal in np.ndenumerate(monoopt.Problem(X, y, **options).optimal_labels()):
+        try:
+            loss = monoopt.relabel(X, y, lower={row: level}, upper={row: level}, **options).loss
+        except monoopt.InfeasibleError:
+            loss = math.inf
+        assert is_optimal == (loss == least)

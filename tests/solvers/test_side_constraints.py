@@ -33,7 +33,9 @@ def test_constrained_optima_match_brute_force(solver, rounds, monkeypatch):
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_the_flows_bounds_cut_off_no_optimum(seed):
+def test_the_flows_bounds_cut_off_no_optimum(seed, monkeypatch):
+    monkeypatch.setattr(narrowing, "_WORTH_THINNING", 0)
+    monkeypatch.setattr(neighbourhood, "_OF_A_KIND", 1)
     rng = np.random.default_rng(seed)
     X, y = rng.random((45, 2)), rng.integers(4, size=45)
     weights = rng.integers(1, [2, 30][seed % 2], size=45)
