@@ -21,10 +21,20 @@ class KernelCache(FunctionCache):  # type: ignore[misc]
         self._cache_file._source_stamp = _digest(Path(function.__code__.co_filename))
 
     def holds_code(self) -> bool:
-        return bool(self._cache_file._load_index())
+        with suppress(Exception):  # a damaged pickle can raise anything
+            return bool(self._cache_file._load_index())
+        return False
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Code in a damaged file is forgotten, and so compiled again."""
+        with suppress(Exception):
+            return super().load_overload(signature, context)
+        with suppress(OSError):
+            self.flush()
+        return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        with suppress(OSError):  # on a full disk, the kernel is compiled again next time
+        with suppress(Exception):  # as on a full disk; the kernel is then compiled again next time
             super().save_overload(signature, compiled)
 
 

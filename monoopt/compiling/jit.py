@@ -8,6 +8,10 @@ import numba
 
 from monoopt.compiling.cache import KernelCache
 from monoopt.compiling.interpreting import interpret_at_first
+from monoopt.errors import MonooptError
+
+if numba.config.DISABLE_JIT:
+    raise MonooptError("monoopt needs numba's compiler, which NUMBA_DISABLE_JIT switches off. Unset it.")
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -34,6 +34,11 @@ def require_lightgbm() -> Any:
             "Fitting a predictor and finding suspects need LightGBM. Install monoopt with its extra "
             "sklearn, or run: pip install lightgbm"
         ) from None
+    except OSError as error:
+        raise MonooptError(
+            f"LightGBM cannot be loaded ({error}). It needs OpenMP: install libgomp1 on Debian and Ubuntu, "
+            "or libomp on macOS."
+        ) from None
     return lightgbm
 
 
