@@ -122,6 +122,16 @@ def test_a_note_that_is_begun_while_a_decision_saves_belongs_to_that_line(tabs):
         assert lines()[["decision", "note"]].to_numpy().tolist() == [["accept", "agreed with desk"], ["", ""]]
 
 
+def test_words_that_begin_like_two_shortcuts_decide_nothing(tabs):
+    with reviewing(REVIEW) as address:
+        page = settled(tabs(address))
+        for words in "Another look", "and a call", "known", "also":
+            settled(page).keyboard.type(words)
+            page.keyboard.press("Enter")
+        press(page, "ArrowRight").locator("#heading", has_text="d:").wait_for()
+        assert lines().loc["a", ["decision", "note"]].tolist() == ["", "Another look and a call known also"]
+
+
 def test_a_chosen_level_is_accepted_by_the_key(tabs):
     with reviewing(REVIEW) as address:
         page = settled(tabs(address))

@@ -192,7 +192,7 @@ const BUTTON_KEYS = { u: "undo", f: "finish", b: "accept-all", arrowleft: "befor
 
 function shortcutFor(key) {
   if (!state || (key.length > 1 && key !== "escape" && document.activeElement.matches("select"))) return;
-  if (FIELD_KEYS[key]) return { run: () => byId(FIELD_KEYS[key]).focus(), atOnce: true, follows: key === "n" && Object.keys(DECISION_KEYS) };
+  if (FIELD_KEYS[key]) return { run: () => byId(FIELD_KEYS[key]).focus(), atOnce: true, follows: key === "n" ? Object.keys(DECISION_KEYS) : [] };
   const id = DECISION_KEYS[key] ?? BUTTON_KEYS[key] ?? { escape: stage === "bulk" ? "cancel-all" : "resume" }[key];
   if (!id) return;
   if (busy || !byId(id).offsetParent) return { run: () => {} };

@@ -49,6 +49,8 @@ function prose(text) {
 
 const ALONE_BEFORE = 1000; // milliseconds since the last typed character
 const ALONE_AFTER = 300;
+// A, then N and a note, begins like the word "and". No timing tells them apart, so the commonest words do.
+const WORDS = "an |and |and,|any |anyway|another|analy|annual|anomal|answer|end |ends |ended|endors|enough|ensur|enter|entir|entit|entry|know|knew".split("|");
 
 // shortcutFor(key) gets the key in lower case. It gives nothing, or { run, atOnce, follows }. A shortcut that
 // records nothing can act `atOnce`. `follows` lists the keys that may come right before it and still act.
@@ -66,8 +68,26 @@ function listenForKeys({ shortcutFor, onTyping = () => {}, onWaiting = () => {} 
     if (acts) shortcut.run();
   }
 
+  function hold(key, text, shortcut) {
+    held?.wait.cancel();
+    held = { key, text, shortcut, wait: byId("status").animate({}, ALONE_AFTER) };
+    held.wait.onfinish = () => release(true);
+    onWaiting(true);
+  }
+
+  // A key is still held, and the key after it has opened this field.
+  function keyInOpenedField({ key, target }) {
+    const text = held.text + key;
+    const words = WORDS.filter((word) => word.startsWith(text.toLowerCase()));
+    if (key.length > 1 || !words.length) return release(true);
+    if (!words.includes(text.toLowerCase())) return hold(held.key, text, held.shortcut);
+    target.value = `${target.value.slice(0, target.value.length - (held.text.length - 2))} ${held.text}`.trimStart();
+    release(false);
+  }
+
   document.addEventListener("keydown", (event) => {
     const key = event.key.toLowerCase();
+    if (held?.text.length > 1 && event.target.matches("textarea")) keyInOpenedField(event);
     if (event.defaultPrevented || event.isComposing || event.ctrlKey || event.metaKey || event.altKey) return;
     if (event.target.matches("textarea, input:not([type=radio], [type=checkbox])")) return void (typed = "");
     if (event.repeat && !key.startsWith("arrow")) return key === "tab" || event.preventDefault();
@@ -76,10 +96,10 @@ function listenForKeys({ shortcutFor, onTyping = () => {}, onWaiting = () => {} 
     if (held?.key === key) return event.preventDefault();
 
     const shortcut = typed ? null : shortcutFor(key);
-    if (held && key !== "shift") {
-      const acts = key.length > 1 || shortcut?.follows?.includes(held.key);
-      if (!acts) typed = held.text;
-      release(acts);
+    if (held && shortcut?.follows?.includes(held.key)) hold(held.key, held.text + event.key, held.shortcut);
+    else if (held && key !== "shift") {
+      if (key.length === 1) typed = held.text;
+      release(key.length > 1);
     }
     if (key.length === 1 && (typed || !shortcut)) {
       event.preventDefault();
@@ -89,8 +109,6 @@ function listenForKeys({ shortcutFor, onTyping = () => {}, onWaiting = () => {} 
     if (!shortcut) return;
     event.preventDefault();
     if (shortcut.atOnce || key.length > 1) return shortcut.run();
-    held = { key, text: event.key, shortcut, wait: byId("status").animate({}, ALONE_AFTER) };
-    held.wait.onfinish = () => release(true);
-    onWaiting(true);
+    hold(key, event.key, shortcut);
   });
 }
