@@ -23,11 +23,11 @@ TO_STUDY_A_LINE, TO_READ_A_SUMMARY = 8, 10
 
 
 @contextmanager
-def review_of(n_rows):
+def review_of(n_rows, form="csv"):
     """Yields the address of a review of a made-up table."""
     X, y = make_rows(n_rows)
     pd.DataFrame(X, columns=list("abcd")).assign(y=y).to_csv("t.csv", index_label="id")
-    options = f"review t.csv --id id --label y --decisions d{n_rows}.csv --no-browser".split()
+    options = f"review t.csv --id id --label y --decisions d{n_rows}.{form} --no-browser".split()
     with subprocess.Popen(
         [sys.executable, "-m", "monoopt", *options], stdout=subprocess.PIPE, text=True
     ) as server:
@@ -38,9 +38,14 @@ def review_of(n_rows):
 
 
 def requests():
+    for form in "csv", "xlsx":
+        time_requests(form)
+
+
+def time_requests(form):
     """The median waits over twenty lines, which are kept and accepted in turn."""
     waits = defaultdict(list)
-    with review_of(10_000) as address:
+    with review_of(10_000, form) as address:
         root, query = address.split("?")
         with httpx.Client(base_url=root, params=query, trust_env=False, timeout=300) as client:
 
@@ -62,7 +67,12 @@ def requests():
                 )
     preview = statistics.median(waits["a preview"])
     for name, times in waits.items():
-        report(f"`review`, 10,000 rows, {name}", took := statistics.median(times), took / preview, "previews")
+        report(
+            f"`review`, 10,000 rows, {form}, {name}",
+            took := statistics.median(times),
+            took / preview,
+            "previews",
+        )
 
 
 def steps():
