@@ -1,20 +1,20 @@
 """Match the lines of a list to the rows as they are today, and reopen the decisions that no longer apply."""
 
-from collections.abc import Mapping, Sequence
+import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from monoopt.arrays import Ints
-from monoopt.decisions.lines import Decision, FilledList, Line, LineKind, filled_list
-from monoopt.errors import MonooptError
-from monoopt.messages import quote
+from monoopt.decisions.lines import Decision, FilledList, Line, LineKind
+from monoopt.errors import MonooptError, MonooptWarning
+from monoopt.messages import plural, quote
 from monoopt.model.decisions import Decisions
 from monoopt.model.rows import Rows
-from monoopt.model.stated_order import Criteria
 from monoopt.model.statement import Statement
-from monoopt.model.values import frozen, is_a
+from monoopt.model.values import frozen
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,8 +85,18 @@ def with_decisions(statement: Statement, given: Any) -> Statement:
     """``given`` is a table, a `FilledList`, a `DecisionList` for these very rows, or None for no change."""
     if given is None:
         return statement
-    if not isinstance(given, DecisionList):
-        given = bind(given if isinstance(given, FilledList) else _from_frame(given, statement), statement)
+    if isinstance(given, FilledList):
+        given = bind(given, statement)
+    elif not isinstance(given, DecisionList):
+        from monoopt.decisions.frames import read_frame
+
+        given = bind(read_frame(given, statement), statement)
+        if lapsed := [line for line in (*given.lines.values(), *given.gone) if line.is_reopened]:
+            message = (
+                f"{plural(len(lapsed), 'earlier decision')} will not be applied. For {quote(lapsed[0].id)} "
+                f"it was: {lapsed[0].earlier}. Bring each such line up to date, or delete it."
+            )
+            warnings.warn(message, MonooptWarning, stacklevel=3)
     return replace(statement, rules=replace(statement.rules, decisions=given))
 
 
@@ -131,51 +141,15 @@ def _array(values: Any) -> Ints:
     return frozen(np.array(values, dtype=np.int32))
 
 
-def _compared_columns(statement: Statement) -> Sequence[Any]:
-    order = statement.order
-    return (*order.columns, *order.segments) if isinstance(order, Criteria) else ()
-
-
 def _changes(filled: FilledList, at: int, statement: Statement, row: int) -> list[str]:
     """How the row differs from the one that the line describes."""
     line, rank = filled.lines[at], statement.observed[row]
-    if filled.differences is not None:
-        changes = list(filled.differences.get(at, ()))
-    elif all(value is None for value in line.values.values()):
-        changes = []
-    else:
-        changes = [
-            f"{column.name} was {'blank' if then is None else then} and is {column.shown(row)}"
-            for column in _compared_columns(statement)
-            if column.name in line.values and (then := line.values[column.name]) != column.value(row)
-        ]
+    changes = list(filled.differences.get(at, ()))
     label = statement.scale.levels[rank] if rank >= 0 else "blank"
     is_done = line.decision == Decision.ACCEPT and line.new == label
     if line.old is not None and line.old != label and not is_done:
         changes.append(f"the label was {line.old} and is {label}")
     return changes
-
-
-def _from_frame(given: Any, statement: Statement) -> FilledList:
-    if is_a(given, "polars", "DataFrame"):
-        columns = given.to_dict(as_series=False)
-    else:
-        import pandas as pd
-
-        try:
-            frame = pd.DataFrame(given, dtype=object)
-        except (ValueError, TypeError):
-            raise MonooptError(
-                "decisions must be a table, such as a DataFrame, with the columns id, decision and new."
-            ) from None
-        if not len(frame):
-            return FilledList()
-        frame = frame.reset_index() if frame.index.name == "id" and "id" not in frame else frame
-        columns = {str(name): column.tolist() for name, column in frame.items()}
-    for needed in ("id", "decision"):
-        if needed not in columns:
-            raise MonooptError(f"The decisions have no column {needed!r}. They need id, decision and new.")
-    return filled_list(columns, [column.name for column in _compared_columns(statement)])
 
 
 def _match(filled: FilledList, rows: Rows) -> dict[int, int]:

@@ -73,6 +73,12 @@ class Line:
     def is_written_on(self) -> bool:
         return bool(self.decision or self.note or self.own or self.earlier or self.is_typed)
 
+    @property
+    def beside(self) -> str:
+        """What people wrote on the line, in brackets, as it goes on record in ``earlier``."""
+        texts = [f"{name}: {text}" for name, text in {"note": self.note, **self.own}.items() if text]
+        return f" ({'; '.join(texts)})" if texts else ""
+
     def remarks(self) -> list[str]:
         """What people wrote on the line, and its history, as texts to show."""
         texts = [self.note, *(f"{name}: {text}" for name, text in self.own.items())]
@@ -99,9 +105,7 @@ class Line:
         record = f"accept {self.new}" if self.decision == Decision.ACCEPT else f"{self.decision}"
         if self.in_bulk:
             record += " in bulk"
-        if beside := [f"{name}: {text}" for name, text in {"note": self.note, **self.own}.items() if text]:
-            record += f" ({'; '.join(beside)})"
-        record += f"; {why}"
+        record += f"{self.beside}; {why}"
         if self.earlier:
             record += f". Before that: {self.earlier}"
         return replace(self, decision=None, in_bulk=False, note="", own={}, earlier=record)
@@ -115,43 +119,46 @@ def _numbered(line: int) -> str:
 class FilledList:
     """A list as it was given, before its lines are matched to rows. ``place`` names a line in messages.
 
-    A reader of files supplies ``differences``: by line, how its row's values have changed since.
+    ``differences`` says, by line, how its row's values have changed since.
     """
 
     lines: Sequence[Line] = ()
     own_columns: tuple[str, ...] = ()
     place: Callable[[int], str] = _numbered
-    differences: Mapping[int, list[str]] | None = None
+    differences: Mapping[int, list[str]] = field(default_factory=dict)
 
 
 def filled_list(
     columns: Mapping[Any, Sequence[Any]], criteria: Collection[Any], place: Callable[[int], str] = _numbered
 ) -> FilledList:
     own = tuple(name for name in columns if name not in OUR_COLUMNS and name not in criteria)
-    lines = []
+    lines, accepts_all = [], all(fold(str(each)) == Decision.ACCEPT for each in columns["decision"])
     for at, found in enumerate(zip(*columns.values(), strict=True)):
-        cells = {name: plain(cell) for name, cell in zip(columns, found, strict=True) if not _is_empty(cell)}
+        cells = {name: plain(cell) for name, cell in zip(columns, found, strict=True) if not is_empty(cell)}
+        values = {name: cells.get(name) for name in criteria if name in columns}
         try:
-            lines.append(_line(cells, {name: cells.get(name) for name in criteria if name in columns}, own))
+            lines.append(_line(cells, values, own, accepts_all))
         except MonooptError as error:
             raise MonooptError(f"{place(at)}: {error}") from None
     return FilledList(lines, own, place)
 
 
-def _is_empty(cell: Any) -> bool:
+def is_empty(cell: Any) -> bool:
     return not cell.strip() if isinstance(cell, str) else is_blank(cell)
 
 
 _KINDS = {None: LineKind.ADDED} | {kind.value: kind for kind in LineKind}
 
 
-def _line(cells: Mapping[str, Any], values: Mapping[str, Any], own: Sequence[str]) -> Line:
+def _line(cells: Mapping[str, Any], values: Mapping[str, Any], own: Sequence[str], accepts_all: bool) -> Line:
     kind = _KINDS.get(cells.get("kind"), LineKind.CHANGE)
     old, new, decision = cells.get("old"), cells.get("new"), _decision(cells.get("decision"))
     if decision and "id" not in cells:
         raise MonooptError("the decision has no id. Fill it in.")
-    # "accept" agrees to what the line says, and not every line proposes a level.
-    if decision == Decision.ACCEPT and cells.get(VERSION_COLUMN) != 1:
+    is_version_1 = cells.get(VERSION_COLUMN) == 1
+    # "accept" agrees to what the line says, and not every line proposes a level. In version 1 it always bound
+    # the level, and certificates rest on that. But accepting every line, with an exception, never signed off.
+    if decision == Decision.ACCEPT and (accepts_all or not is_version_1):
         if kind in (LineKind.EXCEPTION, LineKind.EXEMPT) and new == old:
             decision = Decision.EXEMPT
         elif "earlier" in cells and (kind == LineKind.GONE or (kind == LineKind.REOPENED and new is None)):
@@ -159,7 +166,7 @@ def _line(cells: Mapping[str, Any], values: Mapping[str, Any], own: Sequence[str
     probability = _probability(str(cells[PROBABILITY])) if PROBABILITY in cells else None
     # At first the suggestion stands in `new`, which people edit when they accept.
     suggested = cells.get(SUGGESTED, None if decision == Decision.ACCEPT else new)
-    return Line(
+    line = Line(
         cells.get("id"),
         kind,
         old,
@@ -173,6 +180,9 @@ def _line(cells: Mapping[str, Any], values: Mapping[str, Any], own: Sequence[str
         probability=probability,
         suggested=None if probability is None else suggested,
     )
+    if is_version_1 and line.is_reopened:  # that version left an approval beside the blank decision
+        return replace(line, note="", own={}, earlier=line.earlier + line.beside)
+    return line
 
 
 def _decision(text: Any) -> Decision | None:

@@ -1,20 +1,20 @@
 """Read a list of changes that people have filled in, in any version, or a bare table of decisions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from monoopt.arrays import Ints
-from monoopt.decisions.keys import Key, ListedTable, read_key, text_checksum
+from monoopt.decisions.keys import Key, ListedTable, read_key, restore_deleted, without_stale_writing
 from monoopt.decisions.lines import (
     EXPLAINING,
     KEY,
     OUR_COLUMNS,
     SUGGESTED,
     VERSION_COLUMN,
-    Decision,
     FilledList,
     Line,
     LineKind,
@@ -24,10 +24,30 @@ from monoopt.decisions.respelling import are_same_numbers, as_ids, is_same_date,
 from monoopt.errors import MonooptError
 from monoopt.messages import fold, listing, quote
 from monoopt.tables.levels import positions_of
+from monoopt.tables.options import Reading
+from monoopt.tables.reading import read_list, read_table
 from monoopt.tables.table import Column, Table, as_cells, trimmed
-from monoopt.tables.writing import undefused
+from monoopt.tables.writing import refuse_garbled, undefused
 
 VERSION = 2
+
+
+def read_file(path: Path, table: ListedTable) -> Table:
+    """A spreadsheet may have saved the list in a code page. That is the table's, if it has a stated one."""
+    file, stated = read_list(path), table.table.reading.encoding
+    if not file.assumed_encoding:
+        return file
+    if stated and not stated.lower().startswith("utf"):
+        return read_table(path, Reading(header=True, quote="double", encoding=stated))
+    ours = {*OUR_COLUMNS, *table.columns} - {"note", "earlier"}
+    try:
+        refuse_garbled(file, [column for name, column in columns_of(file, table).items() if name not in ours])
+    except MonooptError:
+        raise MonooptError(
+            f"{path.name} is not in Unicode, and what people wrote in it would be garbled. Save it as "
+            "CSV UTF-8, or as xlsx."
+        ) from None
+    return file
 
 
 def is_bare(file: Table) -> bool:
@@ -67,6 +87,7 @@ def read_decisions(file: Table, table: ListedTable) -> FilledList:
     keys = [read_key(text) for text in found[KEY].cells.to_pylist()] if KEY in found else [None] * file.n_rows
     columns = {each: column.cells.to_pylist() for each, column in found.items() if each not in EXPLAINING}
     columns["id"] = _ids(ids, keys, row_of_id)
+    restore_deleted(columns, keys)
     if VERSION_COLUMN in found:
         columns[VERSION_COLUMN] = _versions(found[VERSION_COLUMN], name)
     for each in {"old", "new", SUGGESTED} & found.keys():
@@ -82,21 +103,25 @@ def read_decisions(file: Table, table: ListedTable) -> FilledList:
     for line, key, offer, optimal in zip(filled.lines, keys, offers, ranges, strict=True):
         if _is_typed(line, offer if key else None, set(optimal)):
             line = replace(line, is_typed=True)
-        lines.append(_without_stale_writing(line, key, offer) if key and key.decision else line)
+        lines.append(without_stale_writing(line, key, offer))
     rows = np.array([row_of_id.get(each, -1) if each else -1 for each in columns["id"]], dtype=np.int64)
     return replace(filled, lines=lines, differences=_differences(columns, keys, rows, table))
+
+
+def refuse_other_rows_key(text: str, key: Key, known: Container[str], place: str) -> None:
+    if text and text != key.id and text in known and not may_become(key.id, text):
+        raise MonooptError(
+            f"{place}: the id is {quote(text)}, but the line's {KEY} is that of {quote(key.id)}. If the line "
+            f"was copied for another row, clear its {KEY}. If only some columns were sorted, undo that."
+        )
 
 
 def _ids(column: Column, keys: Sequence[Key | None], known: Mapping[str, int]) -> list[str]:
     """A line's key says which row is meant. Only a line without one goes by its id."""
     texts = column.cells.to_pylist()
     for at, (text, key) in enumerate(zip(texts, keys, strict=True)):
-        if key and text != key.id and text and text in known and not may_become(key.id, text):
-            raise MonooptError(
-                f"{column.place(at)}: the id is {quote(text)}, but the line's {KEY} is that of "
-                f"{quote(key.id)}. If the line was copied for another row, clear its {KEY}. If only some "
-                "columns were sorted, undo that."
-            )
+        if key and text != key.id:
+            refuse_other_rows_key(text, key, known, column.place(at))
     unkeyed = as_cells(["" if key else text for text, key in zip(texts, keys, strict=True)])
     matched = as_ids(replace(column, cells=unkeyed), known, [key.id for key in keys if key])
     return [key.id if key else each for each, key in zip(matched, keys, strict=True)]
@@ -133,24 +158,6 @@ def _is_typed(line: Line, offered: Any, optimal_ends: set[Any]) -> bool:
     if line.kind == LineKind.CHANGE:
         return len(optimal_ends) == 1 and not optimal_ends & {line.new, ""}
     return line.new != line.old and line.probability is None and line.kind != LineKind.GONE
-
-
-def _without_stale_writing(line: Line, key: Key, offered: Any) -> Line:
-    """If the decision was changed in the file, the unchanged writing beside it goes with the old one."""
-    if line.decision == key.decision and (line.decision != Decision.ACCEPT or line.new == offered):
-        return line
-    note = line.note if text_checksum(line.note) in key.beside else ""
-    own = {name: text for name, text in line.own.items() if text_checksum(text) in key.beside}
-    if not note and not own:
-        return line
-    old = replace(line, decision=key.decision, new=offered, note=note, own=own)
-    return replace(
-        line,
-        note="" if note else line.note,
-        own={name: text for name, text in line.own.items() if name not in own},
-        earlier=old.reopened("replaced" if line.decision else "cleared").earlier,
-        in_bulk=False,
-    )
 
 
 def _differences(

@@ -11,12 +11,12 @@ import pyarrow.compute as pc
 from monoopt.arrays import Bools
 from monoopt.decisions.keys import ListedTable, read_key
 from monoopt.decisions.lines import KEY, OUR_COLUMNS, Decision
-from monoopt.decisions.reading import columns_of, is_bare
+from monoopt.decisions.reading import columns_of, is_bare, read_file
 from monoopt.decisions.respelling import are_same_numbers
 from monoopt.errors import MonooptError
 from monoopt.messages import fold, plural, quote
 from monoopt.tables.options import Reading
-from monoopt.tables.reading import read_list, read_table
+from monoopt.tables.reading import read_table
 from monoopt.tables.table import Cells, Table, as_cells, is_blank, mask, to_cells
 
 _NOT_OURS = "is not a list of changes that monoopt wrote"
@@ -25,7 +25,7 @@ _NOT_OURS = "is not a list of changes that monoopt wrote"
 def would_lose(target: Path, table: ListedTable, columns: Mapping[str, Any]) -> str | None:
     """Completes "it ...", unless these ``columns`` may replace the file."""
     try:
-        return _objection(read_list(target), table, columns)
+        return _objection(read_file(target, table), table, columns)
     except MonooptError:
         return _NOT_OURS
 

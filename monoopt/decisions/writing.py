@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from monoopt.arrays import Bools, Ints
 from monoopt.decisions.binding import DecisionList
-from monoopt.decisions.keys import Key, ListedTable, key_ending
+from monoopt.decisions.keys import ListedTable, key_ending, key_of_gone
 from monoopt.decisions.lines import (
     IN_BULK,
     KEY,
@@ -27,7 +27,7 @@ from monoopt.decisions.lines import (
 )
 from monoopt.decisions.reading import VERSION
 from monoopt.storage.guard import OWNED, Kind
-from monoopt.tables.table import TEXT, Column, as_cells, to_cells, trimmed
+from monoopt.tables.table import TEXT, Column, as_cells, mask, to_cells, trimmed
 from monoopt.tables.writing import typed, write_columns
 
 Columns = dict[str, Any]  # of pyarrow arrays
@@ -111,10 +111,12 @@ def compose_list(
     columns[VERSION_COLUMN] = pa.array(np.full(size, VERSION))
     if table.names.has_ids:
         keys = table.keys(listed, offered)
+        for at in np.flatnonzero(mask(pc.equal(columns["kind"], LineKind.EXCEPTION.value))):
+            keys[at] += ".exception"
         for at, line in written.items():
             if at < len(listed):
                 keys[at] += key_ending(line)
-        columns[KEY] = with_gone(as_cells(keys), lambda line: line.id and Key(line.id, _text(line.new), ""))
+        columns[KEY] = with_gone(as_cells(keys), key_of_gone)
     if has_suspects:
         order = np.argsort(-columns[PROBABILITY].to_numpy(zero_copy_only=False), kind="stable")
         columns = {name: cells.take(order) for name, cells in columns.items()}
@@ -135,7 +137,7 @@ def _kind_of(line: Line, is_exempt: bool, keeps_suspects: bool) -> LineKind:
         return LineKind.REOPENED
     if line.probability is not None and keeps_suspects:
         return LineKind.SUSPECT
-    return LineKind.ADDED if line.kind == LineKind.ADDED else LineKind.NO_CHANGE
+    return LineKind.ADDED if line.kind == LineKind.ADDED and not line.earlier else LineKind.NO_CHANGE
 
 
 def with_numbers(columns: Columns, table: ListedTable) -> Columns:

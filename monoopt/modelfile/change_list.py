@@ -11,7 +11,7 @@ from monoopt.arrays import Array, Floats, Ints
 from monoopt.decisions.binding import bind, decisions_of
 from monoopt.decisions.keys import ListedTable
 from monoopt.decisions.lines import EXPLAINING, OUR_COLUMNS, PROBABILITY, FilledList, LineKind
-from monoopt.decisions.reading import read_decisions
+from monoopt.decisions.reading import read_decisions, read_file
 from monoopt.decisions.replacing import would_lose, would_surely_lose
 from monoopt.decisions.standing import Standing
 from monoopt.decisions.writing import Columns, compose_list, save_list
@@ -23,7 +23,6 @@ from monoopt.modelfile.dataset import Dataset
 from monoopt.problem import Problem
 from monoopt.storage.guard import Kind
 from monoopt.tables.kinds import SUFFIXES
-from monoopt.tables.reading import read_list
 from monoopt.tables.table import TEXT, as_cells
 
 
@@ -48,7 +47,8 @@ def _amounts(criterion: Criterion) -> Array | None:
 
 
 def read_decision_file(path: Path, data: Dataset) -> FilledList:
-    return read_decisions(read_list(path), listed_table(data))
+    table = listed_table(data)
+    return read_decisions(read_file(path, table), table)
 
 
 def list_kind(data: Dataset) -> Kind:

@@ -217,3 +217,58 @@ def test_an_approval_does_not_pass_to_a_decision_that_is_changed_in_the_file(mon
         ["", "", "accept 2 (note: agreed; by: M); replaced"],
         ["", "N", "accept 2 (note: agreed); replaced"],
     ]
+
+
+@pytest.mark.parametrize("deleted", [["earlier"], ["kind"], ["earlier", "kind"], ["earlier", "row_key"]])
+def test_deleting_columns_closes_no_line_and_changes_no_meaning(monoopt, deleted):
+    monoopt("relabel", QUARTERS, "--changes d.csv")
+    read("d.csv").drop(columns=deleted, errors="ignore").assign(decision="accept").to_csv(
+        "d.csv", index=False
+    )
+    assert "signed off" in monoopt("relabel", QUARTERS, "--decisions d.csv").out
+    second = ("relabel", QUARTERS, "--data", QUARTERS.with_name("quarter-2.csv"))
+    monoopt(*second, "--decisions d.csv --changes e.csv")
+    edit("e.csv", decision=["" if earlier else "accept" for earlier in read("e.csv")["earlier"]])
+    read("e.csv").drop(columns=deleted).to_csv("e.csv", index=False)
+    # Without its key, a line whose row has gone no longer shows that it once held a decision.
+    n_open = 1 if "row_key" in deleted else 2
+    assert monoopt(*second, "--decisions e.csv --json").json["open"] == n_open
+    edit("e.csv", decision="accept")
+    assert "signed off" in monoopt(*second, "--decisions e.csv").out
+
+
+def test_version_1_is_signed_off_by_accepting_all_and_passes_no_approval_on(monoopt):
+    monoopt("relabel", QUARTERS, "--changes d.csv")
+    old = read("d.csv").drop(columns="row_key").assign(list_version=1)
+    old.assign(decision="accept").to_csv("d.csv", index=False)
+    assert "signed off" in monoopt("relabel", QUARTERS, "--decisions d.csv").out
+    old.assign(by="M", earlier="keep; since then, x").to_csv("d.csv", index=False)
+    monoopt("relabel", QUARTERS, "--decisions d.csv --changes e.csv")
+    assert read("e.csv").loc[0, ["by", "earlier"]].tolist() == ["", "keep; since then, x (by: M)"]
+
+
+def test_a_note_that_was_saved_in_a_code_page_is_never_garbled(monoopt):
+    run = write_pairs(["a"])
+    Path("d.csv").write_text("id,decision,note\na,exempt,Одобрено\n", encoding="cp1251")
+    assert "CSV UTF-8" in monoopt(f"{run} --decisions d.csv").err
+    monoopt(f"{run} --encoding cp1251 --decisions d.csv --changes e.csv")
+    Path("d.csv").write_text("id,decision,note\na,exempt,déjà vu\n", encoding="cp1252")
+    monoopt(f"{run} --decisions d.csv --changes f.csv")
+    assert [read(name).loc[0, "note"] for name in ("e.csv", "f.csv")] == ["Одобрено", "déjà vu"]
+
+
+def test_a_list_that_pandas_has_read_holds_its_decisions(monoopt):
+    run = write_pairs(["007", "1.10"], "opened", ["2024-02-11", "2024-03-25"])
+    monoopt(f"{run} --changes d.csv")
+    edit("d.csv", decision="accept", by="M")
+    monoopt(f"{run} --decisions d.csv --changes e.csv")
+    table = pd.read_csv("t.csv", index_col="id", parse_dates=["opened"])
+    filled = pd.read_csv("e.csv").assign(decision=["accept", "exempt"])
+    problem = package.Problem(table[["opened"]], table["y"], as_is=True, decisions=filled)
+    decided = problem.statement.rules.decisions
+    assert decided.by_row() == {0: "accept", 1: "exempt"}
+    assert ["by" in decided.lines[row].own for row in (0, 1)] == [True, False]
+    with pytest.warns(package.MonooptWarning, match="2 earlier decisions will not be applied.*'007'"):
+        package.Problem(
+            table[["opened"]], table["y"], as_is=True, decisions=filled.assign(opened="2020-01-01")
+        )

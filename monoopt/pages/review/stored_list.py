@@ -1,5 +1,6 @@
 """The decisions file while a review has it. Neither a signed list nor what others save is written over."""
 
+import glob
 import hashlib
 import io
 import re
@@ -12,15 +13,15 @@ from filelock import FileLock, Timeout
 
 from monoopt.decisions.binding import DecisionList
 from monoopt.decisions.lines import KEY, FilledList, Line, LineKind
-from monoopt.decisions.reading import is_bare, read_decisions
+from monoopt.decisions.reading import is_bare, read_decisions, read_file
 from monoopt.decisions.standing import Standing
 from monoopt.decisions.writing import Columns, save_list
 from monoopt.errors import InfeasibleError, MonooptError
+from monoopt.messages import listing
 from monoopt.modelfile.change_list import listed_table
 from monoopt.modelfile.dataset import Dataset
 from monoopt.storage.atomic import atomic_path, free_path, together
 from monoopt.storage.guard import OWNED, check_targets
-from monoopt.tables.reading import read_list
 from monoopt.tables.writing import check_format
 
 _TO_DECIDE = (LineKind.CHANGE, LineKind.EXCEPTION, LineKind.SUSPECT)
@@ -49,7 +50,7 @@ class StoredList(ExitStack):
         self._seen, self._delimiter, self._file = b"", data.table.delimiter, data.table
         self._lines: Sequence[Line] = ()
         self._copy: Path | None = None
-        self._extras = ""
+        self._why_copy, self._other_reviews = "", list[str]()
         self._lock()
 
     @property
@@ -62,11 +63,13 @@ class StoredList(ExitStack):
         texts = []
         if self._signed:
             texts.append(
-                f"{self._signed.name} has no open line, so it stays as it is. The review goes on in "
-                f"{self.path.name}."
+                f"Every line of {self._signed.name} was decided, so that file stays as it is. The review "
+                f"goes on in {self.path.name}."
             )
+        if self._other_reviews:
+            texts.append(f"Decisions in {listing(self._other_reviews)} count only if you pass that file.")
         if self._copy:
-            texts.append(f"{self._extras} The first save keeps the file as it was in {self._copy.name}.")
+            texts.append(f"{self._why_copy} The first save keeps the file as it was in {self._copy.name}.")
         return " ".join(texts)
 
     @property
@@ -84,7 +87,7 @@ class StoredList(ExitStack):
         if not (content := _content(self.source)):
             yield FilledList()
             return
-        file = read_list(self.source)
+        file = read_file(self.source, self.table)
         yield (filled := read_decisions(file, self.table))
         self._seen, self._delimiter, self._file, self._lines = content, file.delimiter, file, filled.lines
         self._copy, extras = None, _workbook_extras(content)
@@ -105,9 +108,11 @@ class StoredList(ExitStack):
         names = f"{self.path.name} {self.table.table.path.name}"
         mark = hashlib.sha256(self._seen + names.encode()).hexdigest()[:6]
         self._signed, self._copy = self.path, None
-        self.path = self._given.with_stem(
-            f"{re.sub('-continued-[0-9a-f]{6}$', '', self._given.stem)}-continued-{mark}"
-        )
+        stem = re.sub("-continued-[0-9a-f]{6}$", "", self._given.stem) + "-continued-"
+        self.path = self._given.with_stem(stem + mark)
+        # The mark changes if the signed list is saved again, which must not hide a review that has begun.
+        begun = set(self.path.parent.glob(f"{glob.escape(stem)}??????.*")) - {self._signed, self._given}
+        self._other_reviews = [] if self.path in begun else sorted(each.name for each in begun)
         self._lock()
         return self.source == self.path
 
@@ -146,7 +151,7 @@ class StoredList(ExitStack):
         return False
 
     def _keep_copy(self, why: str) -> None:
-        self._copy, self._extras = free_path(self.path.with_stem(f"{self.path.stem}-before-review")), why
+        self._copy, self._why_copy = free_path(self.path.with_stem(f"{self.path.stem}-before-review")), why
 
     def _lock(self) -> None:
         """The lock is a file of its own, since every save replaces the list."""
