@@ -70,3 +70,8 @@ def test_all_clashes_are_named_at_once_with_their_ways_out():
     assert [clash.rows for clash in caught.value.clashes] == [(0, 1), (0, 3), (2, 3)]
     assert str(caught.value).count("Ways out") == 3
     assert "accept row 'p' at 'C' or lower" in caught.value.clashes[0].text
+
+
+def test_a_model_file_takes_its_decisions_from_a_file():
+    with pytest.raises(monoopt.MonooptError, match="path as decisions"):
+        monoopt.open_model("m.toml", decisions=pd.DataFrame({"id": ["p"], "decision": ["keep"]}))
