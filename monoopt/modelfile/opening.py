@@ -288,6 +288,8 @@ def open_model(path: str | PathLike[str], **options: object) -> ModelProblem:
 
 def _as_setting(key: str, value: Any) -> Any:
     value = value.tolist() if isinstance(value, np.ndarray) else value
+    if key in ("data", "previous", "decisions") and not isinstance(value, str | PathLike):
+        raise MonooptError(f"open_model takes a file's path as {key}. Save the table first, as with to_csv.")
     if key == "then":
         return [_as_setting("loss", each) for each in ([value] if isinstance(value, str) else value)]
     if key == "loss" and not isinstance(value, dict):
