@@ -301,7 +301,7 @@ def test_a_signed_list_stays_as_it_is_and_the_same_command_goes_on_in_the_new_fi
     assert monoopt(check).status == monoopt("verify m.toml t-certificate.json --decisions d.csv").status == 0
     Path("d.csv").write_bytes(signed + b"\n")
     with page_of("--decisions d.csv --data next.csv") as page:
-        assert f"Decisions in {name} count only if" in page.post("show")["file_notice"]
+        assert name in page.post("show")["file_notice"]
 
 
 def test_under_a_budget_reopening_is_offered_only_where_it_works():

@@ -67,7 +67,9 @@ class StoredList(ExitStack):
                 f"goes on in {self.path.name}."
             )
         if self._other_reviews:
-            texts.append(f"Decisions in {listing(self._other_reviews)} count only if you pass that file.")
+            texts.append(
+                f"To go on with an earlier one instead, pass its file: {listing(self._other_reviews)}."
+            )
         if self._copy:
             texts.append(f"{self._why_copy} The first save keeps the file as it was in {self._copy.name}.")
         return " ".join(texts)
