@@ -234,3 +234,7 @@ def test_a_count_is_known_by_its_growth_with_the_exposure(monoopt, count, exposu
         exposure,
         ["load", "age"],
     )
+
+
+def test_ratios_are_no_intervals():
+    assert order_by_wording(["33 : 67", "60 : 40", "45 : 55"]) is None

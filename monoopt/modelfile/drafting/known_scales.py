@@ -128,6 +128,8 @@ def _ends(text: str) -> tuple[float, float] | None:
         return inf, inf
     if text in _NOTHING:
         return -inf, -inf
+    if re.search(r"\d ?: ?\d", text):  # a ratio
+        return None
     if re.fullmatch(r"[\[(\]][^,]*,[^,]*[\])\[]", text):
         text = text.replace(",", " ")
     found = re.findall(_NUMBER, re.sub(r"(?<=inf)-", " ", text))

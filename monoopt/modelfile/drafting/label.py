@@ -64,7 +64,9 @@ class Candidates:
         explained = _explained({name: self._terms(name) for name in usable})
         signs = {name: self._signs(name, explained.get(name, 0)) for name in usable or self._samples}
         best = max(reversed(signs), key=lambda name: sum(signs[name].values()))
-        reasons = [sign for sign, worth in signs[best].items() if worth > 0.2]
+        reasons = [
+            sign for sign, worth in sorted(signs[best].items(), key=lambda each: -each[1])[:2] if worth > 0.2
+        ]
         return self._table.column(best), " and ".join(reasons) or "the lack of a likelier column"
 
     def _may_be_label(self, name: str) -> bool:
@@ -109,14 +111,15 @@ class Candidates:
             label_likeness(name) or AMOUNT_NAME.search(words) or not self._fills_cells(name)
         ):
             return None
+        # A stray negative number is a mistake, which `regress` names by its line.
         counts = self._numbers.get(name)
-        if counts is None or counts.min() < 0 or (counts % 1).any():
+        if counts is None or (counts < 0).mean() > 0.1 or (counts % 1).any():
             return None
         if words in ("default", "event", "bad") and counts.max() < 2:  # a yes/no outcome
             return None
         found = []
         for other, amounts in self._numbers.items():
-            if other == name or amounts.min() < 0:
+            if other == name or (amounts < 0).mean() > 0.1:
                 continue
             likeness = standard_ranks(amounts) @ standard_ranks(counts) / len(counts)
             are_named = is_named and bool(_EXPOSURE.fullmatch(words_of(other)))
