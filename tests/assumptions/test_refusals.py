@@ -383,3 +383,16 @@ def test_a_last_price_yields_to_a_target_but_not_to_a_rating(monoopt):
     assert "--label target" in monoopt("relabel t.csv").err
     Path("t.csv").write_text("rating,size,price\n1,1,1\n2,2,2\n")
     assert monoopt("relabel t.csv").status == 0
+
+
+def test_a_certificate_settles_the_order_of_an_arff_list(monoopt):
+    """Earlier releases took the list for the scale, and so recorded no option."""
+    lines = ["@relation t", "@attribute x numeric", "@attribute y {basic,enhanced,premium}", "@data"]
+    Path("t.arff").write_text("\n".join([*lines, "1,enhanced", "2,basic", "3,premium"]))
+    assert monoopt("relabel t.arff").status == 2
+    for levels, status in [("basic,enhanced,premium", 0), ("premium,basic,enhanced", 1)]:
+        monoopt(f"relabel t.arff --levels {levels} --certificate c.json")
+        certificate = json.loads(Path("c.json").read_text())
+        del certificate["source"]["options"]["levels"]
+        Path("c.json").write_text(json.dumps(certificate))
+        assert monoopt("verify t.arff c.json").status == status

@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -130,6 +130,15 @@ def levels_of(column: Column, declared: Sequence[Level] | None) -> Sequence[Leve
         return None
     _refuse_mere_list(column, list(map(str, levels)))
     return levels
+
+
+def with_lists_as_orders(table: Table) -> Table:
+    """For `verify`: a certificate records the orders that its run used, and is checked against them."""
+    columns = tuple(
+        replace(each, levels_are_ordered=True) if each.levels and kind_of(each) == "text" else each
+        for each in table.columns
+    )
+    return replace(table, columns=columns)
 
 
 def _refuse_lost_order(column: Column) -> None:
