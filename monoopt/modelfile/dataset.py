@@ -15,7 +15,13 @@ from monoopt.errors import MonooptError
 from monoopt.limits import check_size
 from monoopt.messages import listing, plural, quote
 from monoopt.model.as_is import AsIs
-from monoopt.modelfile.columns.criteria import Criterion, as_frame, choose_criteria, read_criterion
+from monoopt.modelfile.columns.criteria import (
+    Criterion,
+    as_frame,
+    choose_criteria,
+    read_criterion,
+    with_lists_as_orders,
+)
 from monoopt.modelfile.columns.declarations import (
     declare,
     describe_declarations,
@@ -188,7 +194,9 @@ def load(
     scales = [each.levels or () for each in (spec.label, *(spec.criteria or {}).values())]
     table = with_totals(table, taken_as_is(table, spec), chain(*scales, *overrides.order.values()))
     try:
-        if labelled and not source.is_recalled:
+        if source.is_recalled:
+            table = with_lists_as_orders(table)
+        elif labelled:
             refuse_doubtful_label(without_totals(table), spec, overrides)
         data = _interpret(
             source, with_file_roles(spec, table), overrides, table, labelled, measured, features
@@ -198,8 +206,7 @@ def load(
             hint = f"The file was read as {table.assumed_encoding}; if that garbles it, say --encoding."
             error.args = (f"{error} {hint}",)
         raise
-    if not source.is_recalled:
-        refuse_listed_orders(data)
+    refuse_listed_orders(data)
     return data
 
 
