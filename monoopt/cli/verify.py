@@ -145,7 +145,8 @@ def _add_cause(
         command = verify_command(asked, certificate, named)
         cause = f"{error} " if "data" in lacking else ""
         raise OtherProblemError(f"{cause}{made_with}. If you mean that problem, run:\n  {command}") from error
-    if claims.get("source") and (claims.get("version") != VERSION or not recorded.whole_scale):
+    is_earlier = claims.get("version") != VERSION or not recorded.whole_scale
+    if isinstance(error, OtherProblemError) and claims.get("source") and is_earlier:
         error.args = (
             f"{error} The certificate comes from an earlier monoopt. If the files are unchanged, a corrected "
             "reading of them is the cause: relabel them again. --as-is all keeps rows of totals.",
