@@ -315,3 +315,12 @@ def test_the_cleaner_takes_text_categories_and_blanks(loans, convert):
     assert (same is table, cleaned.name, cleaned.dtype) == (True, "status", y.dtype)
     assert (cleaned != truth).sum() <= 3
     assert cleaner.suspects_["probability_wrong"][::20].median() > 0.9
+
+
+def test_the_cleaner_never_empties_a_class():
+    x = np.arange(200)
+    y = np.where(x == 20, 3, np.where(x % 20 == 5, 2, x // 100))
+    cleaner = MonotoneCleaner([0])
+    cleaned = cleaner.fit_resample(x[:, None], y)[1]
+    assert cleaner.suspects_["suggested"][20] == 0
+    assert (cleaned[20], 2 <= (cleaned == 2).sum() < 5) == (3, True)

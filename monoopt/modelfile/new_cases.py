@@ -22,6 +22,7 @@ from monoopt.modelfile.dataset import Dataset
 from monoopt.modelfile.settings.spec import CriterionSpec, ModelSpec, Names, Values
 from monoopt.prediction.rating.predictor import Predictor
 from monoopt.schema.columns import FittedColumn
+from monoopt.schema.stored import with_codes
 from monoopt.schema.table import Schema
 from monoopt.storage.schema import Section, validated
 from monoopt.tables.identifiers import RowNames
@@ -78,7 +79,7 @@ def with_reading(predictor: Predictor, data: Dataset) -> Predictor:
 
 
 def with_bands(schema: Schema, data: Dataset) -> Schema:
-    """So that `predict` in Python takes the numbers themselves, and not only the names of their bands."""
+    """So that `predict` in Python takes the numbers themselves, and their codes for blanks."""
     starts = {
         each.name: np.nextafter(cuts, np.inf) if each.spec.closed == "right" else np.array(cuts, dtype=float)
         for each in data.criteria
@@ -88,7 +89,7 @@ def with_bands(schema: Schema, data: Dataset) -> Schema:
         replace(each, band_starts=starts[each.name].tolist()) if each.name in starts else each
         for each in schema.columns
     )
-    return replace(schema, columns=tuple(columns))
+    return with_codes(replace(schema, columns=tuple(columns)), reading_of(data))
 
 
 def reading_of(data: Dataset) -> dict[str, Any]:

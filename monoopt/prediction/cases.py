@@ -103,7 +103,11 @@ def _first_copies(points: Ints, labels: Ints, codes: list[Ints]) -> Ints:
     alike = sizes // times
     at_point = np.bincount(points[firsts], alike)[points[firsts]]
     copies = np.full(len(sizes), times)
-    if (repeated := at_point > 1).any() and not _disagree_often(alike[repeated], at_point[repeated], labels):
+    # A few profiles that recur again and again, from a few values on each column, are a design.
+    n_points, n_values = int(points.max()) + 1, max(int(each.max()) + 1 for each in codes)
+    is_design = alike.sum() >= 4 * n_points and 2 * n_values <= n_points
+    repeated = at_point > 1
+    if repeated.any() and not is_design and not _disagree_often(alike[repeated], at_point[repeated], labels):
         # How many equal rows each would have by chance, if the columns were independent.
         others = len(points) // times - 1
         shares = [(np.bincount(each)[each[firsts]] // times - 1) / others for each in codes]

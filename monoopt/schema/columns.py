@@ -31,6 +31,7 @@ class FittedColumn:
     missing: str | None = None
     typical: float = 0.0  # what a smooth model reads for a blank that is kept apart
     band_starts: Sequence[float] = ()  # if the levels are bands of numbers: the least of each but the first
+    codes: Sequence[Any] = ()  # the cells that were declared to stand for a blank
     as_is: bool = False  # the user has stated that it holds no code such as -999
     bits: int = 64  # the width of the floats that were fitted
     exact: Array | None = None  # the distinct values, if floats would merge some. Positions then stand in
@@ -87,6 +88,8 @@ class FittedColumn:
         return int(number) if number.is_integer() and abs(number) < 2**63 else number
 
     def read(self, cells: "pd.Series[Any]", rows: Rows) -> Floats:
+        if self.codes and (is_code := cells.isin(self.codes)).any():
+            cells = cells.mask(is_code).infer_objects()
         blank = cells.isna().to_numpy()
         if self.missing is None and blank.any():
             way_out = "" if self.kind == "segment" else " Or fit again, and say how a blank compares."

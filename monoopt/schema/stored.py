@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import numpy as np
+import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from monoopt.arrays import Floats
@@ -70,13 +71,24 @@ class StoredFit(Stored):
         numbers = np.array(rows.values, dtype=np.float64).reshape(len(self.columns), len(rows.ranks))
         read = [_read_column(*each) for each in zip(self.columns, numbers, strict=True)]
         return Precedents(
-            Schema(tuple(column for column, _ in read), self.positions),
+            with_codes(Schema(tuple(column for column, _ in read), self.positions), self.reading),
             np.array([line for _, line in read]),
             np.array(rows.ranks, dtype=np.int64),
             np.array(rows.counts, dtype=np.int64),
             n_levels,
             None if rows.ids is None else [*rows.ids],
         )
+
+
+def with_codes(schema: Schema, reading: dict[str, Any] | None) -> Schema:
+    """So that Python too reads as blanks the codes that the ``reading`` of a table declares for numbers."""
+    recorded, columns = (reading or {}).get("columns", {}), []
+    for column in schema.columns:
+        own = recorded.get("criteria", {}).get(column.name, {})
+        codes = [*recorded.get("missing_codes", ()), *own.get("missing_codes", ())]
+        numbers = pd.to_numeric(pd.Series(codes, dtype=object), errors="coerce").dropna().tolist()
+        columns.append(replace(column, codes=[*codes, *numbers]) if own.get("kind") == "number" else column)
+    return replace(schema, columns=tuple(columns))
 
 
 def _read_column(stored: _Column, numbers: Floats) -> tuple[FittedColumn, Floats]:

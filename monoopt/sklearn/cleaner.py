@@ -15,13 +15,15 @@ from monoopt.problem import Problem
 from monoopt.schema.table import stated_of
 from monoopt.sklearn.reading import TableEstimator, input_errors, read_labels
 
+_RARE_SHARE = 0.02  # a class this small is too little known to judge, and cannot spare a row
+
 
 class MonotoneCleaner(TableEstimator):
     """Replace the labels that are likely wrong. In a pipeline, only the training folds are cleaned.
 
     It takes the suggestions of `Problem.suspects`, whose models read every column. So a label that the other
-    columns explain stays, and so does the least suspect quarter of each class. The new labels are estimates,
-    and need not be monotone. It needs LightGBM.
+    columns explain stays, and so do the least suspect quarter of each class and all of a class under 2% of
+    the rows. The new labels are estimates, and need not be monotone. It needs LightGBM.
 
     Parameters
     ----------
@@ -142,7 +144,8 @@ class MonotoneCleaner(TableEstimator):
         found = self.fit(X, y).suspects_
         # Where the columns say little, all rows of a small class look wrong. Its least suspect ones stay.
         by_class = found.groupby("label", observed=True)["probability_wrong"]
-        is_kept = by_class.rank(method="first") <= by_class.transform("size") // 4
+        sizes = by_class.transform("size")
+        is_kept = (by_class.rank(method="first") <= sizes // 4) | (sizes < _RARE_SHARE * len(found))
         labels = found["suggested"].mask(is_kept.to_numpy(), found["label"].to_numpy())
         if isinstance(y, pd.Series):
             return X, pd.Series(labels.to_numpy(), y.index, y.dtype, y.name)

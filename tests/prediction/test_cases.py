@@ -60,7 +60,7 @@ def test_a_copy_does_not_vouch_for_a_wrong_label():
     assert np.flatnonzero(found.probability_wrong > 0.5).tolist() == [*wrong, *wrong + 200]
 
 
-@pytest.mark.parametrize(("width", "noise"), [(3, 0), (9, 0.2)])
+@pytest.mark.parametrize(("width", "noise"), [(3, 0), (9, 0), (9, 0.2)])
 def test_rows_that_are_equal_by_nature_all_count(width, noise):
     rng = np.random.default_rng(0)
     table = rng.integers(4, size=(40, width))[rng.integers(40, size=500)]

@@ -283,3 +283,11 @@ def test_features_serve_an_opened_model_with_skipped_rows():
     by_name, whole = (problem.suspects(each) for each in (["trade"], pd.read_csv("t.csv")[["trade"]]))
     assert by_name.equals(whole)
     assert set(by_name.id[by_name.label != by_name.suggested]) == {"r4", "r55"}
+
+
+def test_a_declared_code_is_a_blank_in_python_too():
+    Path("t.csv").write_text("s,y\n301,0\n350,0\n399,1\n7,2\n")
+    predictor = open_model("t.csv", missing_code=["7"], missing="as-highest-label").fit()
+    predictor.save("p.json")
+    for each in (predictor, load("p.json")):
+        assert each.predict(pd.DataFrame({"s": [7, np.nan, 301]})).tolist() == [2, 2, 0]
