@@ -4,6 +4,7 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from monoopt.arrays import Floats, Ints
@@ -37,7 +38,10 @@ class Curve:
 
     def example(self) -> tuple[Any, ...]:
         ends = [self.low, self.high]
-        return self.row, self.column.name, *map(self.column.value, self.donors[ends]), *self.scores[ends]
+        values = map(self.column.value, self.donors[ends])
+        # Beside numbers, NumPy's dates would stay as they are, and print down to the microsecond.
+        low, high = (pd.Timestamp(each) if isinstance(each, np.datetime64) else each for each in values)
+        return self.row, self.column.name, low, high, *self.scores[ends]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -71,7 +75,7 @@ class ModelAudit:
         return self.examples.empty
 
     def __repr__(self) -> str:
-        return f"ModelAudit({self._verdict()})"
+        return f"ModelAudit({self.score}: {self._verdict()})"
 
     def _repr_html_(self) -> str:
         tables = {"By column": self.columns, "The largest reversals": self.examples.head(5)}
@@ -103,13 +107,13 @@ class ModelAudit:
             values, ends = stated.values[worst.donors], [worst.low, worst.high]
             name = f"row {worst.row}: the wrong way by {worst.gap:.3g}"
             ax.plot(values, worst.scores, "-o", color="#c2570c", markevery=ends, label=name)
-            ax.legend()
+            ax.legend(framealpha=0.6)
         if stated.levels is not None:
             ticks = stated.values[worst.donors[:: -(-len(worst.donors) // 8)]]
             ax.set_xticks(ticks, [plot_text(stated.levels[at], 14) for at in ticks])
-        tried, found = self.columns[["rows_tried", "rows_reversed"]].to_numpy()[
-            list(self._curves).index(column)
-        ]
+        elif stated.values.dtype.kind == "M":
+            ax.tick_params("x", labelrotation=45)
+        tried, found = (self.columns[name][column] for name in ("rows_tried", "rows_reversed"))
         verdict = f"Reversed in {found:,}" if found else "No reversal found in any"
         ax.set_title(f"{verdict} of the {plural(tried, 'row')} tried", size="medium")
         score = self.score if worst.level is None else f"the chance of reaching {worst.level!r}"

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from monoopt.arrays import Array, Floats, Ints
+from monoopt.arrays import Array, Bools, Floats, Ints
 from monoopt.auditing.findings import Curve, ModelAudit
 from monoopt.auditing.scoring import Scorer, scorer_of
 from monoopt.errors import LimitError, MonooptError
@@ -77,16 +77,16 @@ def audit_model(
         raise MonooptError(f"tolerance must be 0 or more, not {tolerance!r}.")
     search, summary, examples, curves = _Search(table, scorer, rows[:1000], tolerance, seed), [], [], {}
     for at, column in enumerate(columns):
-        worst, n_reversed = list[Curve](), 0
-        size = max(1, min(_BATCH_ROWS, _BATCH_CELLS // len(table.names)) // max(column.n_tried, 1))
+        worst, gaps = list[Curve](), list[float]()
+        size = max(1, min(_BATCH_ROWS, _BATCH_CELLS // len(table.names)) // column.n_tried)
         for start in range(0, counts[at], size):
             with step("Probing the model", at + start / counts[at], len(columns)):
-                found, count = search.worst_among(column, rows[start : min(start + size, counts[at])])
-            worst, n_reversed = (
-                sorted(worst + found, key=lambda each: -each.gap)[:_MOST_EXAMPLES],
-                n_reversed + count,
-            )
-        summary.append((counts[at], n_reversed, worst[0].gap if worst else 0.0))
+                curves_found, gaps_found = search.probe(column, rows[start : min(start + size, counts[at])])
+            worst = sorted(worst + curves_found, key=lambda each: -each.gap)[:_MOST_EXAMPLES]
+            gaps += gaps_found.tolist()
+        if not gaps:
+            raise MonooptError("The model gives no score for any row tried, as all have a blank. Fill those.")
+        summary.append((len(gaps), np.count_nonzero(gaps), worst[0].gap))
         examples += [each for each in worst if each.gap]
         curves[column.stated.name] = worst[:_MOST_CURVES]
     examples.sort(key=lambda each: -each.gap)
@@ -118,6 +118,10 @@ class _Table:
             return self._other.select(self.names[at]).to_native()
         return self._X.iloc[:, [at]] if self._is_pandas else pd.DataFrame({at: self._X[:, at]})
 
+    def have_blanks(self, rows: Ints) -> Bools:
+        cells = self.varied(rows, 0, rows) if self._other is None else self._other[rows].to_numpy()
+        return np.asarray(pd.isna(cells)).any(axis=1)
+
     def varied(self, rows: Ints, at: int, donors: Ints) -> Any:
         """These rows, with the cells of one column taken from the rows ``donors``."""
         if self._other is not None:
@@ -140,7 +144,7 @@ class _Directed:
 
     @property
     def n_tried(self) -> int:
-        return min(len(self.donors), _MOST_VALUES) if len(self.donors) > 1 else 0
+        return min(len(self.donors), _MOST_VALUES)
 
 
 def _directed_columns(table: _Table, increasing: Any, decreasing: Any) -> list[_Directed]:
@@ -163,12 +167,12 @@ def _directed_columns(table: _Table, increasing: Any, decreasing: Any) -> list[_
         stated = order.columns[0]
         filled = np.arange(table.n_rows) if stated.blank is None else np.flatnonzero(~stated.blank)
         donors = filled[np.unique(stated.values[filled], return_index=True)[1]]
+        if len(donors) < 2:
+            raise MonooptError(
+                f"Column {stated.name!r} has fewer than two values in X, so nothing could be tested on it. "
+                "Give more rows, or leave the column out."
+            )
         columns.append(_Directed(at, stated, 1 if at in rising else -1, donors))
-    if constant := [each.stated.name for each in columns if not each.n_tried]:
-        raise MonooptError(
-            f"Column {constant[0]!r} has fewer than two values in X, so nothing could be tested on it. Give "
-            "more rows, or leave the column out."
-        )
     return columns
 
 
@@ -192,20 +196,25 @@ class _Search:
         scores = scorer(table.varied(sample, 0, sample), len(sample))
         self.n_scores, finite = scores.shape[1], np.nan_to_num(scores.astype(float), posinf=0, neginf=0)
         self._typical = np.median(abs(finite), axis=0)
-        self._spread = np.median(abs(finite - np.median(finite, axis=0)), axis=0)
+        self._spread = np.ptp(np.percentile(finite, [1, 99], axis=0), axis=0)
 
-    def worst_among(self, column: _Directed, rows: Ints) -> tuple[list[Curve], int]:
-        """The curves with the largest gaps, and how many of the rows have a gap."""
+    def probe(self, column: _Directed, rows: Ints) -> tuple[list[Curve], Floats]:
+        """The curves with the largest gaps, and the largest gap of each row that has a score."""
         donors = column.donors[self._places(column, len(rows))]
         given = self._scorer(
             self._table.varied(rows.repeat(column.n_tried), column.at, donors.ravel()), donors.size
         )
         scores = given.astype(float).reshape(*donors.shape, -1)
+        if (is_unscored := np.isnan(scores).all(axis=(1, 2))).any():
+            kept = ~(is_unscored & self._table.have_blanks(rows))  # a formula gives a blank for a blank
+            rows, donors, scores = rows[kept], donors[kept], scores[kept]
+            given = given[kept.repeat(column.n_tried)]
         if len(odd := np.argwhere(~np.isfinite(scores))):
             line, place, _ = odd[0]
             raise MonooptError(
                 f"The model gives no finite score for the row at position {rows[line]} with "
-                f"{column.stated.title} set to {column.stated.shown(donors[line, place])}."
+                f"{column.stated.title} set to {column.stated.shown(donors[line, place])}. Leave out of X "
+                "the rows and values that it cannot score."
             )
         # Against the best score so far, so that many small steps the wrong way add up.
         rising = column.sign * scores
@@ -221,7 +230,7 @@ class _Search:
             curves.append(
                 Curve(int(rows[line]), column.stated, donors[line].copy(), course, low, high, level)
             )
-        return curves, int(np.count_nonzero(largest))
+        return curves, largest
 
     def _places(self, column: _Directed, n_rows: int) -> Ints:
         """For each row, evenly spread places among the column's values, with both ends."""
@@ -241,4 +250,4 @@ class _Search:
             are_points = ((given == given.round(3)) & (abs(given) < 2**24)).all()  # exact in any precision
             is_single = (given == given.astype(np.float32)).all() and not are_points
         precision = 1e-6 if is_single or given.dtype.itemsize <= 4 else 1e-10
-        return precision * np.maximum(sizes, self._typical) + 1e-7 * self._spread
+        return precision * np.maximum(sizes, self._typical) + 2e-8 * self._spread

@@ -108,6 +108,6 @@ def _scale_of(model: Any, classes: list[Any], levels: tuple[Any, ...] | None) ->
     if len(classes) == 2 and order_by_wording(names) != names[::-1]:
         return tuple(classes)
     raise MonooptError(
-        f"The model's classes are text ({listing(map(repr, classes))}), and the alphabet does not give their "
-        "order. List them from lowest to highest in levels."
+        f"The model's classes are text ({listing(map(repr, classes))}), so their order is not known. "
+        "List them from lowest to highest in levels."
     )

@@ -111,6 +111,20 @@ def test_rounding_is_forgiven_and_a_slow_decline_is_not(scale):
     assert not audit_model(lambda X: scale * (X[:, 1] - 1e-6 * X[:, 0]), X, [0]).passed
 
 
+def test_rounding_is_forgiven_where_most_scores_are_zero():
+    X, noise = np.arange(20)[:, None], np.random.default_rng(0).normal
+    assert audit_model(lambda X: (X[:, 0] > 15) + noise(0, 1e-9, len(X)), X, [0]).passed
+
+
+@pytest.mark.parametrize("kind", [pd.DataFrame, pl.DataFrame])
+def test_a_row_that_a_blank_leaves_without_a_score_is_not_tried(kind):
+    X = kind({"a": [1.0, None, 3.0], "b": [1, 2, 3], "c": [np.nan] * 3})
+    found = audit_model(lambda X: X["a"] - X["b"], X, ["a", "b"])
+    assert found.columns.to_numpy().tolist() == [[3, 0, 0], [2, 2, 2]]
+    with pytest.raises(MonooptError, match="all have a blank"):
+        audit_model(lambda X: X["c"], X, "b")
+
+
 def test_probes_keep_the_types_of_the_table_and_skip_blanks():
     size = pd.Categorical(["s", "l", None, "m"], ["s", "m", "l"], ordered=True)
     X = pd.DataFrame(
