@@ -61,7 +61,8 @@ def _line(headings: Iterable[object], cells: Iterable[object], side: str = "righ
 
 def _text(value: object) -> str:
     if isinstance(value, Real) and not isinstance(value, Integral):
-        return f"{float(value):.6g}"
+        number = float(value)
+        return f"{number:.6g}" if abs(number) < 1000 else f"{round(number, 2):,.15g}"
     return _shortened(str(value), _LONGEST_TEXT)
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from monoopt.arrays import Array, Ints
-from monoopt.messages import quote
+from monoopt.messages import listing, quote
 from monoopt.model.types import Labels
 
 if TYPE_CHECKING:
@@ -89,25 +89,27 @@ class Result:
         }
         if exceptions := np.count_nonzero(self.exceptions):
             facts["Exceptions"] = f"{exceptions:,}"
+        if self.slack:
+            facts["Slack"] = "; ".join(f"{name}: {slack:,.10g}" for name, slack in self.slack.items())
         if warning := self.lost_class():
             facts = {"Warning": warning} | facts
         return as_html("Result", facts, {"The commonest changes": moves.commonest()})
 
     def lost_class(self) -> str | None:
-        """Internal: a warning if the repair takes away over half of one of two classes."""
+        """Internal: a warning if the repair takes away over half of a class."""
         labelled = self.observed >= 0
         before, after = (
             np.bincount(each[labelled], minlength=len(self.levels)) for each in (self.observed, self.ranks)
         )
         lost = np.flatnonzero((before >= _SMALLEST_CLASS) & (2 * after < before))
-        if np.count_nonzero(before) != 2 or not len(lost):
+        if not len(lost):
             return None
+        sizes = [f"{quote(self.levels[at])} from {before[at]:,} rows to {after[at]:,}" for at in lost]
         return (
-            f"The repair leaves {after[lost[0]]:,} of the {before[lost[0]]:,} rows labelled "
-            f"{quote(self.levels[lost[0]])}. That happens when the label is an outcome which the criteria "
-            "only make more likely, and a model trained on such a repair may be much worse. To keep the "
-            "sizes of the classes, say --keep-sizes (ClassSizes in Python). To get a monotone rate for each "
-            "row, use regress."
+            f"The repair shrinks the class {listing(sizes, most=3)}. That happens when the criteria only "
+            "make a label more likely, as with an outcome. A model trained on such a repair may be much "
+            "worse. To keep the sizes of the classes, say --keep-sizes (ClassSizes in Python). To get a "
+            "monotone rate or mean for each row, use regress."
         )
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":

@@ -54,7 +54,7 @@ def test_only_a_page_is_written_and_only_a_report_is_replaced(tmp_path, name):
 
 def test_the_loss_of_a_class_comes_before_the_summary():
     page = monoopt.Problem(range(80), [0, 1, 0, 0] * 20, as_is=True).report()
-    assert page.index("leaves 0 of the 20 rows") < page.index("--keep-sizes") < page.index('id="summary"')
+    assert page.index("from 20 rows to 0") < page.index("--keep-sizes") < page.index('id="summary"')
 
 
 def test_a_proof_that_is_cut_short_gives_its_own_bound():
