@@ -64,10 +64,8 @@ class Watcher:
                 if not (received := signals.recv(64)):
                     break
                 for number in _STOPPING.keys() & set(received):
-                    self.signal, self._deadline = (
-                        signal.Signals(number),
-                        min(self._deadline, time.monotonic() + _GRACE),
-                    )
+                    self.signal = signal.Signals(number)
+                    self._deadline = min(self._deadline, time.monotonic() + _GRACE)
             now = time.monotonic()
             if now > self._deadline:
                 # Python sees Ctrl-C only between calls into compiled code, and the compiler can swallow it.

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from monoopt.arrays import Bools, Ints
 from monoopt.order.counting import sum_dominating
@@ -55,12 +54,8 @@ class Conflicts:
 
     def _contribution(self, order: CriteriaOrder, dim: int) -> Contribution:
         """The pairs that are equal on the criterion are few, so those are counted and taken from all."""
-        places, sizes, values = (
-            order.coordinates[self._points],
-            self._sizes,
-            order.coordinates[self._points, dim],
-        )
-        others = np.delete(places, dim, axis=1)
+        places, sizes = order.coordinates[self._points], self._sizes
+        values, others = places[:, dim], np.delete(places, dim, axis=1)
         tied = _is_shared(values[:, None])
         labelled = np.column_stack([others, self._falling])
         # Pairs in both orders and with themselves, as `_pairs_within` counts equal rows.
@@ -78,8 +73,9 @@ class Conflicts:
 
 def _is_shared(places: Ints) -> Bools:
     """True for each place that is there twice, and by chance for a very few others."""
-    mixers = np.random.default_rng(0).integers(2**62, size=places.shape[1])
-    return pd.Series(places @ mixers).duplicated(keep=False).to_numpy()
+    keys = places @ np.random.default_rng(0).integers(2**62, size=places.shape[1])
+    rising = np.sort(keys)
+    return np.isin(keys, rising[1:][rising[1:] == rising[:-1]])
 
 
 def _pairs_within(parts: Ints, places: Ints, sizes: Ints, strictly: int) -> int:

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from monoopt.arrays import Ints
-from monoopt.decisions.lines import Decision, Line
+from monoopt.arrays import Bools, Ints
+from monoopt.decisions.lines import Decision
 from monoopt.decisions.standing import ExceptionSource, Standing, State
 from monoopt.model.columns import Column
 from monoopt.model.stated_order import Criteria
@@ -66,25 +66,17 @@ def pack(
         _append(columns, name, line, skipped=lacking) for name, line, lacking in origin.skipped
     ]
     if decisions := standing.decisions:
-        lines = [decisions.lines[row] for row in lists["decisions"].rows.tolist()]
-        columns["notes"] = by_place(lists["decisions"].rows, [line.remarks() for line in lines])
-        columns["inBulk"] = by_place(lists["decisions"].rows, [line.in_bulk for line in lines])
-        columns["gone"] = {}
-        columns["dismissed"] = by_place(
-            lists["decisions"].rows, [line.decision == Decision.DISMISS for line in lines]
-        )
-        places["set-aside"] = [
-            _append(
-                columns,
-                str(line.id),
-                None,
-                gone=_standing_of(line),
-                notes=line.remarks(),
-                inBulk=line.in_bulk,
-            )
-            for line in decisions.gone
-            if line.id is not None and line.is_written_on
-        ]
+        decided = lists["decisions"].rows
+        lines = [decisions.lines[row] for row in decided.tolist()]
+        columns["notes"] = by_place(decided, [line.remarks() for line in lines])
+        columns["inBulk"] = by_place(decided, [line.in_bulk for line in lines])
+        columns["dismissed"] = by_place(decided, [line.decision == Decision.DISMISS for line in lines])
+        columns["gone"], places["set-aside"] = {}, []
+        for line in decisions.gone:
+            if line.id is not None and line.is_written_on:
+                state = line.decision or ("open" if line.is_reopened else "")
+                facts = {"gone": state, "notes": line.remarks(), "inBulk": line.in_bulk}
+                places["set-aside"].append(_append(columns, str(line.id), None, **facts))
     return {
         "levels": [str(level) for level in statement.scale.levels],
         "criteria": [each.title for each in compared],
@@ -102,10 +94,6 @@ def pack(
     }
 
 
-def _standing_of(line: Line) -> str:
-    return line.decision or ("open" if line.is_reopened else "")
-
-
 def _append(columns: dict[str, Any], name: str, line: int | None, **values: Any) -> int:
     """Add a row that is not in the problem, and return its place."""
     place = len(columns["id"])
@@ -116,19 +104,16 @@ def _append(columns: dict[str, Any], name: str, line: int | None, **values: Any)
     return place
 
 
-def _needs_words(changes: Changes) -> Ints:
+def _needs_words(changes: Changes) -> Bools:
     """Most reasons are just the label of a supporting row, which the page's scripts put into words."""
     return (changes.supporters[:, 0] < 0) | (changes.holders >= 0) | (changes.kinds == Kind.DECIDED)
 
 
-def _explained(changes: Changes, shown: Ints, held: Ints, compared: list[Column]) -> list[list[Any]]:
+def _explained(changes: Changes, shown: Ints, held: Ints, compared: list[Column]) -> list[list[int]]:
     rows, support = changes.rows[shown], changes.support[shown]
     place = np.where(support < 0, -1, np.searchsorted(held, support))
-    facts = [
-        place,
-        *(each[shown] for each in (changes.conflicts, changes.kinds, changes.lowest, changes.highest)),
-    ]
-    lines = np.column_stack(facts).tolist()
+    facts = np.column_stack([changes.conflicts, changes.kinds, changes.lowest, changes.highest])[shown]
+    lines: list[list[int]] = np.column_stack([place, facts]).tolist()
     for at, column in enumerate(compared):  # each line ends with the columns in which its two rows differ
         differs = (column.identities(rows) != column.identities(support)) & (support >= 0)
         for line in compress(lines, differs.tolist()):

@@ -70,7 +70,6 @@ def report_on(
         standing=standing,
         lists=lists,
         packed=packed,
-        fingerprints={"data_sha256": hash_of(statement), "ids_sha256": hash_of_ids(statement)},
         **_proof(statement, certify),
     )
     return Page(text)
@@ -104,10 +103,15 @@ def _terms(statement: Statement) -> _Terms:
 
 
 def _proof(statement: Statement, certify: Callable[[], dict[str, Any]]) -> dict[str, Any]:
-    """What the independent checker confirms, or else why it could not be asked."""
+    """What the independent checker confirms, or else why it could not be asked, and about which data."""
     try:
-        proof = check_certificate(statement, certify())
+        certificate = certify()
+        proof = check_certificate(statement, certificate)
     except (LimitError, TimeLimitError) as error:
-        return {"proof": None, "why_unchecked": str(error)}
-    # The checker ends with the settings, which the page has already shown.
-    return {"proof": proof, "confirmed": proof.statements[: -len(describe(statement))]}
+        fingerprints = {"data_sha256": hash_of(statement), "ids_sha256": hash_of_ids(statement)}
+        return {"proof": None, "why_unchecked": str(error), "fingerprints": fingerprints}
+    return {
+        "proof": proof,
+        "confirmed": proof.statements[: -len(describe(statement))],  # the page has shown the settings
+        "fingerprints": {key: certificate[key] for key in ("data_sha256", "ids_sha256")},
+    }

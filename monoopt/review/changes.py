@@ -72,25 +72,14 @@ def changes_of(
     observed = instance.binding
     excused = np.asarray(result.exceptions) & (observed >= 0)
     rows = np.flatnonzero(np.asarray(result.changed) | excused)
-    forced, settled, lowest, highest = _certainty(instance, solver.name, result, rows, time_limit)
+    forced, settled, *_ = certainty = _certainty(instance, solver.name, result, rows, time_limit)
     conflicts, excused, accepted = conflicts_of(instance, rows), excused[rows], _accepted(instance)[rows]
     cases = {Kind.EXCEPTION: excused, Kind.DECIDED: accepted, Kind.FORCED: forced, Kind.TIE_BREAK: settled}
     kinds = np.select(list(cases.values()), list(cases), Kind.UNSETTLED)
     supporters, holders = _causes(instance, result, rows, conflicts)
     partners = _partners(instance, result, rows, supporters, conflicts)
     surest_first = np.lexsort((-np.abs(result.ranks[rows] - observed[rows]), -conflicts, ~forced, ~excused))
-    columns: tuple[Array, ...] = (
-        rows,
-        kinds,
-        forced,
-        settled,
-        lowest,
-        highest,
-        conflicts,
-        partners,
-        supporters,
-        holders,
-    )
+    columns: list[Array] = [rows, kinds, *certainty, conflicts, partners, supporters, holders]
     _latest[instance] = Changes(result, *(each[surest_first] for each in columns))
     return _latest[instance]
 
@@ -117,11 +106,8 @@ def _certainty(
     if instance.side_rules and result.status != "optimal":
         unknown = np.zeros(len(rows), dtype=bool)
         return unknown, unknown, np.full(len(rows), -1), np.full(len(rows), -1)
-    sets, lines, old = (
-        label_sets(instance, solver_name, time_limit, rows),
-        np.arange(len(rows)),
-        instance.observed[rows],
-    )
+    sets = label_sets(instance, solver_name, time_limit, rows)
+    lines, old = np.arange(len(rows)), instance.observed[rows]
     found, possible = sets.found[rows], sets.possible[rows]
     if not possible[lines, result.ranks[rows]].all():
         raise MonooptError("This result is not an optimum, so its changes are neither forced nor tie-breaks.")

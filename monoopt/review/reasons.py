@@ -126,9 +126,8 @@ class _Wording:
         return f"{against}{values}, while {self._own_rule(row, int(rises))}"
 
     def _own_rule(self, row: int, side: int) -> str:
-        return "this row" + self._bounds.describe(self._bounds.tightest(row, side)).removeprefix(
-            self._name(row)
-        )
+        rule = self._bounds.describe(self._bounds.tightest(row, side))
+        return "this row" + rule.removeprefix(self._name(row))
 
     def _constraints_needing(self, row: int) -> list[str]:
         texts = []
