@@ -68,8 +68,9 @@ def explained_list(
     from monoopt.review.changes import changes_of
     from monoopt.review.reasons import reasons
 
+    agenda = problem.agenda(result).dropna(subset="pairs_left")  # first, as it counts all conflicts at once
     changes = changes_of(problem.instance, result, solver, time_limit)
-    rows, agenda = changes.rows, problem.agenda(result).dropna(subset="pairs_left")
+    rows = changes.rows
     ranked, places = agenda["row"].to_numpy(dtype=np.int64), np.full((2, problem.n_rows), -1)
     places[:, ranked] = np.arange(1, len(ranked) + 1), agenda["pairs_left"].to_numpy(dtype=np.int64)
     place, pairs_left = (pa.array(each, mask=each < 0) for each in places[:, rows])

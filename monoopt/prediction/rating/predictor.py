@@ -77,6 +77,13 @@ class Predictor:
         names, rows = self.precedents.schema.names, self.precedents.counts.sum()
         return f"Predictor(columns={names}, levels={list(self.levels)}, rows={rows})"
 
+    def _repr_html_(self) -> str:
+        from monoopt.display import as_html
+
+        columns, scale = ", ".join(map(str, self.precedents.schema.names)), " < ".join(map(str, self.levels))
+        facts = {"Columns": columns, "Scale": scale, "Rows": f"{self.precedents.counts.sum():,}"}
+        return as_html("Predictor", facts)
+
     def predict(self, X: Table, *, as_is: ColumnNames = ()) -> Labels:
         """Give each row a label, which lies inside its interval and does not depend on the other rows.
 
