@@ -285,7 +285,8 @@ def test_features_serve_an_opened_model_with_skipped_rows():
     assert set(by_name.id[by_name.label != by_name.suggested]) == {"r4", "r55"}
 
 
-def test_a_declared_code_is_a_blank_in_python_too():
+def test_a_declared_code_is_a_blank_in_python_too(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     Path("t.csv").write_text("s,y\n301,0\n350,0\n399,1\n7,2\n")
     predictor = open_model("t.csv", missing_code=["7"], missing="as-highest-label").fit()
     predictor.save("p.json")
