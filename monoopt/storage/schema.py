@@ -9,7 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from monoopt.errors import MonooptError
 from monoopt.messages import flag_of, fold, listing, quote, suggestion
-from monoopt.storage.text import read_bytes
+from monoopt.storage.text import decode, read_bytes
 
 OneOrMore = BeforeValidator(lambda value: list(value) if isinstance(value, list | tuple) else [value])
 Keyword = BeforeValidator(lambda value: fold(value) if isinstance(value, str) else value)
@@ -29,9 +29,7 @@ def read_toml(path: Path, kind: str, version: int, quoted_name: str) -> dict[str
     """``kind`` names the sort of file, and ``quoted_name`` is a section of it that needs quotes."""
     origin = path.name
     try:
-        settings = tomllib.loads(read_bytes(path).decode("utf-8-sig"))
-    except UnicodeDecodeError as error:
-        raise MonooptError(f"{origin} is not in UTF-8, as TOML must be. Save it in that encoding.") from error
+        settings = tomllib.loads(decode(read_bytes(path), path).utf8.decode())
     except tomllib.TOMLDecodeError as error:
         raise MonooptError(
             f"{origin} is not valid TOML: {error}. Text needs straight quotes, paths need forward slashes, "
