@@ -34,19 +34,8 @@ _DECADE = np.timedelta64(3653, "D")
 _NO_DATE = datetime(2000, 1, 1)  # fills in what a cell leaves out
 
 _HOURS_EAST = {
-    **{
-        "UTC": 0,
-        "GMT": 0,
-        "WET": 0,
-        "WEST": 1,
-        "CET": 1,
-        "CEST": 2,
-        "MEZ": 1,
-        "MESZ": 2,
-        "EET": 2,
-        "EEST": 3,
-    },
-    **{"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7},
+    **{"UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3},
+    **{"MEZ": 1, "MESZ": 2, "EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7},
     **{"SGT": 8, "HKT": 8, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13},
 }
 # These names mean several zones, and their company tells which.
@@ -77,7 +66,7 @@ def read_dates(column: Column, reading: Reading, *, order_only: bool = False) ->
         raise _not_a_date(column, int(np.argmax(np.isnat(readings[best]))), best)
     (style, dates), *others = complete.items()
     for other_style, other in others:
-        if other_style == "year-first" and not _may_be_year_first(column, other, dates):
+        if _is_far_fetched(column, other_style, other, dates):
             continue
         if not (same_order(dates, other) if order_only else (dates == other).all()):
             row = int(np.argmax(dates != other))
@@ -102,12 +91,15 @@ def _styles(column: Column, stated: str | None) -> list[str]:
     return [stated] if stated in styles else styles
 
 
-def _may_be_year_first(column: Column, year_first: Array, year_last: Array) -> bool:
-    """Days that are taken for years scatter a column over decades, or put month ends in the future."""
-    if year_first.min() > np.datetime64("today") > year_last.max():
+def _is_far_fetched(column: Column, style: str, dates: Array, usual: Array) -> bool:
+    """Days that are taken for years scatter a column over decades, and put month ends in the future."""
+    today, has_hyphens, span = np.datetime64("today"), "-" in column.text(0)[:3], np.ptp(dates)
+    if style == "month-year":  # spreadsheets write a month and its year with a hyphen
+        return bool(span > 2 * _DECADE and dates.max() > today and " " in column.text(0))
+    if style != "year-first":
         return False
-    has_hyphens = "-" in column.text(0)[:3]
-    return bool(np.ptp(year_first) <= np.ptp(year_last) or (has_hyphens and np.ptp(year_first) < _DECADE))
+    is_scattered = span > np.ptp(usual) and (span >= _DECADE or not has_hyphens)
+    return bool(is_scattered or dates.min() > today > usual.max())
 
 
 def _zones(column: Column) -> dict[str, int]:
@@ -142,9 +134,8 @@ def _parse(text: str, style: str, zones: dict[str, int]) -> datetime:
         default=_NO_DATE,
         tzinfos=lambda name, offset: zones.get(name, 0) * 3600 if offset is None else offset,
     )
-    text = re.sub(
-        r"(GMT|UTC?) ?(?=[-+]\d)", "", text
-    )  # or the parser would take GMT+2 for a zone to the west
+    # The parser would take GMT+2 for a zone to the west.
+    text = re.sub(r"(GMT|UTC?) ?(?=[-+]\d)", "", text)
     if re.match(_NAME_AND_NUMBER, text):
         name, number = re.sub(r"[^a-zA-Z]", "", text), re.sub(r"\D", "", text)
         is_year = style == "month-year"

@@ -16,8 +16,9 @@ from monoopt.tables.table import Column, Table, matches
 _SUMS = "(grand|sub|zwischen|gesamt)?-?(totals?|totale|totaux|totaal|sum|summe|somme|suma|gesamt|insgesamt)"
 _MEAN = r"(?i)^\s*(average|avg|mean):*\s*$"
 _ALONE = rf"(?i)^\s*(grand )?{_SUMS}:*\s*$|{_MEAN}"
-_MARKED = rf"(?i)(^|[\s(])({_SUMS}|overall|all)($|[\s:)])|{_MEAN}"
+_MARKED = rf"(?i)(^|\PL){_SUMS}($|\PL)|(^|[\s(])(overall|all)($|[\s:)])|{_MEAN}"
 _COLUMNS, _TEXT_COLUMNS = 20, 4  # the word stands in one of the first columns of text
+_MOST_GRADES = 10
 _ROUNDING = 0.002  # relative; the cells of a report are often rounded, and its totals are not
 
 
@@ -62,17 +63,11 @@ def _confirmed(table: Table, column: Column, marked: Bools) -> Bools:
     if not 0 < 2 * len(rows) <= table.n_rows + 1:
         return found
     numbers = [_numbers(each) for each in table.columns if each is not column and _is_numeric(each)]
-    first, last = np.zeros_like(rows), np.full_like(rows, table.n_rows)
-    spans = [
-        (np.append(0, rows[:-1]), rows),
-        (rows, np.append(rows[1:], last[0])),
-        (first, rows),
-        (first, last),
-    ]
-    above, below, all_above, all_others = (_sum_up(numbers, marked, *span) for span in spans)
-    is_total, is_mean = above | below | all_above | all_others, matches(column.cells.take(rows), _MEAN)
+    is_total, is_mean = _sum_up(numbers, marked), matches(column.cells.take(rows), _MEAN)
     if 2 * is_total.sum() < (~is_mean).sum():  # an ordinary word, then, whose rows add up only by chance
-        is_total = all_others & matches(column.cells.take(rows), _ALONE)
+        if ((alone := marked & matches(column.cells, _ALONE)) != marked).any():
+            return _confirmed(table, column, alone)
+        is_total[:] = False
     elif is_total.any():  # the subtotal of a single row repeats it
         is_total |= _repeat_a_single_row(numbers, rows)
     if is_mean.sum() == 1 and rows[is_mean][0] >= table.n_rows - 2:
@@ -82,19 +77,40 @@ def _confirmed(table: Table, column: Column, marked: Bools) -> Bools:
         is_total[is_mean] = 2 * means >= len(filled) > 0
     found[rows[is_total]] = True
     if not found[-1] and marked[-1] and matches(column.cells[-1:], _ALONE)[0]:
-        _refuse_larger_total(column, numbers, marked)
+        _refuse_stale_total(column, numbers, marked)
     return found
 
 
-def _sum_up(numbers: list[Floats], marked: Bools, start: Ints, stop: Ints) -> Bools:
-    """For each marked row, whether some column holds the sum of several cases from start to stop."""
-    agrees = np.zeros(len(start), bool)
+def _sum_up(numbers: list[Floats], marked: Bools) -> Bools:
+    """Which marked rows hold the sum of several cases: those above, those below, or all.
+
+    Small numbers add up by chance, so it takes most of the columns, or one in which chance is no excuse.
+    """
+    rows, end = np.flatnonzero(marked), len(marked)
+    spans = [(np.append(0, rows[:-1]), rows), (rows, np.append(rows[1:], end)), (0, rows), (0, end)]
+    votes, is_plain = np.zeros((len(spans), len(rows)), int), np.zeros(len(rows), bool)
     for values in numbers:
-        cases = np.where(marked | np.isnan(values), 0, values)
+        cases, stated = np.where(marked | np.isnan(values), 0, values), values[rows]
         sums, counts = np.append(0, np.cumsum(cases)), np.append(0, np.cumsum(cases != 0))
-        is_sum = np.isclose(values[marked], sums[stop] - sums[start], _ROUNDING, 0) & (values[marked] != 0)
-        agrees |= is_sum & (counts[stop] - counts[start] > 1)
-    return agrees
+        agrees = np.zeros(votes.shape, bool)
+        for at, (start, stop) in enumerate(spans):
+            is_several = counts[stop] - counts[start] > 1
+            agrees[at] = np.isclose(stated, sums[stop] - sums[start], _ROUNDING, 0) & is_several
+        agrees &= stated != 0
+        votes += agrees
+        if _tells(values[~marked], stated[agrees.any(axis=0)], is_last=values is numbers[-1]):
+            is_plain |= agrees.any(axis=0)
+        # Totals by group, whose rows are mixed, add up to the whole.
+        if len(rows) > 1 and stated.min() >= cases.max() > 0 and np.isclose(stated.sum(), sums[-1], 1e-9):
+            is_plain[:] = True
+    return is_plain | (votes.max(axis=0) > max(1, len(numbers) / 2))
+
+
+def _tells(cases: Floats, sums: Floats, is_last: bool) -> bool:
+    """Whether these sums are unlike the values of cases. The last column tends to hold the grades."""
+    if not len(sums) or (is_last and np.abs(sums).max() <= _MOST_GRADES):
+        return False
+    return bool(np.abs(sums).max() > np.nanmax(np.abs(cases)) or len(np.unique(cases)) > 0.75 * len(cases))
 
 
 def _repeat_a_single_row(numbers: list[Floats], rows: Ints) -> Bools:
@@ -102,11 +118,12 @@ def _repeat_a_single_row(numbers: list[Floats], rows: Ints) -> Bools:
     return (np.diff(rows, prepend=-1) == 2) & (2 * np.sum(is_repeat, axis=0) >= len(numbers))
 
 
-def _refuse_larger_total(column: Column, numbers: list[Floats], marked: Bools) -> None:
-    """Rows were filtered out of a report, perhaps, and its total was not renewed."""
-    if (~marked).sum() > 2 and any(each[-1] > np.nansum(np.abs(each[~marked])) > 0 for each in numbers):
+def _refuse_stale_total(column: Column, numbers: list[Floats], marked: Bools) -> None:
+    """The rows of a report were rounded or filtered, perhaps, and its total was not."""
+    large = [each for each in numbers if each[-1] > _MOST_GRADES]
+    if (~marked).sum() > 2 and any(each[-1] > 0.99 * np.nansum(np.abs(each[~marked])) > 0 for each in large):
         raise MonooptError(
-            f"{column.place(-1)}: {quote(column.text(-1))} looks like a row of totals, but it exceeds the "
+            f"{column.place(-1)}: {quote(column.text(-1))} looks like a row of totals, but it is not the "
             f"sum of the rows above it. Delete it, or keep it with --as-is {shlex.quote(column.name)}."
         )
 
@@ -126,9 +143,7 @@ def _ends_in_sums(table: Table) -> bool:
 
 def _is_numeric(column: Column) -> bool:
     """By its first cells. It can still hold a word, as a column of years that ends in "Total"."""
-    return 2 * is_number(column.take(np.arange(min(len(column.lines), 50)))).sum() > min(
-        len(column.lines), 50
-    )
+    return bool(is_number(column.take(np.arange(min(len(column.lines), 50)))).mean() > 0.5)
 
 
 def _numbers(column: Column) -> Floats:

@@ -24,6 +24,7 @@ SUBTOTALS = (
     'd,500,2\ne,900,2\nTotal south,"1,400",1\nTotal,"2,730",1\n'
 )
 DAMAGE = as_csv(d=["none", "none", "total"] * 4, x=[1, 2, 3, 1, 1, 5, 2, 2, 3, 1, 3, 9], y=[1, 1, 2] * 4)
+SCORES = as_csv(n=["a", "b", "Total Oil", *"defg"], x=[1, 2, 3, 1, 2, 4, 4], y=[1, 1, 1, 1, 1, 2, 2])
 NOMINAL = "@relation r\n@attribute x real\n@attribute y {{{}}}\n@data\n1,low\n2,mid\n3,high\n"
 
 # name: (content, options, rows, loss)
@@ -53,6 +54,7 @@ READ = {
     "SPSS": (as_csv(x=[10, "#NULL!", 30, 45], y=[1, 3, 2, 1]), "--missing skip", 3, 1),
     "month and year": (as_csv(x=["Nov-23", "Dec-23", "Jan-24"], y=[1, 2, 3]), "--dates month-year", 3, 0),
     "month and day": (as_csv(x=["Jan 25", "Feb 3", "Mar 10"], y=[1, 2, 3]), "", 3, 0),
+    "days all over the month": (as_csv(x=["Jan 31", "Feb 02", "Mar 15"], y=[1, 2, 3]), "", 3, 0),
     "a year that is no day": (as_csv(x=["Nov-99", "Feb-00", "Jan '01"], y=[1, 2, 3]), "", 3, 0),
     "months of one year": (as_csv(x=["Jan-24", "Feb-24", "Mar-24"], y=[1, 2, 3]), "", 3, 0),
     "year first": (as_csv(x=["23-11-30", "23-12-15", "24-01-10"], y=[1, 2, 3]), "--dates year-first", 3, 0),
@@ -73,6 +75,11 @@ READ = {
     "a mean": ("n,x,y\na,10,3\nb,20,3\nAverage,15,1\n", "--id n", 2, 0),
     "subtotals": (SUBTOTALS, "--id n", 5, 0),
     "a firm named Total": ("n,x,y\na,10,1\nb,20,2\nTotal Oil,35,1\nTotal,25,2\n", "--id n", 4, 1),
+    "a firm whose grade is a sum": ("n,x,y\na,10,1\nb,20,1\nc,25,1\nTotal,40,3\n", "--id n", 4, 0),
+    "a firm whose score is a sum": (SCORES, "--id n", 7, 0),
+    "a firm and a total": ("n,x,y\na,10,1\nAll Saints,20,2\nc,30,3\nTotal,60,1\n", "--id n", 3, 0),
+    "a subtotal joined to its name": ("n,x,y\na,10,1\nb,20,2\nnorth_total,30,1\nc,40,3\n", "--id n", 3, 0),
+    "totals by group": (TOTAL.replace("Total,60", "d,35,3\nTotal N,40,1\nTotal S,55"), "--id n", 4, 0),
     "a level named total": (DAMAGE, "--order d=none,total", 12, 0),
     "ARFF in order": (NOMINAL.format("low,mid,high"), "", 3, 0),
     "ARFF with a stated order": (NOMINAL.format("high,low,mid"), "--levels low,mid,high", 3, 0),
@@ -105,6 +112,9 @@ def test_the_right_loss_and_a_table_that_verifies(monoopt, case):
         (as_csv(x=["2024-01-05 10:00 IST", "2024-01-05 09:00 CET"], y=[1, 2]), "", "'IST' is unknown"),
         (as_csv(x=["21-11-01", "23-12-01", "24-01-01"], y=[1, 2, 3]), "", "--dates year-first"),
         (as_csv(x=["23/11/30", "23/12/15", "24/01/10"], y=[1, 2, 3]), "", "--dates year-first"),
+        (as_csv(x=["Jan-31", "Feb-02", "Mar-15"], y=[1, 2, 3]), "", "--dates month-year"),
+        (as_csv(x=["Nov 23", "Dec 23", "Jan 24"], y=[1, 2, 3]), "", "--dates month-year"),
+        (TOTAL.replace("60", "59.7"), "--id n", "--as-is n"),
         (TOTAL.replace("60", "90"), "--id n", "--as-is n"),
         (NOMINAL.format("high,low,mid"), "", "--levels"),
         (NOMINAL.format("mid,low,high"), "", "--levels"),
@@ -119,6 +129,13 @@ def test_a_doubt_names_the_option(monoopt, content, options, way_out):
     Path("t.csv").write_text(content)
     outcome = monoopt("relabel t.csv", options)
     assert (outcome.status, way_out in outcome.err) == (2, True), outcome.err
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_model_file_is_decoded_as_a_table_is(monoopt, encoding):
+    Path("t.csv").write_text("Größe,y\n1,2\n2,1\n", encoding="utf-8")
+    Path("m.toml").write_text('format = 1\ndata = "t.csv"\n[criteria."Größe"]\n', encoding=encoding)
+    assert monoopt("relabel m.toml --json").json["loss"] == 1
 
 
 def sheet_of(*rows):
