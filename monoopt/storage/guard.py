@@ -58,14 +58,14 @@ def check_targets(targets: Targets, inputs: Iterable[Path] = ()) -> None:
 
     The ``inputs`` join those of the enclosing `guarded` block.
     """
-    sources = [source for source in inputs if source.exists()]
-    if guard := _current.get():
-        guard.inputs.extend(sources)
+    given, known = list(inputs), (_current.get() or _Guard()).inputs
+    known.extend(given)
     named = [(target, kind) for target, kind in targets if target is not None]
     seen: set[Path] = set()
     for target, kind in named:
         _check_place(target, kind)
-        if target.exists() and any(target.samefile(source) for source in sources):
+        sources = given if kind is OWNED else known  # a review rewrites the decisions that it read
+        if target.exists() and any(each.exists() and target.samefile(each) for each in sources):
             raise MonooptError(f"{target} is an input, and is never overwritten. Choose another name.")
         if target.resolve() in seen:
             raise MonooptError(f"Two outputs are both named {target}. Give each its own name.")

@@ -35,7 +35,7 @@ def extended_kind(table: Table, label: str, endings: Sequence[str]) -> Kind:
 
     def has_main(earlier: Table) -> bool:
         if earlier.reading.header is False:
-            return _is_headless_copy(earlier, table, len(endings))
+            return _is_headless_copy(earlier, table, label, len(endings))
         return any(re.fullmatch(f"{stem}_({main})", fold(name)) for name in earlier.names)
 
     def objection(path: Path) -> str | None:
@@ -99,11 +99,15 @@ def _readings(path: Path, table: Table, top_only: bool) -> Iterator[Table]:
                         yield read_table(path, reading.model_copy(update={"sheet": sheet}))
 
 
-def _is_headless_copy(earlier: Table, table: Table, n_added: int) -> bool:
-    """Without names, there are only the number of columns and their types to go by."""
-    return len(earlier.columns) == len(table.columns) + n_added and all(
-        is_number(old).all() == is_number(new).all() or is_number(old)[0] == is_number(new)[0]
-        for old, new in zip(earlier.columns, table.columns, strict=False)
+def _is_headless_copy(earlier: Table, table: Table, label: str, n_added: int) -> bool:
+    """Without names, only the types tell. Columns beyond today's must hold labels, as intervals do."""
+    old, added = earlier.columns[: len(table.columns)], earlier.columns[len(table.columns) :]
+    if not added:
+        return False
+    labels = {""}.union(*(each.distinct[0] for each in (*earlier.matching(label), added[0])))
+    return all(labels.issuperset(each.distinct[0]) for each in added[n_added:]) and all(
+        is_number(one).all() == is_number(other).all() or is_number(one)[0] == is_number(other)[0]
+        for one, other in zip(old, table.columns, strict=True)
     )
 
 

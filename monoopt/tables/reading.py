@@ -4,11 +4,13 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from monoopt.errors import MonooptError
 from monoopt.storage.text import decode, read_bytes
 from monoopt.tables.numbers import decimal_mark_in
 from monoopt.tables.options import Reading
-from monoopt.tables.table import Column, NoRowsError, Table
+from monoopt.tables.table import Column, NoRowsError, Table, as_cells
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _TOP_BYTES = 100_000
@@ -34,7 +36,9 @@ def read_list(path: Path) -> Table:
     """A table that monoopt composed. It may have no rows, and its apostrophes quote no cell."""
     try:
         return read_table(path, Reading(header=True, quote="double"))
-    except NoRowsError:
+    except NoRowsError as error:
+        if error.names:
+            return Table(path, tuple(Column(name, as_cells([]), np.arange(0)) for name in error.names))
         names = read_table(path, Reading(header=False, quote="double"))
         return names.with_columns(lambda each: Column(each.text(-1), each.cells[:0], each.lines[:0]))
 

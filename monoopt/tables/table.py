@@ -20,7 +20,11 @@ TEXT = pa.large_string()
 
 
 class NoRowsError(MonooptError):
-    """The file is a table, but has no rows."""
+    """The file is a table, but has no rows. ``names`` are given where the format keeps them apart."""
+
+    def __init__(self, message: str, names: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.names = names
 
 
 class SheetColumn(Protocol):

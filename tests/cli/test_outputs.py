@@ -19,6 +19,7 @@ OUTPUTS = [
     "relabel t.csv --id id -o out.parquet",
     "relabel t.csv --id id --changes out.csv",
     "relabel t.csv --id id --changes out.xlsx",
+    "relabel t.csv --id id --changes out.parquet",
     "relabel t.csv --id id --certificate out.json",
     "relabel t.csv --id id --report out.html",
     "subset t.csv --id id -o out.csv",
@@ -94,6 +95,13 @@ def test_an_output_is_as_readable_as_its_table_allows(monoopt, given, expected):
     assert {mode(name) for name in ("out.csv", "python.csv", "python.lp")} == {expected}
 
 
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet"])
+def test_a_list_without_lines_is_replaced(monoopt, suffix):
+    Path("clean.csv").write_text(as_csv(id="abc", x=[1, 2, 2], y=[1, 2, 2]))
+    for name in "clean.csv", "t.csv":
+        assert monoopt(f"relabel {name} --id id --changes list.{suffix}").status == 0
+
+
 def test_an_empty_file_is_replaced_and_another_commands_table_is_not(monoopt):
     Path("out.csv").touch()
     assert monoopt("subset t.csv --id id -o out.csv").status == 0
@@ -138,14 +146,18 @@ def test_a_sheet_that_people_added_is_kept_and_those_of_the_input_are_not_in_the
 
 def test_a_table_without_a_header_is_known_by_its_shape(monoopt):
     Path("t.csv").write_text("5,1\n3,2\n3,1\n")
-    assert [monoopt("relabel t.csv --no-header -o out.csv").status for _ in range(2)] == [0, 0]
+    for options in "", "--intervals", "", "":
+        assert monoopt(f"relabel t.csv --no-header -o out.csv {options}").status == 0
+    Path("out.csv").write_text("5,1,1,ask Ann\n3,2,1,\n")
+    assert_refused(monoopt, "relabel t.csv --no-header -o out.csv", "not an earlier output")
     Path("out.csv").write_text("a,b,c\n1,2,3\n")
     assert_refused(monoopt, "relabel t.csv --no-header -o out.csv", "not an earlier output")
 
 
 def test_missing_combinations_that_were_filled_in_are_kept(monoopt):
     Path("d.csv").write_text(as_csv(a=[0, 0, 1], b=[0, 1, 0], y=[0, 1, 1]))
-    monoopt("check d.csv --complete -o out.csv")
+    for options in "--criteria a,b", "--criteria a", "":
+        assert monoopt(f"check d.csv --complete -o out.csv {options}").status < 2
     Path("out.csv").write_text(Path("out.csv").read_text().rstrip() + "1\n")
     assert_refused(monoopt, "check d.csv --complete -o out.csv", "values in column 'y'")
 
@@ -181,6 +193,8 @@ def test_python_has_the_same_guard():
         "predictor.json": problem.fit().save,
         "fit.json": regress([[1], [2]], [2.0, 1.0]).save,
     }
+    with pytest.raises(MonooptError, match="is an input"):
+        writers["predictor.json"]("t.csv", force=True)
     for name, write in writers.items():
         Path(name).write_text(THEIRS)
         with pytest.raises(MonooptError, match="force=True"):

@@ -37,7 +37,7 @@ def read_parquet(path: Path, data: bytes | None, top_only: bool) -> Table:
     except (pa.ArrowException, OSError) as error:
         raise MonooptError(f"{path.name} is not a readable Parquet file: {error} Export it again.") from error
     if not stored.num_rows or not stored.num_columns:
-        raise NoRowsError(f"{path.name} has no rows. Export it again.")
+        raise NoRowsError(f"{path.name} has no rows. Export it again.", stored.column_names)
     lines = np.arange(1, stored.num_rows + 1)
     index = (stored.schema.pandas_metadata or {}).get("index_columns", [])
     ordered, unlisted = _marked_as_ordered(stored.schema, files[0]), _without_dictionary(files)
