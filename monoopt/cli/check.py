@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -41,12 +42,9 @@ def command(
         if output and not complete:
             raise MonooptError("-o writes the missing combinations, so it needs --complete. Add that.")
         data = load(source, measured=None)
-        names = [
-            *(each.name for each in data.segments),
-            *(each.name for each in data.criteria),
-            data.label.name,
-        ]
-        kind = list_kind("a list of missing combinations", names, blank=names[-1])
+        label, id_name = data.label.name, data.spec.id and data.table.column(data.spec.id).name
+        further = "|".join(re.escape(name) for name in data.table.names if name != id_name)
+        kind = list_kind("a list of missing combinations", [label], further, blank=label)
         data.check_outputs(None, others=[(output, kind)])
         found: Any
         if data.label.measurements is None:
