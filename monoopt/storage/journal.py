@@ -141,8 +141,9 @@ def open_journal_file(
                 f"The journal {path} is in use by another monoopt that is still running. Let that one "
                 f"finish, or {kind.way_out}."
             )
+        journal = JournalFile(path, file, kind, header or {})  # refuses another file, which keeps its mode
         restrict(path, path)
-        yield JournalFile(path, file, kind, header or {})
+        yield journal
 
 
 def peek(path: Path) -> list[dict[str, Any]]:
