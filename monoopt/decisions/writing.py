@@ -111,7 +111,7 @@ def compose_list(
     columns[VERSION_COLUMN] = pa.array(np.full(size, VERSION))
     if table.names.has_ids:
         keys = table.keys(listed, offered)
-        for at in np.flatnonzero(mask(pc.equal(columns["kind"], LineKind.EXCEPTION.value))):
+        for at in np.flatnonzero(mask(pc.equal(columns["kind"], LineKind.EXCEPTION.value))).tolist():
             keys[at] += ".exception"
         for at, line in written.items():
             if at < len(listed):

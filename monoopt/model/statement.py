@@ -81,7 +81,9 @@ def state_problem(
     costs = None if costs is None else frozen(read_cost_table(costs, rows, scale, "costs"))
     votes = None if votes is None else frozen(read_cost_table(votes, rows, scale, "votes"))
     observed = frozen(_read_labels(rows, scale, y, votes, unlabelled))
-    losses = tuple(make_loss(each, scale) for each in [loss] * (costs is None) + several_losses(then))
+    losses = tuple(
+        make_loss(each, scale) for each in ([loss] if costs is None else []) + several_losses(then)
+    )
     if y is None and votes is None:
         _refuse_what_needs_labels(row_rules, losses, constraints)
     greatest_cost = _greatest_cost(losses, costs, votes)
@@ -145,7 +147,8 @@ def _read_scale(rows: Rows, y: Any, levels: Any, table: Any, what: str) -> Scale
 
 def _read_labels(rows: Rows, scale: Scale, y: Any, votes: Ints | None, unlabelled: str) -> Ints:
     if votes is not None:
-        for row in np.flatnonzero((votes < 0).any(axis=1))[:1]:
+        if votes.min() < 0:
+            row = int(np.argmax((votes < 0).any(axis=1)))
             raise MonooptError(f"votes has a negative count for {rows.name(row)}. Counts start at 0.")
         return np.where(votes.any(axis=1), votes.argmax(axis=1), -1).astype(np.int32)
     if y is None:
@@ -172,14 +175,16 @@ def _greatest_cost(losses: tuple[Loss, ...], costs: Ints | None, votes: Ints | N
 
 def _refuse_what_needs_labels(row_rules: dict[str, Any], losses: tuple[Loss, ...], constraints: Any) -> None:
     needy = [name for name in ("pins", "max_up", "max_down") if row_rules[name] is not None]
-    needy += ["then"] * bool(losses)
+    if losses:
+        needy.append("then")
     needy += ["MaxChanges" for each in listed(constraints) if isinstance(each, MaxChanges)]
     if needy:
         raise MonooptError(f"{needy[0]} counts from the observed labels, and there are none. Give y too.")
 
 
 def _refuse_beside_fewest(statement: Statement) -> None:
-    others = ["votes"] * (statement.votes is not None) + ["costs"] * (statement.cost_table is not None)
+    tables = {"votes": statement.votes, "costs": statement.cost_table}
+    others = [name for name, table in tables.items() if table is not None]
     if others := others + [each.kind for each in statement.constraints]:
         raise MonooptError(
             f"exceptions='fewest' cannot be combined with {others[0]}. Drop one of the two; rows that you "

@@ -172,7 +172,8 @@ class Dataset:
         lines["Label"] = self.label.name
         if (cuts := self.spec.label.cut_points) and self.label.measurements is None:
             lines["Label"] += f", cut into classes at {listing(f'{cut:.15g}' for cut in cuts)}"
-            lines["Label"] += "; a value at a cut goes above it" * (self.spec.label.closed == "left")
+            if self.spec.label.closed == "left":
+                lines["Label"] += "; a value at a cut goes above it"
         if self.spec.weight:
             lines["Weights"] = self.table.column(self.spec.weight).name
         return lines | describe_declarations(self)

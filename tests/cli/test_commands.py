@@ -22,7 +22,7 @@ def table(monoopt):
 
 
 def column(path, name):
-    with open(path, newline="") as file:
+    with open(path, newline="", encoding="utf-8-sig") as file:
         return [row[name] for row in csv.DictReader(file)]
 
 
@@ -291,7 +291,7 @@ class TestVerify:
 def test_the_list_of_changes_has_the_semicolons_of_its_table(monoopt):
     Path("t.csv").write_text(TABLE.replace(",", ";"))
     assert monoopt("relabel --changes changes.csv", OPTIONS).status == 0
-    with open("changes.csv", newline="") as file:
+    with open("changes.csv", newline="", encoding="utf-8-sig") as file:
         first = next(csv.DictReader(file, delimiter=";"))
     assert (first["id"], sorted(first["conflicts_with"].split("; "))) == ("a", ["b", "c", "f"])
 

@@ -10,6 +10,11 @@ import numpy as np
 
 from monoopt.arrays import Ints
 from monoopt.compiling.jit import kernel, step
+from monoopt.order import traversal
+from monoopt.progress import checkpoint
+from monoopt.solvers.cuts.nodes import Dual, Nodes
+
+ENDLESS = 2**62  # a tie is an arc that starts with this flow, so that it stays open both ways
 
 
 class Residual(NamedTuple):
@@ -18,6 +23,32 @@ class Residual(NamedTuple):
     ends: Ints
     flows: Ints
     excess: Ints  # negative where a node has room
+
+
+def residual(arcs: Ints, flows: Ints, excess: Ints) -> Residual:
+    ends = np.ascontiguousarray(arcs).reshape(-1)
+    return Residual(ends, *traversal.group_by(ends, len(excess)), flows, excess)
+
+
+def along_arcs(nodes: Nodes) -> Dual:
+    arcs = np.concatenate([nodes.arcs, nodes.ties])
+    flows = np.zeros(len(arcs), dtype=np.int64)
+    flows[len(nodes.arcs) :] = ENDLESS
+    net = residual(arcs, flows, nodes.gains.copy())
+    sweep_up(net)
+    _push(net)
+    return _dual(arcs, flows)
+
+
+def _push(net: Residual) -> None:
+    supply = net.excess.clip(0).sum()
+    while push_excess(net):
+        checkpoint("Finding the flow", supply - net.excess.clip(0).sum(), supply)
+
+
+def _dual(arcs: Ints, flows: Ints) -> Dual:
+    flows[flows > ENDLESS // 2] -= ENDLESS
+    return Dual(arcs[flows != 0], flows[flows != 0])
 
 
 @step

@@ -8,8 +8,8 @@ from monoopt.progress import checkpoint
 from monoopt.solvers.base import Solver
 from monoopt.solvers.cuts.nodes import Dual, Nodes
 from monoopt.solvers.flow import transport
-from monoopt.solvers.flow.listed_arcs import ENDLESS, along_arcs
 from monoopt.solvers.flow.pseudoflow import by_pseudoflow
+from monoopt.solvers.flow.push_relabel import ENDLESS, along_arcs
 
 _SLICE = 1 << 17  # senders between two looks at the clock
 _LEAST_TRIAL = 1024  # senders by which single searches are judged

@@ -18,8 +18,7 @@ from monoopt.solvers.base import Solver
 from monoopt.solvers.choice import choose, named
 from monoopt.solvers.cuts.nodes import NO_ARCS, Dual, Nodes
 from monoopt.solvers.cuts.wide_cut import Flow, heaviest_upper_set
-from monoopt.solvers.flow.listed_arcs import residual
-from monoopt.solvers.flow.push_relabel import Residual, trim
+from monoopt.solvers.flow.push_relabel import Residual, residual, trim
 from monoopt.solvers.formulation.costs import Costs
 from monoopt.solvers.formulation.instance import Instance
 from monoopt.solvers.formulation.propagation import Box
