@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from monoopt.arrays import Array, Bools, Floats
+from monoopt.arrays import Array, Floats
 from monoopt.order.base import Order
 from monoopt.regression import chain, optimality
 from monoopt.regression.blocks import Blocks
@@ -22,10 +22,6 @@ from monoopt.solvers.cuts.wide_cut import Flow, as_integers
 _GRID_BITS = 37  # a block's spread is divided into at least 2 to this power of steps
 _TOP_EXPONENT = 900  # y is scaled to this size, where its sums cannot overflow and least is lost to underflow
 _LEAST_SPREAD = 2.0**-300  # on that scale
-
-_STEPS_A_GAIN = 4  # a coarse gain of the mean size counts this many steps
-_LEAST_BANDED = 20_000  # points in the average block
-_WIDE_BAND = 0.25  # each round about doubles the band's share, so past this the coarse cuts no longer pay
 
 
 @dataclass(frozen=True)
@@ -91,7 +87,7 @@ def partition(order: Order, points: Points, blocks: Blocks, ranges: Box) -> tupl
         value_at_place[final.places] = np.fmin(np.fmax(values, floors), ceilings)
         place_of_point[final.points] = final.repeat(final.places)
 
-    band_share, pooling = 0.0, Pooling(order, means, sums, weights, ranges)
+    pooling = Pooling(order, means, sums, weights, ranges)
     while len(blocks):
         blocks.report_progress(n_points)
         pooled, blocks = pooling.pool(blocks)
@@ -105,10 +101,7 @@ def partition(order: Order, points: Points, blocks: Blocks, ranges: Box) -> tupl
         if not len(blocks := blocks.select(spreads > 0)):
             break
         gains, unit = _gains(blocks, sums[blocks.points], weights[blocks.points], spreads[spreads > 0])
-        if band_share < _WIDE_BAND and len(gains) > _LEAST_BANDED * len(blocks):
-            upper, flow, band_share = _cut_by_band(order, blocks, gains)
-        else:
-            upper, flow = blocks.cut(order, gains)
+        upper, flow = blocks.cut(order, gains)
         pooling.narrow(blocks, upper)
         splits = blocks.reduce(np.logical_or, upper)
         settle(final := blocks.select(~splits))
@@ -118,23 +111,6 @@ def partition(order: Order, points: Points, blocks: Blocks, ranges: Box) -> tupl
         blocks = blocks.select(splits).split(upper[blocks.repeat(splits)])
     # Means that all but tie may have come out in the wrong order.
     return np.minimum.accumulate(value_at_place)[place_of_point], Flow.joined(flows), units
-
-
-def _cut_by_band(order: Order, blocks: Blocks, gains: Array) -> tuple[Bools, Flow, float]:
-    """As `Blocks.cut`, with the share of the points that the exact gains had to decide.
-
-    Gains of a few bits are cut many times faster. Rounded down they give a part of the best set, and rounded
-    up a set that holds it, which leaves only the band between the two. A block that does not split lies
-    wholly in the band, so its flow is complete.
-    """
-    steps = blocks.reduce(np.add, np.abs(gains)) // (_STEPS_A_GAIN * blocks.sizes) + 1
-    coarse = (gains // blocks.repeat(steps)).astype(np.int64)
-    upper, _ = blocks.cut(order, coarse)
-    band = ~upper
-    band[~upper], flow = blocks.take(~upper).cut(order, coarse[~upper] + 1)
-    if band.any():
-        upper[band], flow = blocks.take(band).cut(order, gains[band])
-    return upper, flow, float(band.mean())
 
 
 def _extremes(blocks: Blocks, means: Floats) -> tuple[Floats, Floats]:

@@ -109,7 +109,7 @@ def _residuals(order: Order, y: Floats, weights: Floats, values: Floats) -> tupl
 def _check_monotone(order: Order, values: Floats) -> Ints:
     """Return the ranks of the values."""
     ranks = np.unique(values, return_inverse=True)[1].astype(np.int32)
-    _require(np.isfinite(values).all() and np.array_equal(order.max_below(ranks), ranks))
+    _require(np.isfinite(values).all() and order.is_monotone(ranks))
     return ranks
 
 

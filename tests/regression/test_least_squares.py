@@ -7,8 +7,8 @@ from sklearn.isotonic import IsotonicRegression
 
 import monoopt
 from monoopt import MonooptError, SolverError, progress
-from monoopt.regression import blocks, chain, least_squares, pooling
-from monoopt.solvers.cuts import wide_cut
+from monoopt.order.build import make_order
+from monoopt.regression import blocks, chain, pooling
 from monoopt.solvers.cuts.wide_cut import Flow
 from tests.reference import clean_set, reference_rows
 from tests.regression import brute
@@ -161,30 +161,17 @@ def test_a_fit_reports_progress_and_can_be_interrupted(quantile):
         monoopt.regress(rng.random((300, 3)), rng.random(300), quantile=quantile)
 
 
-@pytest.mark.parametrize("kind", WEIGHTS)
-def test_the_methods_for_large_blocks_give_the_same_fits(kind, monkeypatch):
-    rng = np.random.default_rng(7)
-    cases = []
-    for noise in (0, 0.1, 0.5, 5):
-        X, options, _ = brute.random_order(rng, 30)
-        cases.append((X, rng.integers(0, 2, 30), WEIGHTS[kind](rng, 30), options))
-        X = rng.random((200, 3))
-        cases.append((X, rng.normal(X.sum(axis=1).round(), noise), WEIGHTS[kind](rng, 200), {}))
-
-    def fits():
-        return np.concatenate(
-            [
-                monoopt.regress(X, y, w, q, **options).fitted
-                for X, y, w, options in cases
-                for q in (None, 0.77)
-            ]
-        )
-
-    expected = fits()
-    monkeypatch.setattr(wide_cut, "_LEAST_LISTED", 0)
-    monkeypatch.setattr(least_squares, "_LEAST_BANDED", 0)
-    monkeypatch.setattr(least_squares, "_WIDE_BAND", 2)
-    assert fits() == pytest.approx(expected, abs=1e-9)
+def test_the_check_sees_one_violation_among_many_values():
+    rng, verdicts = np.random.default_rng(7), set()
+    order = make_order(X := rng.random((600, 3)), (), (), None, None)
+    X = X[order.row_of_point]
+    below = brute.below_matrix(X, [], [])
+    for _ in range(60):
+        ranks = (X.sum(axis=1) * 200).astype(np.int32) + 60
+        ranks[rng.integers(600)] += rng.integers(-60, 60)
+        verdicts.add(verdict := order.is_monotone(ranks))
+        assert verdict == brute.is_monotone(ranks, below)
+    assert verdicts == {True, False}
 
 
 @pytest.mark.parametrize("distinct", [True, False])
