@@ -104,7 +104,9 @@ class TableFit:
             facts["Previous"] = (
                 f"{Path(spec.previous or '').name} has a value for {plural(data.n_rows - new, 'row')}"
             )
-            if new:
+            if spec.max_move is None:
+                facts["Previous"] += ". Without --max-move, it limits no move"
+            elif new:
                 facts["Previous"] += f". It lacks {new:,}, which may move freely"
         return facts
 

@@ -72,6 +72,7 @@ class Regression(RateTable):
         """Draw the fit: as steps on one criterion, as a heat map on more, and against `y` on a graph.
 
         The heat map shows the two criteria along which the fit varies most, and averages over the rest.
+        Unless a quantile was fitted, equal rows share one dot, at their weighted mean.
 
         Parameters
         ----------

@@ -1,6 +1,6 @@
 """A fit as a picture: its rows on a grid of two criteria, for heat maps, and its plot."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -101,7 +101,11 @@ def heaviest_segments(order: Criteria, weights: Floats, most: int) -> tuple[dict
 
 def plot(solution: Solution, label: str, ax: "Axes | None") -> "Axes":
     order, ax, label = solution.order.stated, axes_or_new(ax, (7, 4.5)), plot_text(label)
-    dots = np.flatnonzero(solution.weights)
+    dots, points = np.flatnonzero(solution.weights), solution.order.point_of_row
+    if solution.rules.quantile is None:
+        # Equal rows show as their mean, since outcomes of 0 and 1 show nothing.
+        solution = replace(solution, y=_means(points, solution.y, below_one(solution.weights))[points])
+        dots = dots[np.unique(points[dots], return_index=True)[1]]
     dots = dots[:: len(dots) // _MOST_DOTS + 1]
     if not isinstance(order, Criteria):
         ax.scatter(solution.fitted[dots], solution.y[dots], s=12, alpha=0.4)

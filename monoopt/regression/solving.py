@@ -1,6 +1,7 @@
 """From checked rows and rules to a checked table: which method runs, and what it proves."""
 
 from dataclasses import dataclass, replace
+from decimal import ROUND_FLOOR, Context
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -48,6 +49,11 @@ class Solution:
     def status(self) -> str:
         return "feasible" if self.bound < self.loss else "optimal"
 
+    @property
+    def shown_bound(self) -> str:
+        """Rounded down, so that it is still a bound."""
+        return f"{float(Context(6, ROUND_FLOOR).create_decimal(self.bound)):.6g}"
+
     def table(self, rows: Ints | slice = slice(None)) -> "pd.DataFrame":
         import pandas as pd
 
@@ -73,8 +79,8 @@ class Solution:
             facts["Status"] = "optimal: monotone, and checked against the conditions of an optimum"
         else:
             facts["Status"] = (
-                f"feasible: it obeys every rule. No table that does has a loss under {self.bound:.6g}, which "
-                f"leaves a gap of {100 * (1 - self.bound / self.loss):.3g}%"
+                f"feasible: it obeys every rule. No table that does has a loss under {self.shown_bound}, "
+                f"which leaves a gap of {100 * (1 - self.bound / self.loss):.3g}%"
             )
         if rules.bounds:
             held = (

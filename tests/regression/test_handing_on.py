@@ -1,6 +1,7 @@
 """Saved fits, the report, the plot and the display."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import networkx as nx
@@ -106,3 +107,26 @@ def test_a_fit_is_drawn_and_displayed(columns):
     )
     assert set(drawn) == set(fit.fitted)
     assert "at most 2 grades" in fit._repr_html_()
+
+
+def test_equal_rows_are_drawn_at_their_mean():
+    ax = regress([1, 1, 2, 2, 2], [0, 1, 0, 1, 9], [3, 1, 1, 1, 0]).plot(Figure().subplots())
+    assert ax.collections[0].get_offsets().tolist() == [[1, 0.25], [2, 0.5]]
+
+
+def test_a_bound_is_shown_rounded_down():
+    solution = replace(regress([1, 2], [30, 0]).solution, bound=216.99999)
+    assert "under 216.999," in solution.describe()["Status"]
+
+
+@pytest.mark.parametrize("rule", ["--grades 0,05", "--grades 0,1,0,2", "--lower 0,1", "--min-weight 0,5%"])
+def test_a_decimal_comma_in_a_rule_is_refused(rule, monoopt):
+    Path("t.csv").write_text(CELLS)
+    result = monoopt(RATES, rule)
+    assert result.status == 2
+    assert "point" in result.err
+
+
+def test_a_whole_number_of_grades_may_have_a_point(monoopt):
+    Path("t.csv").write_text(CELLS)
+    assert monoopt(RATES, "--grades 2.0 --json").json["distinct_values"] == 2
