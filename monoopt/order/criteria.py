@@ -16,9 +16,10 @@ from monoopt.order.covers import fill_upsets
 from monoopt.order.ranking import merge_points, number_segments, rank_columns
 from monoopt.order.traversal import group_by
 from monoopt.order.tree import TOP, Tree, build_tree
-from monoopt.progress import in_slices
+from monoopt.progress import checkpoint, in_slices
 
 NO_COLUMN = np.empty(0, dtype=np.int32)
+_MANY_RANKS = 256  # past this, checking point by point is quicker than rank by rank
 _SLICE = 1 << 15
 
 
@@ -74,8 +75,15 @@ class CriteriaOrder(Order):
     def is_monotone(self, ranks: Ints) -> bool:
         """Rank by rank, nothing lower may lie above. A tree of only the lower ranks has tight boxes."""
         first, points = group_by(ranks.astype(np.int32, copy=False), int(ranks.max()) + 1)
-        groups = [points[start:stop] for start, stop in pairwise(first) if start < stop]
         tree = index(self.coordinates, np.zeros(self.n_points, dtype=bool))
+        if len(first) > _MANY_RANKS:
+            # Within a rank the points come from the bottom up, so none is under an earlier one.
+            for start in range(0, len(points), _SLICE):
+                checkpoint("Checking the labels", start, len(points))
+                if not dominance.join_in_turn(tree, self.coordinates, points[start : start + _SLICE]):
+                    return False
+            return True
+        groups = [points[start:stop] for start, stop in pairwise(first) if start < stop]
         for lower, higher in pairwise(groups):
             dominance.switch_all_on(tree, self.coordinates, lower)
             if self._has_any_above(tree, higher):

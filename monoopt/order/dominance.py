@@ -62,6 +62,16 @@ def has_any_above(tree: Tree, coordinates: Ints, points: Ints) -> bool:
 
 
 @kernel
+def join_in_turn(tree: Tree, coordinates: Ints, points: Ints) -> bool:
+    """Switch the points on one by one. Stop, and return False, at one that is under a point that is on."""
+    for point in points:
+        if next_above(tree, coordinates, point, point) >= 0:
+            return False
+        switch_on(tree, coordinates, point)
+    return True
+
+
+@kernel
 def switch_all_on(tree: Tree, coordinates: Ints, points: Ints) -> None:
     for point in points:
         switch_on(tree, coordinates, point)

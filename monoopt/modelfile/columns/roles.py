@@ -28,6 +28,9 @@ def taken_as_is(table: Table, spec: ModelSpec) -> set[str]:
 def without_numbers(spec: ModelSpec, table: Table) -> ModelSpec:
     """Drop the bounds that are numbers, and not names of columns."""
     given = {key: getattr(spec, key) for key in spec.given("lower", "upper")}
+    for key, text in given.items():
+        if "," in text and not (table.matching(text) or isnan(parse_number(text.replace(",", ".")))):
+            raise MonooptError(f"Write the {key} bound {text} with a decimal point, and no comma.")
     numbers = [key for key, text in given.items() if not (table.matching(text) or isnan(parse_number(text)))]
     return spec.model_copy(update=dict.fromkeys(numbers))
 

@@ -65,7 +65,7 @@ def _all_or_some(value: Any) -> Any:
 
 def _as_number(value: Any) -> Any:
     if isinstance(value, str) and isnan(value := parse_number(value)):
-        raise ValueError("give a number, such as 0.1 or 10%")
+        raise ValueError("give a number, with a point for decimals, such as 0.1 or 10%")
     return value
 
 

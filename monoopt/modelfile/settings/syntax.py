@@ -54,7 +54,12 @@ def parse_number(text: str) -> float:
 
 def parse_grades(text: str) -> int | list[str]:
     """A count, or a list of values."""
-    return int(text) if re.fullmatch(r"\d{1,18}", text.strip()) else split_names([text])
+    if count := re.fullmatch(r"(\d{1,18})(\.0*)?", text.strip()):
+        return int(count[1])
+    items = split_names([text])
+    if items.count("0") > 1 or any(re.match(r"0\d", item) for item in items):
+        raise MonooptError(f"--grades takes decimal points, as in 0.02,0.05; got {text!r}.")
+    return items
 
 
 def parse_loss(text: str) -> dict[str, Any]:
