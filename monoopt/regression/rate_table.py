@@ -159,7 +159,8 @@ class RateTable:
     def save(self, path: str | PathLike[str], *, force: bool = False) -> int:
         """Write versioned JSON for `monoopt.load` and `monoopt predict`.
 
-        The file holds the criteria and the fitted value of the rows that set a bound, and no ids or labels.
+        The file holds the criteria and the fitted value of the rows that set a bound, and no ids. The
+        fitted value of a row that did not move is its label.
 
         Parameters
         ----------
