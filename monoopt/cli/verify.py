@@ -64,15 +64,14 @@ def command(
     origins = ["the settings of a model file"] if asked.model else []
     origins += [as_flags({key: value}) for key, value in taken.items()]
     origins += [f"what it holds as {key}" for key in held if key in claims["settings"] and key not in taken]
+    if not recorded.whole_scale and problem.data.skipped:
+        origins.append("a scale without the levels that only skipped rows have")
+    if claims["version"] < 3 and problem.statement.rules.fewest_exceptions:
+        origins.append(f"the rule for exceptions of version {claims['version']}")
     if as_json:
-        outcome: dict[str, Any] = {
-            "verified": True,
-            "loss": proof.loss,
-            "bound": proof.bound,
-            "optimal": proof.optimal,
-        }
-        outcome |= {"statements": statements, "recalled_options": taken, "from_the_certificate": origins}
-        say_json(outcome | problem.data.counts())
+        figures = {"verified": True, "loss": proof.loss, "bound": proof.bound, "optimal": proof.optimal}
+        words = {"statements": statements, "recalled_options": taken, "from_the_certificate": origins}
+        say_json({**figures, **words, **problem.data.counts()})
     else:
         say_facts(facts := problem.describe())
         say()
@@ -100,7 +99,8 @@ def _harmless(source: Source, recorded: Source) -> dict[str, Any]:
     from monoopt.modelfile.settings.overlay import read_model
 
     model, keys = read_model(source.path), ["as_is"]
-    if model.get("criteria") and not model.get("id"):  # else the column of ids could be a criterion
+    # The column of ids could else be a criterion, or decide which rows a list is about.
+    if model.get("criteria") and not any(map((model | source.options).get, ("id", *_HELD))):
         keys.append("id")
     return {key: recorded.options[key] for key in keys if key in recorded.options}
 

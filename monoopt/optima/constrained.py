@@ -24,8 +24,14 @@ from monoopt.solvers.integer.search import Search
 from monoopt.solvers.integer.stages import best_of, box_up_to, rules_up_to, search_or_explain
 from monoopt.solvers.results import check_labels
 
+# The default limit of effort. It counts work and not time, so that a result does not depend on the machine.
+# A search counts as the square of its variables, which is about how HiGHS's time grows.
+MAX_EFFORT, MAX_BRANCHINGS = 10**8, 1000
 
-def find_optimal_ranks(instance: Instance, solver: Solver, rows: Ints, found: Bools, possible: Bools) -> None:
+
+def find_optimal_ranks(
+    instance: Instance, solver: Solver, rows: Ints, found: Bools, possible: Bools, is_limited: bool
+) -> None:
     """Mark each point's ranks that some optimum gives it, and clear those that none can.
 
     Both tables hold whenever a limit stops the work. At the end they are equal at the points of these rows.
@@ -42,14 +48,17 @@ def find_optimal_ranks(instance: Instance, solver: Solver, rows: Ints, found: Bo
     asked = np.isin(points, order.point_of_row[rows])[:, None]
     program, total = Program(order, last.costs, box), int((possible & asked).sum())
     inequalities = program.inequalities(rules)
-    while True:
+    for searches in count(1):
         _mark_swaps(program.nodes, inequalities, best, found)
         if not (unseen := possible & asked & ~found).any():
             return
+        if is_limited and searches * len(program.nodes) ** 2 > MAX_EFFORT:
+            raise LimitError("The searches reached their default limit of effort.")
         rewards = Costs(-unseen.astype(np.int64), order.point_of_row, np.zeros(order.n_rows, dtype=np.int64))
         rewards.weights[order.row_of_point] = 1
         search = Search(order, rewards, box, rules)
         search.offer(best)
+        search.most_branchings = MAX_BRANCHINGS if is_limited else None
         try:
             with step("Finding the optimal labels", total - int(unseen.sum()), total):
                 settle_in_box(search, solver)

@@ -1,5 +1,6 @@
 """What the optima have in common: each row's interval, and its exact set of optimal labels."""
 
+import math
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
@@ -38,14 +39,22 @@ class LabelSets:
         return np.any(self.found != self.possible, axis=1)
 
 
-# What the searches under constraints have shown so far, by point: the ranks found, and those still possible.
-_known: WeakKeyDictionary[Instance, dict[str, tuple[Bools, Bools]]] = WeakKeyDictionary()
+@dataclass
+class _Known:
+    """What the searches under constraints have shown so far, by point."""
+
+    found: Bools
+    possible: Bools
+    is_spent: bool = False  # the default effort is spent once, so that the outputs of one run agree
+
+
+_known: WeakKeyDictionary[Instance, dict[str, _Known]] = WeakKeyDictionary()
 
 
 def label_sets(
     instance: Instance, solver_name: str, time_limit: float | None = None, rows: Ints | None = None
 ) -> LabelSets:
-    """Under constraints, the time limit bears on the searches, and only these rows need be settled."""
+    """Under constraints only these rows need be settled. Without a time limit, the effort is limited."""
     solver, order = choose(solver_name, instance), instance.order
     check_table(order.n_rows, instance.n_levels, "optimal_labels")
     if not instance.side_rules:
@@ -54,24 +63,27 @@ def label_sets(
     from monoopt.optima.constrained import find_optimal_ranks
 
     allowed = _between(instance.box, instance.n_levels)
-    known = _known.setdefault(instance, {}).setdefault(solver.name, (np.zeros_like(allowed), allowed))
+    known = _known.setdefault(instance, {}).setdefault(solver.name, _Known(np.zeros_like(allowed), allowed))
 
     def sets(limit: MonooptError | None = None) -> LabelSets:
-        found, possible = (table[order.point_of_row] for table in known)
+        found, possible = known.found[order.point_of_row], known.possible[order.point_of_row]
         return LabelSets(reported_labels(instance, found), reported_labels(instance, possible), found, limit)
 
     rows = np.arange(order.n_rows) if rows is None else rows
+    is_limited = time_limit is None
     try:
         with limit_time(time_limit):
-            if sets().unsettled[rows].any():
-                find_optimal_ranks(instance, solver, rows, *known)
+            if sets().unsettled[rows].any() and not (is_limited and known.is_spent):
+                find_optimal_ranks(instance, solver, rows, known.found, known.possible, is_limited)
     except (TimeLimitError, LimitError) as error:
+        known.is_spent |= is_limited
         return sets(error)
     return sets()
 
 
 def optimal_labels(instance: Instance, solver_name: str, time_limit: float | None = None) -> Bools:
-    sets = label_sets(instance, solver_name, time_limit)
+    """It is whole or an error, so only the caller's own limit stops it."""
+    sets = label_sets(instance, solver_name, math.inf if time_limit is None else time_limit)
     if sets.limit and len(rows := np.flatnonzero(sets.unsettled)):
         names = listing(map(instance.rows.name, rows[:3].tolist())) + (", ..." if len(rows) > 3 else "")
         cause = (

@@ -79,7 +79,7 @@ def sweep(
     varied = _named(instance.statement.constraints, name)
     versions = [varied.with_limit(side, value) for value in values]
     loosest_first = sorted(range(len(values)), key=lambda at: getattr(versions[at], side))
-    lines: dict[int, tuple[str, float, float]] = {}
+    lines: dict[int, tuple[Any, ...]] = {}
     looser, result = None, None
     for done, at in enumerate(loosest_first[::-1] if side == "at_most" else loosest_first):
         constraints = tuple(

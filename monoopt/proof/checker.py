@@ -105,6 +105,8 @@ def check_certificate(statement: Statement, certificate: Any) -> Proof:
             f"This certificate has version {certificate['version']}, and holds under that version's rule: a "
             "row whose own label breaks its bounds could not be an exception."
         )
+    if statement.rows.has_ids and not (is_current and certificate["ids_sha256"]):
+        statements.append("This certificate does not cover the ids, so its rows go by their positions.")
 
     # A bound on one row binds all rows beyond it.
     lows, highs = costs.hard_bounds()

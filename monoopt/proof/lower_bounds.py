@@ -66,7 +66,8 @@ def bound_by_flow(statement: Statement, order: PlainOrder, allowed: Range, costs
     np.add.at(left, (flow[:, 3] - lows[flow[:, 2]], upper), amounts)
     in_credit = np.where(gains > 0, (left >= 0) & (left <= gains), (gains <= left) & (left <= 0))
     require(np.all(in_credit, axis=0)[order.group], statement, "The flow overdraws {}.")
-    return int(least.sum() - left[left > 0].sum())
+    # One step's gains fit in 64 bits, but under costs that go up and down those of all steps need not.
+    return int(least.sum()) - sum(np.maximum(left, 0).sum(axis=1).tolist())
 
 
 def bound_by_tree(

@@ -45,6 +45,8 @@ def settle_in_box(search: Search, solver: Solver) -> None:
     """As `settle`, for a search whose box the flow has narrowed already."""
     branch(search, Face(*search.box), through_pulp=solver.capabilities.plain_program, is_narrow=True)
     if not search.settled:
+        if search.most_branchings and not search.is_beyond_floats:
+            raise LimitError(f"A search stopped after {search.most_branchings:,} branchings.")
         branch_exactly(search)
 
 
@@ -110,6 +112,8 @@ def branch(
         search.raise_bound(min(constant + unit * least, search.cost, outside))
 
     if is_trusted:
+        if search.most_branchings:
+            model.setOptionValue("mip_max_nodes", search.most_branchings)
         if search.cost < math.inf:
             model.setOptionValue("objective_bound", -((constant - search.cost) // unit) - 0.5)
         highs_model.run_branching(model, offer, raise_bound)

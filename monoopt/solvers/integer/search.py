@@ -71,6 +71,7 @@ class Search:
         self.parts: list[Search] = []  # settled searches for each threshold, if class sizes needed them
         self.grid = 0, 1  # every labeling that meets the rules costs the first plus a multiple of the second
         self.stopped_by: MonooptError | None = None  # the limit that left it unsettled
+        self.most_branchings: int | None = None  # of HiGHS, in `settle_in_box`
         self.is_beyond_floats = False  # HiGHS was given numbers on which its bound cannot be trusted
 
     @property
