@@ -109,7 +109,8 @@ def _draw(target: Path, points: list[dict[str, Any]], across: str, table_name: s
         (axes.xaxis, [each[key] for each in points]),
         (axes.yaxis, [e["loss"] for e in solved]),
     ):
-        axis.set_major_locator(MaxNLocator(integer=all(value % 1 == 0 for value in values), min_n_ticks=1))
+        is_whole = all(value % 1 == 0 for value in values)
+        axis.set_major_locator(MaxNLocator(steps=[1, 2, 5, 10], integer=is_whole, min_n_ticks=1))
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.3)
     write_figure(target, figure)

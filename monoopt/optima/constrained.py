@@ -46,6 +46,8 @@ def find_optimal_ranks(
     if instance.exempt is not None:  # such a row shows its own label at any rank
         rows = rows[~instance.exempt[rows]]
     asked = np.isin(points, order.point_of_row[rows])[:, None]
+    is_own, labelled = np.zeros_like(found), rows[instance.observed[rows] >= 0]
+    is_own[order.point_of_row[labelled], instance.observed[labelled]] = True
     program, total = Program(order, last.costs, box), int((possible & asked).sum())
     inequalities = program.inequalities(rules)
     for searches in count(1):
@@ -54,6 +56,8 @@ def find_optimal_ranks(
             return
         if is_limited and searches * len(program.nodes) ** 2 > MAX_EFFORT:
             raise LimitError("The searches reached their default limit of effort.")
+        if is_limited and (unseen & is_own).any():  # whether a change is forced matters most
+            unseen &= is_own
         rewards = Costs(-unseen.astype(np.int64), order.point_of_row, np.zeros(order.n_rows, dtype=np.int64))
         rewards.weights[order.row_of_point] = 1
         search = Search(order, rewards, box, rules)

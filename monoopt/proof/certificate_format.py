@@ -102,9 +102,12 @@ def check_subject(statement: Statement, certificate: Any) -> None:
     settings = entry_of(certificate, "settings", dict)
     for key, ours in (dict.fromkeys(_OPTIONAL) | _settings_of(statement)).items():
         if (theirs := settings.get(key)) != ours:
-            raise OtherProblemError(
-                f"The certificate is for other {key}: {theirs!s:.200}, not {ours!s:.200}."
-            )
+            if key == "constraints":
+                theirs, ours = _in_words(theirs), _in_words(ours)
+            contrast = f"{theirs!s:.200}, not {ours!s:.200}"
+            if theirs == ours:
+                contrast = "their rows, levels, groups or coefficients differ"
+            raise OtherProblemError(f"The certificate is for other {key}: {contrast}.")
     if entry_of(certificate, "data_sha256", str) != hash_of(statement):
         raise OtherProblemError(
             "The certificate is for other data: a criterion, label, weight or bound differs."
@@ -180,6 +183,15 @@ def _constraint_entry(constraint: StatedConstraint) -> dict[str, Any]:
     digest.update(f"{constraint.rank} {constraint.unit}".encode())
     limits = {side: str(limit) for side, limit in constraint.limits().items()}
     return {"kind": constraint.kind, **limits, "sha256": digest.hexdigest()}
+
+
+def _in_words(constraints: Any) -> str:
+    """The stored constraints without their hashes, as in "MaxChanges at most 60"."""
+    try:
+        parts = [[f"{key} {each[key]}" for key in each if key != "sha256"] for each in constraints or []]
+    except (TypeError, LookupError):
+        return "damaged ones"
+    return " and ".join(" ".join(each).removeprefix("kind ") for each in parts) or "none"
 
 
 def hash_of_ids(statement: Statement) -> str | None:

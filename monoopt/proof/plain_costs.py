@@ -150,7 +150,8 @@ class PlainCosts:
         """The class sizes among the widest set of rows that has any. Exempt rows are taken off the limits."""
         own, n_levels = self._statement.observed, self._statement.n_levels
         stated = [each for each in self._statement.constraints if each.kind in ("ClassCount", "ClassSizes")]
-        counted = max((each.coefficients * ~self.exempt for each in stated), key=np.sum, default=0 * own)
+        none = np.zeros(len(own), dtype=np.int64)
+        counted = max((each.coefficients * ~self.exempt for each in stated), key=np.sum, default=none)
         sizes = Sizes(counted, [0] * n_levels, [int(counted.sum())] * n_levels)
         for each in stated:
             if not np.array_equal(each.coefficients * ~self.exempt, counted):

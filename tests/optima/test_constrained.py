@@ -10,6 +10,7 @@ import pytest
 import monoopt
 from monoopt import ClassCount, ClassSizes, Linear, MaxChanges, Parity, progress
 from monoopt.optima import constrained
+from monoopt.solvers.integer import narrowing
 from monoopt.solvers.near_optima import neighbourhood
 from tests.solvers.constrained_cases import solvable_cases, with_slack
 
@@ -62,6 +63,25 @@ def test_exempt_rows_count_at_their_own_label_and_are_listed_once():
     assert problem.solve().slack == {"fair": 0, "sizes": 0}
     assert problem.optimal_labels().sum(axis=1).tolist() == [1, 1, 1, 0, 1]
     assert monoopt.verify(problem, problem.certificate()).optimal
+
+
+@pytest.mark.parametrize("limit", ["MAX_EFFORT", "MAX_BRANCHINGS"])
+def test_explain_stops_at_a_default_effort_which_a_time_limit_replaces(limit, monkeypatch):
+    def problem():
+        return monoopt.Problem([1, 2, 3, 4, 5], [1, 0, 2, 2, 2], constraints=MaxChanges(1))
+
+    def branch(search, *given, **named):  # as HiGHS at its limit of nodes
+        if search.most_branchings != 1:
+            whole_branch(search, *given, **named)
+
+    whole_branch, limited = narrowing.branch, problem()
+    monkeypatch.setattr(narrowing, "branch", branch)
+    monkeypatch.setattr(constrained, limit, 1)
+    assert limited.explain()["forced"].isna().tolist() == [True]
+    assert problem().optimal_labels().sum() == 7
+    monkeypatch.undo()
+    assert limited.explain()["forced"].isna().tolist() == [True]  # the effort is spent once
+    assert limited.explain(time_limit=60)["forced"].tolist() == [False]
 
 
 def test_a_time_limit_leaves_rows_unsettled_and_says_so(monkeypatch):

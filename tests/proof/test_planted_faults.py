@@ -1,12 +1,15 @@
 """A fault in code that all the solvers share must not get past the checks."""
 
+import math
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import monoopt
 from monoopt.order import criteria
+from monoopt.proof.certificate_format import hash_of
 from monoopt.solvers.formulation import instance, side_rules
 from monoopt.solvers.formulation.bounds import Bounds
 from monoopt.solvers.formulation.costs import Costs
@@ -106,5 +109,22 @@ def test_under_constraints_plain_code_checks_the_labels_and_their_optimality(mon
     found = crosscheck()
     assert (found.agree, len(found.checked)) == (True, 2)
     assert not found.unchecked
-    monkeypatch.setattr(side_rules.math, "floor", lambda limit: int(limit) + 1)
+    wrong = SimpleNamespace(**vars(math) | {"floor": lambda limit: int(limit) + 1})
+    monkeypatch.setattr(side_rules, "math", wrong)  # only the solvers' copy, and not the checker's
     assert "break the rule" in crosscheck().differences[0]
+
+
+def test_gains_that_add_up_to_two_to_the_64_prove_nothing():
+    problem = monoopt.Problem([1], costs=[[2**58, 0] * 64])
+    forged = monoopt.Problem([1], costs=[[1, 0] * 64]).certificate()  # the solvers refuse such large costs
+    forged |= {"data_sha256": hash_of(problem.statement), "labels": [0], "flow": []}
+    forged |= {"loss": 2**58, "bound": 2**58}
+    with pytest.raises(monoopt.CertificateError, match="may not be optimal"):
+        monoopt.verify(problem, forged)
+
+
+def test_a_proof_by_thresholds_without_class_sizes_gives_a_true_bound():
+    problem = monoopt.Problem([1, 2], [1, 0], weights=[10**12, 10**12 + 1], constraints=monoopt.MaxChanges(1))
+    leaf = {"prices": [0, 0], "denominator": 1, "flow": []}
+    proof = monoopt.verify(problem, problem.certificate() | {"trees": [{"thresholds": [[leaf]]}], "bound": 0})
+    assert (proof.bound, proof.optimal) == (0, False)

@@ -1,5 +1,6 @@
 """`verify` proves the problem that the verifier states, and says how much it proves."""
 
+import json
 import shlex
 from pathlib import Path
 
@@ -66,3 +67,21 @@ def test_a_proof_of_a_lower_bound_exits_with_3(monoopt, monkeypatch):
     assert (verified.status, verified.json["optimal"]) == (3, False)
     assert verified.json["bound"] < verified.json["loss"]
     assert f"no loss is below {verified.json['bound']}" in done.out
+
+
+def test_what_an_edited_certificate_leaves_out_or_brings_along_is_said(monoopt):
+    Path("t.csv").write_text("id,x,y\na,1,2\nb,2,1\nc,,3\nd,4,4\n")
+    options = "--label y --id id --missing skip --exceptions fewest --max-up 1"
+    assert monoopt("relabel t.csv --certificate c.json", options).status == 0
+    assert "does not cover the ids" not in monoopt("verify t.csv c.json").out
+    claims = json.loads(Path("c.json").read_text())
+    Path("c.json").write_text(json.dumps(claims | {"ids_sha256": None}))
+    assert "does not cover the ids" in monoopt("verify t.csv c.json").out
+    Path("c.json").write_text(json.dumps(claims | {"version": 2}))
+    assert "the rule for exceptions of version 2" in monoopt("verify t.csv c.json").out.splitlines()[-1]
+
+
+def test_other_constraints_are_named_in_words(monoopt):
+    monoopt("relabel loans.toml --max-changes 70 --certificate c.json")
+    failed = monoopt("verify loans.toml c.json --max-changes 71")
+    assert "MaxChanges at most 70, not MaxChanges at most 71." in failed.err

@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from monoopt.arrays import Array
-from monoopt.errors import SolverError
+from monoopt.errors import LimitError, SolverError
 from monoopt.progress import checkpoint
 from monoopt.solvers.base import Solver
 from monoopt.solvers.choice import named
