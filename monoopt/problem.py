@@ -383,7 +383,7 @@ class Problem:
         solver : str
             "auto", or the name of a solver, as for `solve`. Every solver gives the same answer.
         time_limit : float, optional
-            Seconds, for the searches that constraints need.
+            Seconds, for the searches that constraints need. Without it, they stop at a fixed effort.
 
         Returns
         -------
