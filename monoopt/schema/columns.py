@@ -88,8 +88,7 @@ class FittedColumn:
         return int(number) if number.is_integer() and abs(number) < 2**63 else number
 
     def read(self, cells: "pd.Series[Any]", rows: Rows) -> Floats:
-        if self.codes and (is_code := cells.isin(self.codes)).any():
-            cells = cells.mask(is_code).infer_objects()
+        cells = self._without_codes(cells)
         blank = cells.isna().to_numpy()
         if self.missing is None and blank.any():
             way_out = "" if self.kind == "segment" else " Or fit again, and say how a blank compares."
@@ -112,6 +111,17 @@ class FittedColumn:
         elif self.kind == "number":
             return self._in_fitted_precision(self.encode(numbers), _bits(cells.dtype))
         return self.encode(numbers)
+
+    def _without_codes(self, cells: "pd.Series[Any]") -> "pd.Series[Any]":
+        if not self.codes or not (is_code := cells.isin(self.codes)).any():
+            return cells
+        cells = cells.mask(is_code).infer_objects()
+        # A code in words makes pandas read a whole column of numbers as text.
+        if self.kind == "number" or (self.band_starts and not cells.isin(self.levels).any()):
+            numbers = pd.to_numeric(cells, errors="coerce")
+            if numbers.count() == cells.count():
+                return numbers.mask(numbers.isin(self.codes))
+        return cells
 
     def _in_fitted_precision(self, values: Floats, bits: int) -> Floats:
         """0.7 is one value, whether it comes as float32 or as float64."""

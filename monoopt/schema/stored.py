@@ -15,6 +15,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from monoopt.arrays import Floats
 from monoopt.errors import MonooptError
+from monoopt.messages import fold
 from monoopt.model.values import plain
 from monoopt.schema.columns import ColumnKind, FittedColumn
 from monoopt.schema.precedents import Precedents
@@ -81,14 +82,22 @@ class StoredFit(Stored):
 
 
 def with_codes(schema: Schema, reading: dict[str, Any] | None) -> Schema:
-    """So that Python too reads as blanks the codes that the ``reading`` of a table declares for numbers."""
+    """So that Python too reads as blanks the codes that the ``reading`` of a table declares for criteria."""
     recorded, columns = (reading or {}).get("columns", {}), []
     for column in schema.columns:
         own = recorded.get("criteria", {}).get(column.name, {})
         codes = [*recorded.get("missing_codes", ()), *own.get("missing_codes", ())]
-        numbers = pd.to_numeric(pd.Series(codes, dtype=object), errors="coerce").dropna().tolist()
-        columns.append(replace(column, codes=[*codes, *numbers]) if own.get("kind") == "number" else column)
+        # A code that all columns share is no code where it is a level or an alias.
+        names = [] if own.get("bands") else [*own.get("levels", ()), *own.get("aliases", ())]
+        codes = [code for code in codes if not _readings([code]) & _readings(names)]
+        columns.append(replace(column, codes=[*codes, *_readings(codes)]) if own else column)
     return replace(schema, columns=tuple(columns))
+
+
+def _readings(cells: list[Any]) -> set[str | float]:
+    """As text, and as numbers where they are any."""
+    numbers = pd.to_numeric(pd.Series(cells, dtype=object), errors="coerce").dropna()
+    return {*(fold(str(each)) for each in cells), *numbers}
 
 
 def _read_column(stored: _Column, numbers: Floats) -> tuple[FittedColumn, Floats]:

@@ -292,3 +292,21 @@ def test_a_declared_code_is_a_blank_in_python_too(tmp_path, monkeypatch):
     predictor.save("p.json")
     for each in (predictor, load("p.json")):
         assert each.predict(pd.DataFrame({"s": [7, np.nan, 301]})).tolist() == [2, 2, 0]
+
+
+def test_python_reads_a_code_in_words_among_numbers_as_a_blank(monoopt, fitted):
+    assert load("p.json").predict(pd.read_csv("firms.csv")).tolist() == list("CBACB")
+    Path("t.csv").write_text("x,y\n1,0\n2,1\nunknown,2\n-9.0,2\n")
+    codes = "--missing-code unknown --missing-code=-9 --missing as-highest-label"
+    assert monoopt(f"fit t.csv {codes} -o t.json").status == 0
+    assert load("t.json").predict(pd.read_csv("t.csv")).tolist() == [0, 1, 2, 2]
+
+
+def test_python_reads_a_code_among_levels_as_a_blank_unless_it_is_a_level(monoopt):
+    Path("t.csv").write_text("x,y\nnothing,0\nsome,1\nunknown,2\n")
+    Path("t.toml").write_text(
+        'format = 1\ndata = "t.csv"\nmissing_codes = ["unknown", "Nothing"]\n[label]\ncolumn = "y"\n'
+        '[criteria.x]\nlevels = ["nothing", "some"]\nmissing = "as-highest-label"\n'
+    )
+    assert monoopt("fit t.toml -o t.json").status == 0
+    assert load("t.json").predict(pd.read_csv("t.csv")).tolist() == [0, 1, 2]
