@@ -317,6 +317,14 @@ def test_the_cleaner_takes_text_categories_and_blanks(loans, convert):
     assert cleaner.suspects_["probability_wrong"][::20].median() > 0.9
 
 
+def test_the_cleaner_changes_nothing_where_the_suspects_mean_little():
+    X = np.random.default_rng(0).normal(size=(200, 2))
+    y = (X[:, 0] > X[:, 1]).astype(int)
+    with pytest.warns(monoopt.MonooptWarning, match="Check the directions"):
+        cleaned = MonotoneCleaner(increasing=[1], decreasing=[0]).fit_resample(X, y)[1]
+    assert cleaned.tolist() == y.tolist()
+
+
 def test_the_cleaner_never_empties_a_class():
     x = np.arange(200)
     y = np.where(x == 20, 3, np.where(x % 20 == 5, 2, x // 100))

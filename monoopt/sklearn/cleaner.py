@@ -11,6 +11,7 @@ from sklearn.utils import check_random_state
 from monoopt.errors import MonooptError
 from monoopt.model.columns import positions_named
 from monoopt.model.types import ColumnNames, Labels, Levels, Table
+from monoopt.prediction.cleaning.suspects import IMPLAUSIBLE_SHARE
 from monoopt.problem import Problem
 from monoopt.schema.table import stated_of
 from monoopt.sklearn.reading import TableEstimator, input_errors, read_labels
@@ -23,7 +24,8 @@ class MonotoneCleaner(TableEstimator):
 
     It takes the suggestions of `Problem.suspects`, whose models read every column. So a label that the other
     columns explain stays, and so do the least suspect quarter of each class and all of a class under 2% of
-    the rows. The new labels are estimates, and need not be monotone. It needs LightGBM.
+    the rows. If over a third of the labels seem wrong, as under reversed directions, it warns and changes
+    none. The new labels are estimates, and need not be monotone. It needs LightGBM.
 
     Parameters
     ----------
@@ -146,6 +148,8 @@ class MonotoneCleaner(TableEstimator):
         by_class = found.groupby("label", observed=True)["probability_wrong"]
         sizes = by_class.transform("size")
         is_kept = (by_class.rank(method="first") <= sizes // 4) | (sizes < _RARE_SHARE * len(found))
+        if found["probability_wrong"].mean() > IMPLAUSIBLE_SHARE:  # the search has warned of that
+            is_kept[:] = True
         labels = found["suggested"].mask(is_kept.to_numpy(), found["label"].to_numpy())
         if isinstance(y, pd.Series):
             return X, pd.Series(labels.to_numpy(), y.index, y.dtype, y.name)

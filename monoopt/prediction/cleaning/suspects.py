@@ -34,7 +34,7 @@ _LEAST_SHARE = 1e-4  # no model may rule a level out on its own
 _SHARPENING = 3  # a user's model forecasts noisy labels, so it is flatter than an opinion on the truth
 _MOST_COUNTED = 16  # conflicts with the rows of one level
 _COST_STEPS, _DEAREST = 100, 30  # log probabilities become whole costs, in so many steps and down to this
-_IMPLAUSIBLE_SHARE = 1 / 3
+IMPLAUSIBLE_SHARE = 1 / 3
 _LONG_SCALE = 128  # levels
 _RARE = 20  # cases at an end of the scale
 
@@ -55,7 +55,7 @@ def find_suspects(instance: Instance, features: Any, probabilities: Any, seed: i
     posterior = pool.log_posterior(opinions, labels, least)
     del opinions
     wrong = np.where(labels < 0, np.nan, -np.expm1(posterior[np.arange(len(labels)), labels]) + 0.0)
-    if (share := np.average(wrong[sample.rows], weights=sample.weights)) > _IMPLAUSIBLE_SHARE:
+    if (share := np.average(wrong[sample.rows], weights=sample.weights)) > IMPLAUSIBLE_SHARE:
         warnings.warn(
             f"About {share:.0%} of the labels would have to be wrong. More likely the labels do not follow "
             "the criteria closely, and then the suspects mean little. Check the directions, or add the "
