@@ -16,7 +16,7 @@ from monoopt.schema.precedents import Precedents
 from monoopt.schema.table import Schema
 
 MAX_CELLS = 2_000_000
-_QUICK_WORK = 1_000_000_000  # rules times cells
+_QUICK_WORK = 5_000_000_000  # rules times cells: a few seconds
 
 
 @dataclass(frozen=True)
