@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from numpy.typing import ArrayLike
 
 from monoopt.assumptions.advice import warn_fully
 from monoopt.decisions.writing import with_numbers
@@ -127,7 +128,12 @@ class ModelProblem(Problem):
         predictor = super().fit(seed)
         return with_reading(predictor, self._data) if self._data else predictor
 
-    def suspects(self, features: Any = None, probabilities: Any = None, seed: int = 0) -> pd.DataFrame:
+    def suspects(
+        self,
+        features: Sequence[str] | ArrayLike | pd.DataFrame | None = None,
+        probabilities: ArrayLike | pd.DataFrame | None = None,
+        seed: int = 0,
+    ) -> pd.DataFrame:
         """Estimate which labels are wrong, as `monoopt suspects` does.
 
         Parameters
