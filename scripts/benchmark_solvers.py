@@ -71,7 +71,7 @@ def families():
         flip = timed(*make_rows(100_000), loss)
         report(f"100,000 rows, {loss}", flip)
         for name, shape in variants.items():
-            took = timed(*make_rows(100_000, **shape), loss)
+            took = timed(*make_rows(100_000, **shape), loss, as_is=True)
             report(f"100,000 rows, {loss}, {name}", took, took / flip, "times flip")
 
 
@@ -99,7 +99,7 @@ def sparse_dag(n_edges):
 
 def shapes():
     for shape in (chain, antichain, equal_rows, sparse_dag):
-        small, large = (timed(*shape(size)) for size in (100_000, 1_000_000))
+        small, large = (timed(*shape(size), as_is=True) for size in (100_000, 1_000_000))
         name = f"{shape.__name__.replace('_', ' ')} of 1,000,000"
         report(name, large, large / small, "times a tenth of it")
 
@@ -127,7 +127,7 @@ def hard_inputs():
     for loss in ("l1", "zero-one"):
         flip = timed(X, y, loss)
         for name, (criteria, labels, options) in cases.items():
-            took = timed(criteria, labels, loss, **options)
+            took = timed(criteria, labels, loss, as_is=True, **options)
             report(f"100,000 rows, {loss}, {name}", took, took / flip, "times flip")
 
 
