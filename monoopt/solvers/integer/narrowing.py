@@ -55,6 +55,8 @@ def _search_ties(search: Search, priced: Priced) -> None:
     ties = named("flow").face(search.order, [priced.costs], search.box)
     if search.starts and 2 * _size(between := Face(*span(search.starts))) < _size(ties):
         branch(search, between, outside=search.bound, is_narrow=len(search.rules) == 1)
+    if len(search.rules) > 1 and _size(ties) <= _WORTH_THINNING:
+        ties = Face(ties.lows, ties.highs)  # several rules seldom meet at an exact tie, but often near one
     if not search.settled:
         branch(search, ties, outside=priced.least // priced.scale + 1)
 
