@@ -12,7 +12,9 @@ CHECKS = {
     "types": ("mypy",),
     "import directions": ("lint-imports",),
 }
-TESTS = ("pytest", "-q", "-ra", "-n", "logical", "--maxprocesses=4", "--dist=loadfile")
+# One more than the cores, since many tests wait for a browser or for the disk.
+WORKERS = min((os.cpu_count() or 1) + 1, 4)
+TESTS = ("pytest", "-q", "-ra", "-n", str(WORKERS), "--dist=loadfile")
 
 if __name__ == "__main__":
     set_up("[dev]")
@@ -23,8 +25,10 @@ if __name__ == "__main__":
         # Otherwise every process of the tests would compile the same kernels.
         compiling = beside.submit(run, "python", "-m", "monoopt.compile")
         failed = [name for name, command in CHECKS.items() if run(*command)]
-        failed += ["compiling"] * bool(compiling.result())
-    failed += ["tests"] * bool(run(*TESTS, *sys.argv[1:]))
+        if compiling.result():
+            failed.append("compiling")
+    if run(*TESTS, *sys.argv[1:]):
+        failed.append("tests")
     if failed:
         sys.exit(f"Failed: {', '.join(failed)}.")
     print("All checks passed.")

@@ -1,3 +1,4 @@
+import gc
 import json
 from dataclasses import dataclass
 from pathlib import Path
@@ -5,6 +6,9 @@ from pathlib import Path
 import pytest
 
 from monoopt.cli import run
+
+# As in the command: with these libraries loaded, the collector would walk their objects again and again.
+gc.set_threshold(200_000)
 
 
 @dataclass

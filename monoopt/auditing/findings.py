@@ -113,7 +113,7 @@ class ModelAudit:
             ax.set_xticks(ticks, [plot_text(stated.levels[at], 14) for at in ticks])
         elif stated.values.dtype.kind == "M":
             ax.tick_params("x", labelrotation=45)
-        tried, found = (self.columns[name][column] for name in ("rows_tried", "rows_reversed"))
+        tried, found = (self.columns[name].to_dict()[column] for name in ("rows_tried", "rows_reversed"))
         verdict = f"Reversed in {found:,}" if found else "No reversal found in any"
         ax.set_title(f"{verdict} of the {plural(tried, 'row')} tried", size="medium")
         score = self.score if worst.level is None else f"the chance of reaching {worst.level!r}"

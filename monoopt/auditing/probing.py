@@ -120,7 +120,7 @@ class _Table:
 
     def have_blanks(self, rows: Ints) -> Bools:
         cells = self.varied(rows, 0, rows) if self._other is None else self._other[rows].to_numpy()
-        return np.asarray(pd.isna(cells)).any(axis=1)
+        return np.asarray(np.any(pd.isna(cells), axis=1))
 
     def varied(self, rows: Ints, at: int, donors: Ints) -> Any:
         """These rows, with the cells of one column taken from the rows ``donors``."""

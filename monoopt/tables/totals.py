@@ -87,7 +87,8 @@ def _sum_up(numbers: list[Floats], marked: Bools) -> Bools:
     Small numbers add up by chance, so it takes most of the columns, or one in which chance is no excuse.
     """
     rows, end = np.flatnonzero(marked), len(marked)
-    spans = [(np.append(0, rows[:-1]), rows), (rows, np.append(rows[1:], end)), (0, rows), (0, end)]
+    before, after = np.append(0, rows[:-1]), np.append(rows[1:], end)
+    spans: list[tuple[Ints | int, Ints | int]] = [(before, rows), (rows, after), (0, rows), (0, end)]
     votes, is_plain = np.zeros((len(spans), len(rows)), int), np.zeros(len(rows), bool)
     for values in numbers:
         cases, stated = np.where(marked | np.isnan(values), 0, values), values[rows]

@@ -113,7 +113,7 @@ def box_up_to(search: Search, cost: float) -> Box:
         if search.parts:
             spare = cost - sum_of_bounds(search, search.parts)
             boxes = [box_up_to(part, part.cost + spare) for part in search.parts]
-            lows, highs = (np.sum(ends, axis=0, dtype=np.int32) for ends in zip(*boxes, strict=True))
+            lows, highs = np.array(boxes).sum(axis=0).astype(np.int32)
         if (priced := search.priced) is None and not search.parts:
             fresh = Search(search.order, search.costs, search.box, search.rules)
             fresh.starts = [*search.starts, best_of([search])]
